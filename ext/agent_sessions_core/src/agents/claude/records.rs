@@ -1,0 +1,181 @@
+//! The rows of a transcript. One response is written as a row per content block, each with the usage so far.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
+
+use super::spills::Spills;
+use super::{enclosing_sidecars, is_subagent, prompt};
+use crate::agents::shared::draft::{self, Draft};
+use crate::agents::shared::{anthropic, markup, names};
+use crate::model::{Key, Message, Origin, Request, Role, Standing, Want, fingerprint};
+use crate::pass::{Entry, LineFormat, Sink};
+use crate::source::json::Json;
+use crate::source::sieve::{Needles, Sieve};
+use crate::source::walk;
+
+const BOOKKEEPING: &str = "queue-operation last-prompt mode permission-mode atis-latch tools-used call-started cost-state \
+    ai-title custom-title agent-name file-history-snapshot file-history-delta api-request api-request-* summary progress tag \
+    agent-color agent-setting pr-link attribution-snapshot worktree-state relocated content-replacement bridge-session \
+    fork-context-ref isolation-latch frame-link history-suppression continued-in";
+
+/// Stands in for a model on rows that Claude Code wrote itself, such as an API error.
+const NO_MODEL: &str = "<synthetic>";
+
+static USAGE: Needles = Needles::new("\"usage\"");
+static COMPACTIONS: Needles = Needles::new("compact_boundary");
+static TITLES: Needles = Needles::new("ai-title|custom-title");
+
+pub struct Transcript {
+    path: PathBuf,
+    /// The `sessionId` that this file's own rows carry. A subagent's carry its top-level session's.
+    session_id: Vec<u8>,
+    subagent: bool,
+    spills: Spills,
+    seen: HashSet<u64>,
+    has_main_line: bool,
+    other_sessions: HashMap<String, bool>,
+}
+
+#[derive(Default)]
+pub struct Row {
+    entry: Entry,
+    /// The same for a row that was written twice.
+    identity: Option<u64>,
+    sidechain: bool,
+    /// The row's `sessionId`, when it is not this file's.
+    other_session: Option<String>,
+}
+
+impl Transcript {
+    pub fn new(path: &Path) -> Self {
+        Self {
+            path: path.to_owned(),
+            session_id: enclosing_sidecars(path).last().map_or(walk::stem(path), walk::name).to_vec(),
+            subagent: is_subagent(path),
+            spills: Spills::new(path),
+            seen: HashSet::default(),
+            has_main_line: false,
+            other_sessions: HashMap::default(),
+        }
+    }
+
+    /// Older resumes, and the subagent files that `/branch` copies, differ from their source only by where they lie.
+    fn is_copied_from(&mut self, other: String) -> bool {
+        let project = enclosing_sidecars(&self.path).last().unwrap_or(&self.path);
+        let is_a_neighbour =
+            |id: &String| names::is_uuid(id.as_bytes()) && project.with_file_name(format!("{id}.jsonl")).exists();
+        names::is_uuid(&self.session_id) && *self.other_sessions.entry(other).or_insert_with_key(is_a_neighbour)
+    }
+}
+
+impl LineFormat for Transcript {
+    type Step = Row;
+
+    fn sieve(&self, want: &Want) -> Sieve {
+        let messages =
+            if want.messages { Sieve::nothing().and_matching(want.containing.clone()) } else { Sieve::nothing() };
+        messages.and(want.requests, &USAGE).and(want.compactions, &COMPACTIONS).and(want.titles, &TITLES)
+    }
+
+    fn decode(&self, record: Json, want: &Want) -> Option<Row> {
+        let [kind, message, timestamp, uuid, parent, sidechain, session_id, requested_in, forked_from] = record.pick([
+            "type",
+            "message",
+            "timestamp",
+            "uuid",
+            "parentUuid",
+            "isSidechain",
+            "sessionId",
+            "requestSessionId",
+            "forkedFrom",
+        ]);
+        let mut row = Row { sidechain: sidechain.is_true(), ..Row::default() };
+        row.entry.link = draft::link(want, uuid, parent);
+        let tag = kind.tag();
+        if !matches!(&*tag, "user" | "assistant") && markup::is_among(&tag, BOOKKEEPING) {
+            row.entry.title = title(record, &tag);
+            return (row.entry.title.is_some() || want.links).then_some(row);
+        }
+        let at = timestamp.time();
+        let [id, model, content, usage] = message.pick(["id", "model", "content", "usage"]);
+        let (model, usage) = (model.shared(), anthropic::usage(usage));
+        if tag == "system" && record.get("subtype").is("compact_boundary") {
+            let replaced = record.dig(&["compactMetadata", "messagesSummarized"]).source().parse().ok();
+            row.entry.compaction = Some(draft::compaction(at, replaced, record));
+        }
+        if want.messages {
+            let mapped = conversation(record, kind, content, want);
+            row.entry.message =
+                mapped.map(|message| Message { at, usage: usage.clone(), model: model.clone(), ..message });
+        }
+        if want.messages || want.compactions {
+            row.identity =
+                uuid.str().map(|uuid| fingerprint((uuid, &tag, content.or(record.get("attachment")).source())) as u64);
+        }
+        if let Some(usage) = usage.filter(|_| want.requests) {
+            let copied = forked_from.is_object() || (requested_in.exists() && requested_in.str() != session_id.str());
+            let key = Key::optional(id.str().filter(|id| !id.is_empty()).or(uuid.str()));
+            let model = model.filter(|model| &**model != NO_MODEL);
+            row.entry.request =
+                Some(Request { standing: Standing::copy_if(copied), ..Request::new(key, at, model, usage) });
+            row.other_session = session_id.str().filter(|id| id.as_bytes() != self.session_id).map(String::from);
+        }
+        Some(row)
+    }
+
+    fn fold(&mut self, mut row: Row, out: &mut Sink) {
+        if row.identity.is_some_and(|identity| !self.seen.insert(identity)) {
+            (row.entry.message, row.entry.compaction, row.entry.link) = (None, None, None);
+        }
+        if let Some(request) = &mut row.entry.request {
+            // Some releases wrote a subagent's rows into its parent's file.
+            let of_subagent = row.sidechain && self.has_main_line && !self.subagent;
+            self.has_main_line |= !row.sidechain;
+            if of_subagent || row.other_session.is_some_and(|other| self.is_copied_from(other)) {
+                request.standing = Standing::Copy;
+            }
+        }
+        if let Some(message) = &mut row.entry.message {
+            if row.sidechain {
+                message.delegate();
+            }
+            if out.want.spills {
+                self.spills.resolve(message, out);
+            }
+        }
+        out.entry(row.entry);
+    }
+}
+
+/// A `summary` row is no title: it often describes another file.
+fn title(record: Json, kind: &str) -> Option<(u8, String)> {
+    match kind {
+        "custom-title" => Some((2, record.get("customTitle").filled()?)),
+        "ai-title" => Some((1, record.get("aiTitle").filled()?)),
+        _ => None,
+    }
+}
+
+fn conversation(record: Json, kind: Json, content: Json, want: &Want) -> Option<Message> {
+    let mut draft = Draft::new(want);
+    let (role, content, flags) = match &*kind.tag() {
+        "user" => (Role::User, content, record),
+        "assistant" => (Role::Assistant, content, record),
+        "system" => return draft.event(record.get("subtype"), None, record),
+        "attachment" => {
+            let attachment = record.get("attachment");
+            let [label, prompt, mode] = attachment.pick(["type", "prompt", "commandMode"]);
+            // What the person types while a turn is running is stored only here.
+            if !label.is("queued_command") || prompt.is_nil() || !(mode.is_nil() || mode.is("prompt")) {
+                return draft.event(label, None, record);
+            }
+            (Role::User, prompt, attachment)
+        }
+        _ => return Some(draft.unrecognized("record type", kind, None, record)),
+    };
+    anthropic::content(&mut draft, content);
+    let mut message = draft.finish(role, None, record);
+    message.attribute(|text| if prompt::is_generated(flags) { Origin::Injected } else { prompt::origin(text) });
+    Some(message)
+}

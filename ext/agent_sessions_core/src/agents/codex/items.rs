@@ -1,0 +1,144 @@
+//! Response items: what was sent to the model and what came back.
+
+use crate::agents::shared::draft::Draft;
+use crate::agents::shared::markup;
+use crate::model::{Message, Origin, Part, PartKind, Role, Timestamp, Want};
+use crate::source::json::{Json, Kind};
+
+const INJECTED: &str = "environment_context user_instructions turn_aborted user_shell_command user_action subagent_notification \
+    skill INSTRUCTIONS recommended_plugins codex_internal_context goal_context hook_prompt";
+
+const NOTICES: [&str; 5] = [
+    "# AGENTS.md instructions",
+    "<image name=",
+    "Another language model started to solve this problem",
+    "Warning: apply_patch was requested via",
+    "Warning: The maximum number of unified exec processes",
+];
+
+/// The editor extension puts open files and selections above this heading.
+const REQUEST_HEADING: &str = "## My request for Codex:";
+
+#[derive(PartialEq)]
+enum Item {
+    Message,
+    BetweenAgents,
+    Reasoning,
+    Call,
+    Output,
+    Picture,
+    Bookkeeping,
+}
+
+fn classify(kind: &str) -> Option<Item> {
+    Some(match kind {
+        "message" => Item::Message,
+        "agent_message" => Item::BetweenAgents,
+        "reasoning" => Item::Reasoning,
+        "function_call" | "custom_tool_call" | "local_shell_call" | "web_search_call" | "tool_search_call" => {
+            Item::Call
+        }
+        "function_call_output" | "custom_tool_call_output" | "local_shell_call_output" | "tool_search_output" => {
+            Item::Output
+        }
+        "image_generation_call" => Item::Picture,
+        "ghost_snapshot"
+        | "additional_tools"
+        | "compaction"
+        | "compaction_summary"
+        | "compaction_trigger"
+        | "context_compaction"
+        | "configuration_update"
+        | "other" => Item::Bookkeeping,
+        _ => return None,
+    })
+}
+
+pub fn is_known(kind: &str) -> bool {
+    classify(kind).is_some()
+}
+
+/// `record` is the line that holds `item`.
+pub fn message(item: Json, record: Json, at: Option<Timestamp>, want: &Want) -> Option<Message> {
+    want.messages.then_some(())?;
+    let [kind, role, content, call_id, name, input, arguments, output] =
+        item.pick(["type", "role", "content", "call_id", "name", "input", "arguments", "output"]);
+    let (mut draft, tag) = (Draft::new(want), kind.tag());
+    let role = match classify(&tag) {
+        Some(Item::Message) => {
+            let role =
+                draft.role(if role.is("developer") { Some(Role::System) } else { Role::named(&role.tag()) }, role);
+            blocks(&mut draft, content);
+            if role == Role::User {
+                attribute(&mut draft.parts, item);
+            }
+            role
+        }
+        Some(Item::BetweenAgents) => {
+            blocks(&mut draft, content);
+            Role::Assistant
+        }
+        Some(Item::Reasoning) => {
+            // Open-weight models give their reasoning in full and no summary.
+            let texts = if item.get("summary").objects().next().is_some() { item.get("summary") } else { content };
+            texts.objects().for_each(|block| draft.push(Part::thinking(block.get("text").text())));
+            Role::Assistant
+        }
+        Some(Item::Call) => {
+            let name = name.or(Json::default()).label().unwrap_or_else(|| tag.trim_end_matches("_call").to_owned());
+            let input =
+                [input, arguments].into_iter().find(|value| value.exists()).unwrap_or_else(|| item.get("action"));
+            draft.push(Part::tool_use(Some(name), call_id.label(), draft.payload(input)));
+            Role::Assistant
+        }
+        Some(Item::Output) => {
+            draft.tool_result(call_id, if output.exists() { output } else { item.get("tools") }, false);
+            Role::Tool
+        }
+        Some(Item::Picture) => {
+            draft.image(item);
+            Role::Assistant
+        }
+        Some(Item::Bookkeeping) => return None,
+        None => return Some(draft.unrecognized("response_item type", kind, at, record)),
+    };
+    Some(draft.finish(role, at, record))
+}
+
+fn blocks(draft: &mut Draft, content: Json) {
+    if content.kind() == Kind::String {
+        return draft.push(Part::text(content.text()));
+    }
+    for block in content.listed() {
+        let [kind, text] = block.pick(["type", "text"]);
+        match &*kind.tag() {
+            "input_text" | "output_text" | "text" | "summary_text" => draft.push(Part::text(text.text())),
+            "input_image" | "output_image" => draft.image(block),
+            "encrypted_content" => draft.push(Part::unknown(None)),
+            "refusal" => draft.push(Part::text(block.get("refusal").text())),
+            known @ ("input_audio" | "input_file") => draft.opaque(known, None),
+            _ => draft.unrecognized_part(block),
+        }
+    }
+}
+
+/// Newer versions label each part; the wrappers around a picture are labelled as the person's all the same.
+fn attribute(parts: &mut [Part], item: Json) {
+    let mut labels = item.dig(&["internal_chat_message_metadata_passthrough", "content_item_kinds"]).items();
+    for part in parts {
+        let label = labels.next().and_then(Json::str).filter(|label| label != "unknown");
+        if part.kind == PartKind::Text {
+            let generated = label.is_some_and(|label| !label.starts_with("user."));
+            part.origin = if generated { Origin::Injected } else { origin(part.text.as_deref().unwrap_or_default()) };
+        }
+    }
+}
+
+fn origin(text: &str) -> Origin {
+    let rest = markup::without(text, INJECTED);
+    if matches!(rest, "<image>" | "</image>") || NOTICES.iter().any(|notice| rest.starts_with(notice)) {
+        return Origin::Injected;
+    }
+    let request = rest.split_once(REQUEST_HEADING).filter(|_| rest.starts_with("# "));
+    markup::origin(text, request.map_or(rest, |(_, request)| request))
+}

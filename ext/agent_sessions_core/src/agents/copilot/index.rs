@@ -1,0 +1,131 @@
+//! `session-store.db`.
+
+use std::path::Path;
+
+use rusqlite::Connection;
+
+use crate::agents::Holding;
+use crate::agents::shared::pages::RowFormat;
+use crate::model::{
+    Count, Fidelity, Format, Key, Known, Message, Part, Request, Role, Session, Standing, Timestamp, Usage, Want,
+};
+use crate::pass::Sink;
+use crate::source::sqlite::{self, Cells};
+use crate::{Context, Error};
+
+const TURN_COLUMNS: [&str; 4] = ["user_message", "assistant_response", "timestamp", "turn_index"];
+
+pub fn sessions(cx: &Context, database: &Path) -> Result<Vec<Session>, Error> {
+    let modified = sqlite::modified(database);
+    let session = |cells: Cells| {
+        Some(Session {
+            started_at: cells.time(2),
+            updated_at: cells.time(3).or(cells.time(2)).or(Some(modified)),
+            fidelity: Fidelity::Messages,
+            project: Known::Is(cells.text(1)),
+            title: Known::Is(cells.text(4).filter(|title| !title.trim().is_empty())),
+            ..Session::new(cells.id(0)?, database, Format::Sqlite)
+        })
+    };
+    let rows = cx.query(database, |db| {
+        let columns = sqlite::columns(db, "sessions")?;
+        sqlite::rows(
+            db,
+            &format!(
+                "SELECT id, cwd, created_at, updated_at, {} FROM sessions",
+                sqlite::column_or_null(&columns, "summary")
+            ),
+            [],
+            session,
+        )
+    })?;
+    Ok(rows.into_iter().flatten().collect())
+}
+
+pub fn holdings(database: &Path, id: &str) -> Vec<Holding> {
+    vec![
+        Holding::rows(database, "sessions", "SELECT id, * FROM sessions WHERE id = ?", &[id]),
+        Holding::rows(
+            database,
+            "turns",
+            "SELECT id, user_message, assistant_response FROM turns WHERE session_id = ?",
+            &[id],
+        ),
+        Holding::rows(database, "checkpoints", "SELECT rowid, * FROM checkpoints WHERE session_id = ?", &[id]),
+    ]
+}
+
+pub struct Turns {
+    session_id: String,
+}
+
+impl Turns {
+    pub fn new(session: &Session) -> Self {
+        Self { session_id: session.id_text().into_owned() }
+    }
+}
+
+impl RowFormat for Turns {
+    type Key = i64;
+    type Row = Vec<Message>;
+
+    fn index(&mut self, db: &Connection, out: &mut Sink) -> rusqlite::Result<Vec<i64>> {
+        if out.want.requests && sqlite::has_table(db, "assistant_usage_events")? {
+            let sql = "SELECT input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens, model, created_at, agent_id \
+                       FROM assistant_usage_events WHERE session_id = ? ORDER BY id";
+            sqlite::rows(db, sql, [&self.session_id], request)?
+                .into_iter()
+                .flatten()
+                .for_each(|request| out.request(request));
+        }
+        if !out.want.messages {
+            return Ok(Vec::new());
+        }
+        sqlite::rows(
+            db,
+            "SELECT rowid FROM turns WHERE session_id = ? ORDER BY turn_index, id",
+            [&self.session_id],
+            |cells| cells.integer(0).unwrap_or_default(),
+        )
+    }
+
+    fn fetch(&self, db: &Connection, rowid: &i64, want: &Want) -> rusqlite::Result<(Vec<Message>, usize)> {
+        let turn = sqlite::row(
+            db,
+            &format!("SELECT {} FROM turns WHERE rowid = ?", TURN_COLUMNS.join(", ")),
+            [rowid],
+            |cells| {
+                let row = || {
+                    serde_json::Map::from_iter(
+                        TURN_COLUMNS.iter().enumerate().map(|(index, name)| ((*name).to_owned(), cells.json(index))),
+                    )
+                };
+                let raw: Option<Box<str>> = want.raw.then(|| serde_json::Value::from(row()).to_string().into());
+                let said = |(index, role)| {
+                    let text = cells.text(index).filter(|text| !text.is_empty())?;
+                    Some(Message { raw: raw.clone(), ..Message::new(role, cells.time(2), vec![Part::text(text)]) })
+                };
+                let size = [0, 1].into_iter().filter_map(|index| cells.bytes(index)).map(<[u8]>::len).sum();
+                ([(0, Role::User), (1, Role::Assistant)].into_iter().filter_map(said).collect(), size)
+            },
+        )?;
+        Ok(turn.unwrap_or_default())
+    }
+
+    fn fold(&mut self, _rowid: &i64, messages: Vec<Message>, out: &mut Sink) {
+        messages.into_iter().for_each(|message| out.message(message));
+    }
+}
+
+/// A subagent's requests are not the session's own, but there is no other session to count them.
+fn request(cells: Cells) -> Option<Request> {
+    let usage = Usage::from_counts(std::array::from_fn(|index| cells.integer(index).map(Count::Small)));
+    let at: Option<Timestamp> = cells.time(6);
+    let request = Request::new(
+        Key::None,
+        at,
+        cells.text(5).map(Into::into),
+        usage.without_cache_in_input().without_reasoning_in_output().recorded()?,
+    );
+    Some(Request { standing: Standing::copy_if(cells.text(7).is_some()), ..request })
+}

@@ -1,0 +1,139 @@
+//! Token counts: a record per request where there are any, else the totals written at shutdown,
+//! else (after a kill, in old versions) the output counts of the replies.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::agents::shared::draft;
+use crate::model::{Key, Request, Standing, Timestamp, Usage};
+use crate::pass::Sink;
+use crate::source::json::Json;
+use crate::source::records;
+use crate::source::sieve::{Needles, Sieve};
+use crate::{Cancelled, Context};
+
+pub static NEEDLES: Needles =
+    Needles::new("outputTokens|compactionTokensUsed|session\\.(?:start|resume|shutdown|model_change)");
+static FORKS: Needles = Needles::new("Forked from");
+
+/// A fork copies its parent's events, and ends the copy with a notice.
+pub fn end_of_copy(cx: &Context, path: &Path) -> Result<u64, Cancelled> {
+    let mut end = 0;
+    records::each(cx, path, &Sieve::of(&FORKS), |line, event| {
+        let [kind, text] = event.get("data").pick(["infoType", "message"]);
+        if kind.is("fork") && text.tag().starts_with("Forked from") {
+            end = line;
+        }
+    })?;
+    Ok(end)
+}
+
+pub enum Count {
+    Record(Request),
+    Compaction(Request),
+    Reply(Request),
+    /// A request for each model, and whether they count from the session's start or only this run's.
+    Shutdown(Vec<Request>, bool),
+    NewRun,
+}
+
+/// The input count holds the cached tokens, and the output count the reasoning.
+fn usage(counts: Json) -> Option<Usage> {
+    let current = draft::counts(
+        counts,
+        ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens", "reasoningTokens"],
+    )
+    .recorded();
+    let usage = current
+        .or_else(|| draft::counts(counts, ["input", "output", "cachedInput", "cacheWrite", "reasoning"]).recorded())?;
+    Some(usage.without_cache_in_input().without_reasoning_in_output())
+}
+
+impl Count {
+    /// Copies keep their events' ids.
+    pub fn of(kind: &str, data: Json, id: Json, at: Option<Timestamp>) -> Option<Self> {
+        let request = |counts: Json, model: Option<Arc<str>>| {
+            Some(Request::new(
+                Key::optional(id.str().map(|id| (id, at.map(Timestamp::millis), model.clone()))),
+                at,
+                model,
+                usage(counts)?,
+            ))
+        };
+        let with_own_model = |counts: Json| request(counts, counts.get("model").shared());
+        match kind {
+            "session.usage_record" => with_own_model(data.get("usage")).map(Self::Record),
+            "session.compaction_complete" => with_own_model(data.get("compactionTokensUsed")).map(Self::Compaction),
+            "assistant.message" if data.get("outputTokens").exists() => with_own_model(data).map(Self::Reply),
+            "session.start" | "session.resume" => Some(Self::NewRun),
+            "session.shutdown" => {
+                let models = data
+                    .get("modelMetrics")
+                    .members()
+                    .filter_map(|(model, metrics)| request(metrics.get("usage"), model.shared()));
+                Some(Self::Shutdown(
+                    models.collect(),
+                    data.pick(["accountingSnapshot", "usageAccountingWatermarks"]).iter().any(|key| key.exists()),
+                ))
+            }
+            _ => None,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Spending {
+    /// The lines before this are a copy of the parent's.
+    pub own_from: u64,
+    /// Totals and replies cannot be split by agent, so they go to the main one.
+    pub subagent: bool,
+    run_has_records: bool,
+    replies: Vec<Request>,
+    /// What has been counted for each model, subagents included.
+    counted: HashMap<Option<Arc<str>>, Usage>,
+}
+
+impl Spending {
+    /// `own` is whether the event is of the agent being read.
+    pub fn take(&mut self, count: Count, own: bool, model: Option<&Arc<str>>, out: &mut Sink) {
+        let standing = Standing::copy_if(out.position < self.own_from);
+        let complete =
+            |request: Request| Request { standing, model: request.model.or_else(|| model.cloned()), ..request };
+        match count {
+            Count::Record(request) => {
+                self.run_has_records = true;
+                self.count(complete(request), own, out);
+            }
+            Count::Compaction(request) if own => out.request(complete(request)),
+            Count::Reply(request) => self.replies.push(complete(request)),
+            Count::Shutdown(models, cumulative) => {
+                if !models.is_empty() {
+                    self.replies.clear();
+                }
+                for total in models.into_iter().filter(|_| !self.run_has_records).collect::<Vec<_>>() {
+                    let before = self.counted.get(&total.model).filter(|_| cumulative).cloned().unwrap_or_default();
+                    let request = complete(Request { usage: total.usage.since(&before), ..total });
+                    self.count(request.clone(), !self.subagent && request.usage.weight() > 0, out);
+                }
+            }
+            Count::NewRun => self.end_run(out),
+            Count::Compaction(_) => {}
+        }
+    }
+
+    pub fn end_run(&mut self, out: &mut Sink) {
+        let replies = std::mem::take(&mut self.replies);
+        if !std::mem::take(&mut self.run_has_records) {
+            replies.into_iter().for_each(|reply| self.count(reply, !self.subagent, out));
+        }
+    }
+
+    fn count(&mut self, request: Request, own: bool, out: &mut Sink) {
+        self.counted.entry(request.model.clone()).or_default().add(&request.usage);
+        if own {
+            out.request(request);
+        }
+    }
+}

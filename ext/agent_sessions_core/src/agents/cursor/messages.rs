@@ -1,0 +1,117 @@
+//! The JSON messages of a chat, in the shape of Vercel's AI SDK.
+
+use std::sync::Arc;
+
+use crate::agents::shared::draft::Draft;
+use crate::agents::shared::markup;
+use crate::model::{Message, Origin, Part, Role, Timestamp, Want, Zone};
+use crate::source::json::{Json, Kind};
+
+const INJECTED: &str = "user_info project_layout rules always_applied_workspace_rules agent_requestable_workspace_rules user_rules \
+    agent_skills available_skills cloud_instructions cloud_task_instructions open_and_recently_viewed_files system_reminder \
+    system-reminder mcp_instructions mcp_file_system mcp_file_system_servers git_status agent_transcripts cursor_rules_context \
+    attached_files system_notification task_notification agent_notification timestamp";
+
+pub fn origin(text: &str) -> Origin {
+    markup::query_origin(text, INJECTED)
+}
+
+fn options(holder: Json) -> Json {
+    holder.dig(&["providerOptions", "cursor"])
+}
+
+fn texts(record: Json) -> impl Iterator<Item = String> {
+    record.get("content").listed().filter_map(|part| part.get("text").or(part).string())
+}
+
+pub fn is_summary(record: Json) -> bool {
+    let reads_as_one = || {
+        record.get("role").is("user")
+            && texts(record).next().is_some_and(|text| text.starts_with("[Previous conversation summary]:"))
+    };
+    options(record).get("isSummary").is_true() || reads_as_one()
+}
+
+/// The directory named in the context that opens a chat.
+pub fn workspace(record: Json) -> Option<String> {
+    texts(record).find_map(|text| {
+        markup::inside(&text, "user_info")?
+            .lines()
+            .find_map(|line| line.strip_prefix("Workspace Path: "))
+            .map(|path| path.trim().into())
+    })
+}
+
+/// The system prompt, and user messages that are nothing but context, come only as events.
+pub fn message(record: Json, default_model: Option<&Arc<str>>, subagent: bool, want: &Want) -> Option<Message> {
+    let [role, content] = record.pick(["role", "content"]);
+    let mut draft = Draft::new(want);
+    let role = draft.role(Role::named(&role.tag()), role);
+    let failed = options(record).dig(&["highLevelToolCallResult", "isError"]).is_true();
+    for part in content.listed() {
+        let [kind, text, id] = part.pick(["type", "text", "toolCallId"]);
+        match &*kind.tag() {
+            _ if part.kind() == Kind::String => said(&mut draft, role, part.text()),
+            "text" => said(&mut draft, role, text.text()),
+            "reasoning" => draft.push_text(Part::thinking, text),
+            "redacted-reasoning" => {}
+            "tool-call" => draft.tool_use(part.get("toolName"), id, part.get("args").or(part.get("input"))),
+            "tool-result" => match (part.get("result").or(part.get("output")), failed || part.get("isError").is_true())
+            {
+                (result, failed) if result.is_nil() => {
+                    draft.tool_result_of_blocks(id, part.get("experimental_content"), failed)
+                }
+                (result, failed) => draft.tool_result(id, result, failed),
+            },
+            "image" => draft.image(part),
+            "file" => draft.opaque("file", part.get("filename").string()),
+            _ => draft.unrecognized_part(part),
+        }
+    }
+    let named =
+        std::iter::once(record).chain(content.items()).find_map(|holder| options(holder).get("modelName").shared());
+    let at = if role == Role::User { texts(record).find_map(|text| time(&text)) } else { None };
+    let mut message = Message {
+        model: named.or_else(|| default_model.cloned()).filter(|_| role == Role::Assistant),
+        ..draft.finish(role, at, record)
+    };
+    message.attribute(origin);
+    if subagent {
+        message.delegate();
+    }
+    let only_context = !message.parts.is_empty() && message.parts.iter().all(|part| part.origin == Origin::Injected);
+    (want.events || !(role == Role::System || only_context)).then_some(message)
+}
+
+/// Some models open their text with their thinking.
+fn said(draft: &mut Draft, role: Role, text: String) {
+    let split = |name| text.trim_start().strip_prefix(&format!("<{name}>"))?.split_once(&format!("</{name}>"));
+    let Some((thinking, rest)) = ["think", "thinking"].into_iter().filter(|_| role == Role::Assistant).find_map(split)
+    else {
+        return draft.push(Part::text(text));
+    };
+    draft.push(Part::thinking(thinking.trim().into()));
+    if !rest.trim().is_empty() {
+        draft.push(Part::text(rest.trim_start().into()));
+    }
+}
+
+/// Reads `<timestamp>Sunday, Apr 26, 2026, 9:53 PM (UTC-4)</timestamp>`.
+pub fn time(text: &str) -> Option<Timestamp> {
+    let stamp = text.split_once("<timestamp>")?.1.split_once(")</timestamp>")?.0;
+    let (clock, offset) = stamp.split_once(", ")?.1.split_once(" (UTC")?;
+    let clock = jiff::civil::DateTime::strptime("%b %d, %Y, %I:%M %p", clock).ok()?;
+    let (hours, minutes) = offset.split_once(':').unwrap_or((offset, "0"));
+    let zone = match hours {
+        "" => Zone::Utc,
+        _ => {
+            let seconds =
+                i32::from(hours.parse::<i8>().ok()?).abs() * 3600 + i32::from(minutes.parse::<u8>().ok()?) * 60;
+            Zone::Fixed(
+                Some(seconds).filter(|seconds| *seconds < 86_400)? * if hours.starts_with('-') { -1 } else { 1 },
+            )
+        }
+    };
+    let fields = [clock.month(), clock.day(), clock.hour(), clock.minute()].map(|field| field as u32);
+    Timestamp::from_fields([clock.year().try_into().ok()?, fields[0], fields[1], fields[2], fields[3], 0], zone)
+}

@@ -1,0 +1,254 @@
+//! A chat's bubbles. Only the composer's headers give their order; rows that it does not name are discarded branches.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use rusqlite::Connection;
+
+use super::composers;
+use crate::agents::shared::draft::{self, Draft};
+use crate::agents::shared::pages::RowFormat;
+use crate::model::{
+    Cost, Key, Message, Origin, Part, Request, Role, Session, Timestamp, Usage, Want, Zone, fingerprint,
+};
+use crate::pass::Sink;
+use crate::source::document::{self, Loaded};
+use crate::source::json::{self, Document, Json, Kind};
+
+const TOOL_CAPABILITY: i64 = 15;
+const SUMMARY_CAPABILITY: i64 = 22;
+
+/// For calls that have a number and no name.
+const TOOLS: [(i64, &str); 16] = [
+    (5, "read_file"),
+    (6, "list_dir"),
+    (7, "edit_file"),
+    (11, "delete_file"),
+    (15, "run_terminal_command_v2"),
+    (18, "web_search"),
+    (19, "mcp"),
+    (35, "todo_write"),
+    (38, "edit_file_v2"),
+    (39, "list_dir_v2"),
+    (40, "read_file_v2"),
+    (41, "ripgrep_raw_search"),
+    (42, "glob_file_search"),
+    (48, "task_v2"),
+    (49, "call_mcp_tool"),
+    (51, "ask_question"),
+];
+
+pub struct Header {
+    id: String,
+    at: Option<Timestamp>,
+    /// The bubble as the composer holds it, and whether it may have a row of its own too.
+    inline: Option<String>,
+    has_row: bool,
+    /// In the oldest chats, tool calls are kept apart from their bubbles.
+    call: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Bubbles {
+    id: String,
+    subagent: bool,
+    model: Option<Arc<str>>,
+    clock: Option<Timestamp>,
+    summaries: HashSet<u128>,
+    /// What the composer says each model cost, in dollars.
+    costs: Vec<(Option<Arc<str>>, f64)>,
+}
+
+impl Bubbles {
+    pub fn new(session: &Session) -> Self {
+        Self { id: session.id_text().into_owned(), ..Self::default() }
+    }
+}
+
+impl RowFormat for Bubbles {
+    type Key = Header;
+    type Row = Option<Loaded>;
+
+    fn index(&mut self, db: &Connection, out: &mut Sink) -> rusqlite::Result<Vec<Header>> {
+        let composer = composers::load(db, &self.id)?
+            .and_then(|loaded| out.object(loaded, || format!("composer {}", self.id)))
+            .unwrap_or_default();
+        let [headers, inline, map, capabilities, spent, created] = composer.root().pick([
+            "fullConversationHeadersOnly",
+            "conversation",
+            "conversationMap",
+            "capabilities",
+            "usageData",
+            "createdAt",
+        ]);
+        self.subagent = composer.root().get("subagentInfo").is_object();
+        self.clock = created.millis(Zone::Utc);
+        self.costs = spent
+            .members()
+            .filter_map(|(model, spent)| {
+                Some((model.shared(), spent.get("costInCents").number().filter(|cents| cents.is_finite())? / 100.0))
+            })
+            .collect();
+        // The picker shows only the current choice, so a lone model that was billed is better evidence.
+        let billed = spent.members().next().filter(|_| spent.members().count() == 1).map(|(model, _)| model);
+        self.model = billed
+            .unwrap_or(composer.root().dig(&["modelConfig", "modelName"]))
+            .shared()
+            .filter(|model| &**model != "default");
+        let calls = capabilities
+            .items()
+            .find(|entry| entry.get("type").integer() == Some(TOOL_CAPABILITY))
+            .unwrap_or_default()
+            .dig(&["data", "bubbleDataMap"])
+            .embedded();
+        let has_row = headers.items().next().is_some();
+        let header = |entry: Json| {
+            let id = entry.get("bubbleId").text();
+            let source = |value: Json| value.is_object().then(|| value.source().to_owned());
+            let inline = if has_row { source(map.get(&id)) } else { Some(entry.source().to_owned()) };
+            Header { at: time(entry.get("createdAt")), inline, has_row, call: source(calls.root().get(&id)), id }
+        };
+        Ok(if has_row { headers } else { inline }.items().map(header).collect())
+    }
+
+    fn fetch(&self, db: &Connection, header: &Header, _want: &Want) -> rusqlite::Result<(Option<Loaded>, usize)> {
+        let row =
+            if header.has_row { composers::value(db, &format!("bubbleId:{}:{}", self.id, header.id))? } else { None };
+        let bubble = row.or_else(|| header.inline.clone().map(|text| document::from_bytes(text.into_bytes())));
+        let size = bubble.as_ref().map_or(0, |bubble| bubble.size as usize);
+        Ok((bubble, size))
+    }
+
+    fn fold(&mut self, header: &Header, row: Option<Loaded>, out: &mut Sink) {
+        let Some(document) = row.and_then(|loaded| out.object(loaded, || format!("bubble {}", header.id))) else {
+            return;
+        };
+        let bubble = document.root();
+        let [created, timing, model, tokens, capability, summary] = bubble.pick([
+            "createdAt",
+            "timingInfo",
+            "modelInfo",
+            "tokenCount",
+            "capabilityType",
+            "conversationSummary",
+        ]);
+        let at = time(created)
+            .or(header.at)
+            .or_else(|| time(timing.get("clientRpcSendTime").or(timing.get("clientEndTime"))));
+        self.clock = at.or(self.clock);
+        self.model = model.get("modelName").shared().filter(|model| &**model != "default").or(self.model.take());
+        // Zeros mean that nothing was recorded.
+        let [input, output] = tokens.pick(["inputTokens", "outputTokens"]).map(Json::count);
+        let usage = Some(Usage { input, output, ..Usage::default() }).filter(|usage| usage.weight() > 0);
+        if let Some(usage) = usage.clone() {
+            let key = Key::optional(crate::agents::shared::names::is_uuid(header.id.as_bytes()).then_some(&header.id));
+            out.request(Request::new(key, self.clock, self.model.clone(), usage));
+        }
+        let summarizes =
+            capability.integer() == Some(SUMMARY_CAPABILITY) && !bubble.get("summarizationAborted").is_true();
+        let new_summary = summary
+            .embedded()
+            .root()
+            .get("summary")
+            .filled()
+            .is_some_and(|text| self.summaries.insert(fingerprint(text)));
+        if summarizes || new_summary {
+            out.compaction(draft::compaction(at, None, bubble));
+        }
+        if let Some(mut message) =
+            out.want.messages.then(|| message(bubble, header.call.as_deref(), &out.want)).flatten()
+        {
+            if self.subagent {
+                message.delegate();
+            }
+            let model = self.model.clone().filter(|_| message.role == Role::Assistant);
+            out.message(Message { at, usage, model, ..message });
+        }
+    }
+
+    fn finish(&mut self, out: &mut Sink) {
+        for (model, dollars) in self.costs.drain(..).filter(|(_, dollars)| *dollars > 0.0) {
+            out.request(Request::new(
+                Key::None,
+                self.clock,
+                model,
+                Usage { cost: Some(Cost::Fraction(dollars)), ..Usage::default() },
+            ));
+        }
+    }
+}
+
+fn time(value: Json) -> Option<Timestamp> {
+    // Some timings count from the window's start, not from 1970.
+    value.time().or_else(|| value.millis(Zone::Utc).filter(|at| at.seconds > 1_000_000_000))
+}
+
+/// A bubble with nothing in it is a marker, and comes only as an event.
+fn message(bubble: Json, apart: Option<&str>, want: &Want) -> Option<Message> {
+    let [kind, text, thinking, blocks, call, error] =
+        bubble.pick(["type", "text", "thinking", "allThinkingBlocks", "toolFormerData", "errorDetails"]);
+    let mut draft = Draft::new(want);
+    let role = draft.role(
+        kind.integer()
+            .and_then(|number| [(1, Role::User), (2, Role::Assistant)].into_iter().find(|role| role.0 == number))
+            .map(|role| role.1),
+        kind,
+    );
+    draft.push_text(Part::thinking, thinking.get("text"));
+    if draft.parts.is_empty() {
+        blocks.items().for_each(|block| draft.push_text(Part::thinking, block.get("thinking").or(block.get("text"))));
+    }
+    draft.push_text(Part::text, text);
+    bubble.get("images").objects().for_each(|image| draft.image(image));
+    let separate = apart.and_then(|text| Document::parse(text.to_owned()).ok()).unwrap_or_default();
+    tool(&mut draft, if is_call(call) { call } else { separate.root() });
+    if let Some(text) = error.get("message").filled() {
+        draft.opaque("error", Some(text));
+    }
+    if draft.parts.is_empty() && role != Role::Unknown {
+        return draft.event(bubble.get("capabilityType"), None, bubble);
+    }
+    let mut message = draft.finish(role, None, bubble);
+    if let Some((raw, call)) = message.raw.as_ref().zip(apart).filter(|_| !is_call(call)) {
+        message.raw = Some(json::with_member(raw, "toolFormerData", call).into());
+    }
+    if bubble.get("isSimulatedMsg").is_true() {
+        message.attribute(|_| Origin::Injected);
+    }
+    Some(message)
+}
+
+/// Ordinary bubbles can carry a stub with neither a name nor a number.
+fn is_call(call: Json) -> bool {
+    call.pick(["name", "tool"]).into_iter().any(|key| !key.is_nil())
+}
+
+fn tool(draft: &mut Draft, call: Json) {
+    if !is_call(call) {
+        return;
+    }
+    let [name, number, id, arguments, params, result, status, error] =
+        call.pick(["name", "tool", "toolCallId", "rawArgs", "params", "result", "status", "error"]);
+    let numbered = || {
+        TOOLS
+            .iter()
+            .find(|(known, _)| Some(*known) == number.integer())
+            .map_or_else(|| format!("tool_{}", number.text()), |(_, name)| (*name).into())
+    };
+    let usable = arguments.embedded().root().members().next().is_some() || params.is_nil();
+    draft.push(Part::tool_use(
+        Some(name.filled().unwrap_or_else(numbered)),
+        id.label(),
+        draft.payload(if usable { arguments } else { params }),
+    ));
+    let (outcome, explanation) = (result.embedded(), error.embedded());
+    let [rejected, code, code_v2] = outcome.root().pick(["rejected", "exitCode", "exitCodeV2"]);
+    let refused = call.get("userDecision").is("rejected") || rejected.is_true();
+    let failed = status.is("error") || refused || code.or(code_v2).integer().is_some_and(|code| code != 0);
+    if failed || status.is("completed") || status.is("cancelled") || (!status.exists() && !result.is_nil()) {
+        let shown = explanation.root().get("modelVisibleErrorMessage").or(error);
+        let has_error =
+            status.is("error") && (shown.kind() != Kind::String || shown.filled().is_some()) && !shown.is_nil();
+        draft.tool_result(id, if has_error { shown } else { result }, failed);
+    }
+}

@@ -1,0 +1,174 @@
+//! Listing the chats, each of which is a `composerData:<id>` row.
+
+use std::path::Path;
+
+use foldhash::HashMap;
+use rusqlite::{Connection, params_from_iter};
+
+use super::workspaces::{self, Workspaces};
+use crate::model::{Format, Known, Session, Zone};
+use crate::source::document::Loaded;
+use crate::source::json::Json;
+use crate::source::sqlite::{self, Cells};
+use crate::{Context, Error};
+
+/// Unlike `LIKE`, a range uses the index.
+pub const RANGE: &str = "key >= 'composerData:' AND key < 'composerData;'";
+
+pub fn id_in(key: &[u8]) -> Option<&[u8]> {
+    key.strip_prefix(b"composerData:")
+}
+
+pub fn value(db: &Connection, key: &str) -> rusqlite::Result<Option<Loaded>> {
+    Ok(sqlite::row(db, "SELECT value FROM cursorDiskKV WHERE key = ?", [key], |cells| {
+        cells.bytes(0).map(|_| cells.document(0))
+    })?
+    .flatten())
+}
+
+pub fn load(db: &Connection, id: &str) -> rusqlite::Result<Option<Loaded>> {
+    value(db, &format!("composerData:{id}"))
+}
+
+pub fn subagent_ids(composer: Json) -> Vec<String> {
+    let ids: indexmap::IndexSet<_> = composer
+        .pick(["subagentComposerIds", "subComposerIds"])
+        .into_iter()
+        .flat_map(Json::items)
+        .filter_map(Json::string)
+        .collect();
+    ids.into_iter().collect()
+}
+
+/// A listed chat, with what is needed to finish it once all are known.
+struct Listed {
+    session: Session,
+    rowid: i64,
+    children: Vec<String>,
+    first_bubble: Option<String>,
+    worktree: Option<String>,
+}
+
+/// Every chat, or the one with `id`. An empty or damaged one is listed too.
+pub fn sessions(
+    cx: &Context,
+    database: &Path,
+    workspaces: &Workspaces,
+    id: Option<&str>,
+) -> Result<Vec<Session>, Error> {
+    let modified = sqlite::modified(database);
+    let read = |cells: Cells| {
+        let composer = cells.document(1).document;
+        let [created, updated, name, workspace, subagent, headers, worktree] = composer.root().pick([
+            "createdAt",
+            "lastUpdatedAt",
+            "name",
+            "workspaceIdentifier",
+            "subagentInfo",
+            "fullConversationHeadersOnly",
+            "gitWorktree",
+        ]);
+        let started_at = created.millis(Zone::Local);
+        let session = Session {
+            started_at,
+            updated_at: updated.millis(Zone::Local).or(started_at).or(Some(modified)),
+            project: Known::if_some(workspaces.identified(workspace)),
+            title: Known::Is(name.filled()),
+            parent_id: Known::Is(subagent.get("parentComposerId").or(subagent.get("parentAgentId")).string()),
+            ..Session::new(id_in(cells.bytes(0)?)?, database, Format::Sqlite)
+        };
+        let first_bubble = headers.items().next().and_then(|header| header.get("bubbleId").string());
+        Some(Listed {
+            session,
+            rowid: cells.integer(2)?,
+            children: subagent_ids(composer.root()),
+            first_bubble,
+            worktree: worktree.get("worktreePath").string(),
+        })
+    };
+    cx.query(database, |db| {
+        let sql = format!(
+            "SELECT key, value, rowid FROM cursorDiskKV WHERE {}",
+            if id.is_some() { "key = ?" } else { RANGE }
+        );
+        let mut all: Vec<_> =
+            sqlite::rows(db, &sql, params_from_iter(id.map(|id| format!("composerData:{id}"))), read)?
+                .into_iter()
+                .flatten()
+                .collect();
+        all.sort_by_key(|listed| listed.rowid);
+        let parents: HashMap<String, String> = all
+            .iter()
+            .flat_map(|parent| {
+                parent.children.iter().map(|child| (child.clone(), parent.session.id_text().into_owned()))
+            })
+            .collect();
+        let headers = if all.iter().any(|listed| listed.session.project == Known::NotYet) {
+            header_projects(db, workspaces)?
+        } else {
+            HashMap::default()
+        };
+        all.into_iter()
+            .map(|listed| finish(db, listed, &parents, |id| headers.get(id).or(workspaces.projects.get(id)).cloned()))
+            .collect()
+    })
+}
+
+fn finish(
+    db: &Connection,
+    listed: Listed,
+    parents: &HashMap<String, String>,
+    project: impl Fn(&str) -> Option<String>,
+) -> rusqlite::Result<Session> {
+    let Listed { mut session, first_bubble, worktree, .. } = listed;
+    let id = session.id_text().into_owned();
+    if let Some(parent) = parents.get(&id) {
+        session.parent_id = Known::Is(Some(parent.clone()));
+    }
+    let hinted = || {
+        let bubble = first_bubble
+            .map(|bubble| value(db, &format!("bubbleId:{id}:{bubble}")))
+            .transpose()?
+            .flatten()
+            .unwrap_or_default();
+        Ok::<_, rusqlite::Error>(
+            bubble
+                .document
+                .root()
+                .get("workspaceProjectDir")
+                .filled()
+                .filter(|path| !path.contains("/.cursor/projects/"))
+                .or(worktree),
+        )
+    };
+    session.project = Known::Is(session.project.or_find(|| Known::if_some(project(&id)).or_find(hinted))?);
+    Ok(session)
+}
+
+/// The projects in the headers that 3.x keeps apart from the chats.
+fn header_projects(db: &Connection, workspaces: &Workspaces) -> rusqlite::Result<HashMap<String, String>> {
+    let project = |header: Json| workspaces.identified(header.get("workspaceIdentifier"));
+    let list = workspaces::item(db, "composer.composerHeaders")?;
+    let mut projects: HashMap<_, _> = list
+        .root()
+        .get("allComposers")
+        .items()
+        .filter_map(|header| Some((header.get("composerId").string()?, project(header)?)))
+        .collect();
+    let columns = sqlite::columns(db, "composerHeaders")?;
+    if !columns.is_empty() {
+        let selected =
+            ["composerId", "workspaceId", "value"].map(|name| sqlite::column_or_null(&columns, name)).join(", ");
+        let read = |cells: Cells| {
+            Some((
+                cells.text(0)?,
+                project(cells.document(2).document.root())
+                    .or_else(|| workspaces.folders.get(&cells.text(1)?).cloned())?,
+            ))
+        };
+        projects.extend(
+            sqlite::rows(db, &format!("SELECT {selected} FROM composerHeaders"), [], read)?.into_iter().flatten(),
+        );
+    }
+    Ok(projects)
+}

@@ -1,0 +1,85 @@
+//! Choosing among the files that one session has left.
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+
+use super::{chat, is_log};
+use crate::agents::Lookup;
+use crate::model::Session;
+use crate::source::json::Json;
+use crate::source::sieve::Sieve;
+use crate::source::{document, records, walk};
+use crate::{Cancelled, Context};
+
+/// The whole id, of which the name has only the start.
+pub fn session_id(cx: &Context, path: &Path) -> Lookup {
+    let id = |record: Json| record.get("sessionId").string();
+    if is_log(path) { records::first(cx, path, 3, id) } else { Ok(id(document::settings(path).root())) }
+}
+
+/// One session for each id. Only files whose names end alike are opened.
+pub fn merge(cx: &Context, files: Vec<Session>) -> Result<Vec<Session>, Cancelled> {
+    let mut alike: IndexMap<Vec<u8>, Vec<Session>> = IndexMap::new();
+    for file in files {
+        alike.entry(file.id.rsplit(|byte| *byte == b'-').next().unwrap_or_default().to_vec()).or_default().push(file);
+    }
+    let mut sessions = Vec::new();
+    for group in alike.into_values() {
+        if group.len() == 1 {
+            sessions.extend(group);
+            continue;
+        }
+        let mut same: IndexMap<Vec<u8>, Vec<Session>> = IndexMap::new();
+        for file in group {
+            same.entry(session_id(cx, &file.path)?.map_or_else(|| file.id.clone(), String::into_bytes))
+                .or_default()
+                .push(file);
+        }
+        for copies in same.into_values() {
+            sessions.extend(choose(cx, copies)?);
+        }
+    }
+    Ok(sessions)
+}
+
+/// The live file is the one with content, not the latest: a resume can leave a newer one that is empty.
+fn choose(cx: &Context, copies: Vec<Session>) -> Result<Option<Session>, Cancelled> {
+    let Some(first) = copies.iter().min_by_key(|copy| &copy.id).cloned() else { return Ok(None) };
+    let mut ranked = Vec::new();
+    for copy in copies {
+        let stat = copy.path.metadata().ok().map(|stat| (stat.len(), stat.modified().ok()));
+        ranked.push(((has_conversation(cx, &copy.path)?, is_log(&copy.path), copy.id.clone(), stat), copy));
+    }
+    ranked.sort_by(|a, b| a.0.cmp(&b.0));
+    let live = ranked.pop().map(|(_, live)| live);
+    let companions = ranked.into_iter().map(|(_, copy)| copy.path).collect();
+    Ok(live.map(|live| Session { id: first.id, started_at: first.started_at, companions, ..live }))
+}
+
+fn has_conversation(cx: &Context, path: &Path) -> Result<bool, Cancelled> {
+    let holds_one = |record: Json| {
+        let listed = record.get("$set").or(record).get("messages").items();
+        listed.chain([record]).any(chat::is_conversation)
+    };
+    if !is_log(path) {
+        return Ok(holds_one(document::settings(path).root()));
+    }
+    let found = records::scan(cx, path, &Sieve::ALL, |_, record| {
+        if holds_one(record) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    })?;
+    Ok(found.is_some())
+}
+
+/// The logs to read, oldest first. Messages that several of them hold have the same ids in each.
+pub fn logs(session: &Session) -> Vec<PathBuf> {
+    let mut earlier: Vec<_> = session
+        .companions
+        .iter()
+        .filter(|path| is_log(path) && walk::name(path) < walk::name(&session.path))
+        .cloned()
+        .collect();
+    earlier.sort_by(|a, b| walk::name(a).cmp(walk::name(b)));
+    earlier.into_iter().chain([session.path.clone()]).collect()
+}

@@ -1,0 +1,227 @@
+//! `updates.jsonl`: chunks of text to be joined, and several updates for each tool call.
+
+use std::ops::{ControlFlow, Range};
+use std::path::Path;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::INJECTED;
+use crate::agents::shared::draft::{self, Draft, Growing};
+use crate::agents::shared::markup;
+use crate::model::{Compaction, Message, Origin, Part, PartKind, Role, Timestamp, Want, Zone, fingerprint};
+use crate::pass::{LineFormat, Sink};
+use crate::source::json::Json;
+use crate::source::records;
+use crate::source::sieve::{Needles, Sieve};
+use crate::{Cancelled, Context};
+
+static REWINDS: Needles = Needles::new("rewind_marker");
+static COMPACTIONS: Needles = Needles::new("compaction_checkpoint");
+
+/// A line's update, and its time. Very old lines are the bare parameters.
+pub fn open(record: Json) -> (Json, Option<Timestamp>) {
+    let params = record.get("params").or(record);
+    let in_seconds = || Timestamp::from_millis(record.get("timestamp").number()? * 1000.0, Zone::Utc);
+    (params.get("update"), params.dig(&["_meta", "agentTimestampMs"]).millis(Zone::Utc).or_else(in_seconds))
+}
+
+/// The lines that a later rewind took back: from the start of its target prompt up to the marker.
+pub fn rewound_lines(cx: &Context, path: &Path) -> Result<Vec<Range<u64>>, Cancelled> {
+    let is_marker = |record: Json| open(record).0.get("sessionUpdate").is("rewind_marker");
+    let any = records::scan(cx, path, &Sieve::of(&REWINDS), |_, record| {
+        if is_marker(record) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    })?;
+    let (mut rewound, mut prompts) = (Vec::new(), Vec::new());
+    let (mut indexed, mut current) = (false, None);
+    if any.is_some() {
+        records::each(cx, path, &Sieve::ALL, |line, record| {
+            let update = open(record).0;
+            let index = update.dig(&["_meta", "promptIndex"]).integer();
+            let previous = current.take();
+            if update.get("sessionUpdate").is("user_message_chunk") {
+                indexed |= index.is_some();
+                current = Some(index);
+                // Once prompts are numbered, a chunk without a number is an interjection.
+                if previous != current && (index.is_some() || !indexed) {
+                    prompts.push((index.unwrap_or(prompts.len() as i64), line));
+                }
+            } else if let Some(target) = update.get("target_prompt_index").integer().filter(|_| is_marker(record))
+                && let Some(place) = prompts.iter().position(|(index, _)| *index == target)
+            {
+                rewound.push(prompts[place].1..line);
+                prompts.truncate(place);
+            }
+        })?;
+    }
+    Ok(rewound)
+}
+
+pub enum Update {
+    /// A piece of a message. Pieces with the same fingerprint in a row are one message.
+    Chunk(u128, Message),
+    Call(Message),
+    /// The call's id, its input if the update has it, and its result if it has ended.
+    Progress(Option<String>, Option<String>, Option<Message>),
+    Compaction(Compaction),
+    /// Ends any run of chunks.
+    Boundary,
+    Unrecognized(Message),
+}
+
+pub struct Updates {
+    rewound: Vec<Range<u64>>,
+    model: Option<Arc<str>>,
+    subagent: bool,
+    chunks: Option<(u128, Growing)>,
+    /// Calls in a row, held until their updates have had the chance to bring a missing input.
+    calls: Vec<Message>,
+    answered: HashSet<u128>,
+}
+
+impl Updates {
+    pub fn new(rewound: Vec<Range<u64>>, model: Option<Arc<str>>, subagent: bool) -> Self {
+        Self { rewound, model, subagent, chunks: None, calls: Vec::new(), answered: HashSet::default() }
+    }
+
+    fn close_chunks(&mut self, out: &mut Sink) {
+        let Some((_, chunks)) = self.chunks.take() else { return };
+        chunks.close(out, |out, mut message| {
+            message.attribute(|text| markup::query_origin(text, INJECTED));
+            if self.subagent {
+                message.delegate();
+            }
+            out.message(message);
+        });
+    }
+}
+
+impl LineFormat for Updates {
+    type Step = Update;
+
+    fn sieve(&self, want: &Want) -> Sieve {
+        if want.messages { Sieve::ALL } else { Sieve::of(&COMPACTIONS) }
+    }
+
+    fn decode(&self, record: Json, want: &Want) -> Option<Update> {
+        let ((update, at), mut draft) = (open(record), Draft::new(want));
+        let [kind, content, meta, id, input, status] =
+            update.pick(["sessionUpdate", "content", "_meta", "toolCallId", "rawInput", "status"]);
+        Some(match &*kind.tag() {
+            tag @ ("user_message_chunk" | "agent_message_chunk" | "agent_thought_chunk") => {
+                chunk(&mut draft, tag, content, meta);
+                let prompt_id = record.get("params").or(record).dig(&["_meta", "promptId"]);
+                let message =
+                    draft.finish(if tag == "user_message_chunk" { Role::User } else { Role::Assistant }, at, record);
+                Update::Chunk(
+                    fingerprint((tag, meta.get("promptIndex").source(), prompt_id.source())),
+                    Message { model: meta.get("modelId").shared(), ..message },
+                )
+            }
+            "tool_call" => {
+                draft.tool_use(meta.dig(&["x.ai/tool", "name"]).or(update.get("title")), id, input);
+                if status.is("completed") || status.is("failed") {
+                    result(&mut draft, update, want);
+                }
+                Update::Call(draft.finish(Role::Assistant, at, record))
+            }
+            "tool_call_update" => {
+                let input = (!input.is_nil()).then(|| draft.payload(input));
+                let ended = (status.is("completed") || status.is("failed")).then(|| {
+                    result(&mut draft, update, want);
+                    draft.finish(Role::Tool, at, record)
+                });
+                Update::Progress(id.label(), input, ended)
+            }
+            "compaction_checkpoint" => Update::Compaction(draft::compaction(at, None, record)),
+            "turn_completed" | "rewind_marker" => Update::Boundary,
+            "" => Update::Unrecognized(draft.unrecognized("update", kind, at, record)),
+            // Plans, hooks, retries and the like. The set grows with each release.
+            _ => return None,
+        })
+    }
+
+    fn fold(&mut self, update: Update, out: &mut Sink) {
+        if self.rewound.iter().any(|lines| lines.contains(&out.position)) && !matches!(update, Update::Compaction(_)) {
+            return;
+        }
+        match update {
+            Update::Chunk(run, message) => {
+                self.model = message.model.clone().or(self.model.take());
+                match &mut self.chunks {
+                    Some((open, chunks)) if *open == run => chunks.extend(message),
+                    _ => {
+                        self.finish(out);
+                        self.chunks =
+                            Some((run, Growing::new(Message { model: self.model.clone(), ..message }, out.position)));
+                    }
+                }
+            }
+            Update::Call(message) => {
+                self.close_chunks(out);
+                for part in &message.parts {
+                    let id = fingerprint(&part.call_id);
+                    if part.kind == PartKind::ToolResult {
+                        self.answered.insert(id)
+                    } else {
+                        self.answered.remove(&id)
+                    };
+                }
+                self.calls.push(Message { model: self.model.clone(), ..message });
+            }
+            Update::Progress(id, input, result) => {
+                let lacks_input = |part: &&mut Part| {
+                    part.kind == PartKind::ToolUse && part.call_id == id && part.text.as_deref() == Some("")
+                };
+                if let Some((call, input)) =
+                    self.calls.iter_mut().flat_map(|call| &mut call.parts).find(lacks_input).zip(input)
+                {
+                    call.text = Some(input);
+                }
+                if let Some(result) = result.filter(|_| self.answered.insert(fingerprint(&id))) {
+                    self.finish(out);
+                    out.message(result);
+                }
+            }
+            Update::Compaction(compaction) => {
+                self.finish(out);
+                out.compaction(compaction);
+            }
+            Update::Unrecognized(message) => {
+                self.finish(out);
+                out.message(message);
+            }
+            Update::Boundary => self.finish(out),
+        }
+    }
+
+    fn finish(&mut self, out: &mut Sink) {
+        self.calls.drain(..).for_each(|call| out.message(call));
+        self.close_chunks(out);
+    }
+}
+
+fn chunk(draft: &mut Draft, kind: &str, content: Json, meta: Json) {
+    let [shell, typed] = content.get("_meta").pick(["bash_command", "displayText"]);
+    let generated = meta.get("hideFromScrollback").is_true() || !shell.or(Json::default()).is_nil();
+    let text = content.get("text").text();
+    match &*content.get("type").tag() {
+        "text" if kind == "agent_thought_chunk" => draft.push(Part::thinking(text)),
+        "text" if generated && kind == "user_message_chunk" => draft.push(Part::injected(text)),
+        "text" => {
+            draft.push(Part { origin: typed.filled().map_or(Origin::Typed, Origin::Wrapped), ..Part::text(text) })
+        }
+        "image" => draft.image(content),
+        known @ ("resource" | "resource_link" | "audio") => {
+            draft.opaque(known, content.get("uri").or(content.dig(&["resource", "text"])).string())
+        }
+        _ => draft.unrecognized_part(content),
+    }
+}
+
+fn result(draft: &mut Draft, update: Json, want: &Want) {
+    let blocks = update.get("content").objects().filter(|item| want.tool_text && item.get("type").is("content"));
+    let text: String = blocks.filter_map(|item| item.dig(&["content", "text"]).string()).collect();
+    let output = if text.is_empty() { draft.payload(update.get("rawOutput")) } else { text };
+    draft.push(Part::tool_result(update.get("toolCallId").label(), output, update.get("status").is("failed")));
+}

@@ -1,0 +1,175 @@
+//! The tables: `session`, `message` and `part` in 1.x; `session_v2` and `session_message` in 2.x.
+
+use std::path::Path;
+
+use rusqlite::{Connection, params_from_iter};
+
+use super::messages::{self, Conversation};
+use crate::agents::Holding;
+use crate::agents::shared::pages::RowFormat;
+use crate::model::{Format, Known, Session, Timestamp, Want};
+use crate::pass::Sink;
+use crate::source::document::Loaded;
+use crate::source::sqlite::{self, Cells};
+use crate::{Context, Error};
+
+/// The newer table comes first, because an upgraded database has stale rows in the older.
+fn session_tables(db: &Connection) -> rusqlite::Result<&'static [&'static str]> {
+    Ok(match (sqlite::has_table(db, "session_v2")?, sqlite::has_table(db, "session")?) {
+        (true, true) => &["session_v2", "session"],
+        (true, false) => &["session_v2"],
+        (false, _) => &["session"],
+    })
+}
+
+/// All sessions, or those with a value in a column.
+pub fn sessions(cx: &Context, database: &Path, having: Option<(&str, &str)>) -> Result<Vec<Session>, Error> {
+    let modified = sqlite::modified(database);
+    let session = |cells: Cells| {
+        Some(Session {
+            started_at: cells.millis(2),
+            updated_at: cells.millis(3).or(cells.millis(2)).or(Some(modified)),
+            project: Known::Is(cells.text(1)),
+            title: Known::Is(super::title(cells.text(4))),
+            parent_id: Known::Is(cells.text(5)),
+            ..Session::new(cells.id(0)?, database, Format::Sqlite)
+        })
+    };
+    cx.query(database, |db| {
+        let (mut all, mut seen) = (Vec::new(), foldhash::HashSet::default());
+        for table in session_tables(db)? {
+            let columns = sqlite::columns(db, table)?;
+            let [title, parent] = ["title", "parent_id"].map(|name| sqlite::column_or_null(&columns, name));
+            let filter = having
+                .map(|(column, _)| format!(" WHERE {} = ?", sqlite::column_or_null(&columns, column)))
+                .unwrap_or_default();
+            let sql =
+                format!("SELECT id, directory, time_created, time_updated, {title}, {parent} FROM {table}{filter}");
+            let rows = sqlite::rows(db, &sql, params_from_iter(having.map(|(_, value)| value)), session)?;
+            all.extend(rows.into_iter().flatten().filter(|session| seen.insert(session.id.clone())));
+        }
+        Ok(all)
+    })
+}
+
+pub fn holdings(database: &Path, id: &str) -> Vec<Holding> {
+    let queries = [
+        ("session", "SELECT id, * FROM session WHERE id = ?"),
+        ("session_v2", "SELECT id, * FROM session_v2 WHERE id = ?"),
+        ("message", "SELECT id, data FROM message WHERE session_id = ?"),
+        (
+            "part",
+            "SELECT part.id, part.data FROM message JOIN part ON part.message_id = message.id WHERE message.session_id = ?",
+        ),
+        ("session_message", "SELECT id, data FROM session_message WHERE session_id = ?"),
+        ("session_part", "SELECT message_id, data FROM session_part WHERE session_id = ?"),
+        // What an undo deleted from the other tables is still here.
+        ("event", "SELECT id, data FROM event WHERE aggregate_id = ?"),
+    ];
+    queries.into_iter().map(|(table, sql)| Holding::rows(database, table, sql, &[id])).collect()
+}
+
+pub struct Rows {
+    session_id: String,
+    conversation: Conversation,
+    second_generation: bool,
+}
+
+pub struct Row {
+    id: String,
+    data: Loaded,
+    /// In 2.x, the `type` and `seq` columns.
+    kind: Option<(String, i64)>,
+    parts: Vec<(String, Loaded)>,
+}
+
+impl Rows {
+    pub fn new(session: &Session) -> Self {
+        Self {
+            session_id: session.id_text().into_owned(),
+            conversation: Conversation::default(),
+            second_generation: false,
+        }
+    }
+
+    /// Notes when the session began and whether it is a subagent, and tells which table says so.
+    fn look_up(&mut self, db: &Connection) -> rusqlite::Result<Option<&'static str>> {
+        for table in ["session_v2", "session"] {
+            let columns = sqlite::columns(db, table)?;
+            let [created, parent] = ["time_created", "parent_id"].map(|name| sqlite::column_or_null(&columns, name));
+            let describe = |cells: Cells| Conversation {
+                created: cells.millis(0).map(Timestamp::millis),
+                subagent: cells.text(1).is_some(),
+            };
+            if !columns.is_empty()
+                && let Some(found) = sqlite::row(
+                    db,
+                    &format!("SELECT {created}, {parent} FROM {table} WHERE id = ?"),
+                    [&self.session_id],
+                    describe,
+                )?
+            {
+                self.conversation = found;
+                return Ok(Some(table));
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl RowFormat for Rows {
+    /// A `rowid` could be given to another row between two pages.
+    type Key = String;
+    type Row = Option<Row>;
+
+    fn index(&mut self, db: &Connection, _out: &mut Sink) -> rusqlite::Result<Vec<String>> {
+        let upgraded = self.look_up(db)? == Some("session_v2");
+        let ids = |sql| sqlite::rows(db, sql, [&self.session_id], |cells| cells.id(0).unwrap_or_default());
+        let has_newer = sqlite::has_table(db, "session_message")?;
+        let newer = if has_newer {
+            ids("SELECT id FROM session_message WHERE session_id = ? ORDER BY seq")?
+        } else {
+            Vec::new()
+        };
+        let only_newer = (upgraded && !newer.is_empty()) || (has_newer && !sqlite::has_table(db, "message")?);
+        let older = if only_newer {
+            Vec::new()
+        } else {
+            ids("SELECT id FROM message WHERE session_id = ? ORDER BY time_created, id")?
+        };
+        self.second_generation = older.is_empty();
+        Ok(if self.second_generation { newer } else { older })
+    }
+
+    fn fetch(&self, db: &Connection, id: &String, want: &Want) -> rusqlite::Result<(Option<Row>, usize)> {
+        let sql = if self.second_generation {
+            "SELECT data, type, seq FROM session_message WHERE id = ?"
+        } else {
+            "SELECT data FROM message WHERE id = ?"
+        };
+        let read = |cells: Cells| Row {
+            id: id.clone(),
+            data: cells.document(0),
+            kind: cells.text(1).zip(cells.integer(2)),
+            parts: Vec::new(),
+        };
+        let Some(mut row) = sqlite::row(db, sql, [id], read)? else { return Ok((None, 0)) };
+        if !self.second_generation && messages::needs_parts(row.data.document.root(), want) {
+            let part = |cells: Cells| (cells.id(0).unwrap_or_default(), cells.document(1));
+            row.parts = sqlite::rows(db, "SELECT id, data FROM part WHERE message_id = ? ORDER BY id", [id], part)?;
+        }
+        let size = row.data.size + row.parts.iter().map(|(_, part)| part.size).sum::<u64>();
+        Ok((Some(row), size as usize))
+    }
+
+    fn fold(&mut self, _id: &String, row: Option<Row>, out: &mut Sink) {
+        let Some(row) = row else { return };
+        let Some(data) = out.object(row.data, || format!("message {}", row.id)) else { return };
+        if self.second_generation {
+            let (kind, seq) = row.kind.unwrap_or_default();
+            self.conversation.second_generation(&row.id, &kind, seq, data.root(), out);
+        } else {
+            self.conversation.first_generation(data.root(), row.parts, out);
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! Messages. In 1.x all content is in parts; in 2.x a row holds its own.
+
+use crate::agents::shared::draft::{self, Draft};
+use crate::model::{
+    Key, Message, Origin, Part, Request, Role, Standing, Timestamp, Usage, Want, WarningKind, Zone, fingerprint,
+};
+use crate::pass::Sink;
+use crate::source::document::Loaded;
+use crate::source::json::{Document, Json, quote};
+
+/// What reading a session's messages needs to know of the session.
+#[derive(Debug, Default)]
+pub struct Conversation {
+    /// In milliseconds. A fork's copies keep their older times.
+    pub created: Option<i64>,
+    pub subagent: bool,
+}
+
+/// Totals need the parts only of an old reply that has its counts there.
+pub fn needs_parts(message: Json, want: &Want) -> bool {
+    let counts_in_parts = !message.get("tokens").is_object() && !message.get("role").is("user");
+    message.is_object() && (want.messages || want.compactions || (want.requests && counts_in_parts))
+}
+
+/// Early versions counted the reasoning in the output too, which shows in the total.
+fn usage(holder: Json) -> Option<Usage> {
+    let [input, output, reasoning, cache, total] =
+        holder.get("tokens").pick(["input", "output", "reasoning", "cache", "total"]);
+    let counts = [input, output, cache.get("read"), cache.get("write"), reasoning];
+    let usage = Usage { cost: holder.get("cost").cost(), ..Usage::from_counts(counts.map(Json::count)) };
+    let without_reasoning: i128 = counts[..4].iter().filter_map(|count| count.integer()).map(i128::from).sum();
+    let inclusive = total.integer().map(i128::from) == Some(without_reasoning);
+    if inclusive { usage.without_reasoning_in_output() } else { usage }
+        .recorded()
+        .filter(|_| holder.get("tokens").is_object())
+}
+
+fn created(data: Json) -> Option<Timestamp> {
+    data.dig(&["time", "created"]).millis(Zone::Utc)
+}
+
+impl Conversation {
+    pub fn first_generation(&self, data: Json, parts: Vec<(String, Loaded)>, out: &mut Sink) {
+        let parts: Vec<Document> =
+            parts.into_iter().filter_map(|(id, part)| out.object(part, || format!("part {id}"))).collect();
+        let of_type = |kind| parts.iter().map(Document::root).filter(move |part| part.get("type").is(kind));
+        let steps = || Usage::sum(&of_type("step-finish").filter_map(usage).collect::<Vec<_>>());
+        let usage = if data.get("tokens").is_object() { usage(data) } else { steps() };
+        let want = out.want.clone();
+        let mut draft = Draft::new(&want);
+        let role = data.get("role");
+        let role =
+            draft.role(Role::named(&role.tag()).filter(|role| matches!(role, Role::User | Role::Assistant)), role);
+        let mut unknown = Vec::new();
+        parts.iter().filter(|_| want.messages).for_each(|item| unknown.extend(part(&mut draft, item.root())));
+        let sources = || parts.iter().map(|part| part.root().source()).collect::<Vec<_>>().join(",");
+        let raw = want.raw.then(|| format!(r#"{{"message":{},"parts":[{}]}}"#, data.source(), sources()).into());
+        let compaction = of_type("compaction").next().map(|part| draft::compaction(created(data), None, part));
+        self.emit(Some(Message { raw, ..draft.finish(role, None, Json::default()) }), data, usage, &unknown, out);
+        compaction.into_iter().for_each(|compaction| out.compaction(compaction));
+    }
+
+    pub fn second_generation(&self, id: &str, kind: &str, seq: i64, data: Json, out: &mut Sink) {
+        let want = out.want.clone();
+        let (mut draft, mut unknown) = (Draft::new(&want), Vec::new());
+        let role = match kind {
+            "user" => {
+                draft.push(Part::text(data.get("text").text()));
+                data.get("files").objects().for_each(|file| attachment(&mut draft, file));
+                Some(Role::User)
+            }
+            "assistant" => {
+                data.get("content")
+                    .objects()
+                    .filter(|_| want.messages)
+                    .for_each(|item| unknown.extend(part(&mut draft, item)));
+                Some(Role::Assistant)
+            }
+            "synthetic" | "system" | "skill" => {
+                draft.push(Part::injected(data.get("text").text()));
+                Some(if kind == "synthetic" { Role::User } else { Role::System })
+            }
+            "shell" => {
+                let output = data.get("output");
+                draft.push(Part::injected(format!(
+                    "$ {}\n{}",
+                    data.get("command").text(),
+                    output.get("output").or(output).text()
+                )));
+                Some(Role::User)
+            }
+            "compaction" | "idle" | "agent-switched" | "model-switched" | "location-switched" => {
+                draft.push(Part::unknown(Some(kind.into())));
+                want.events.then_some(Role::System)
+            }
+            _ => {
+                let label = Document::parse(quote(kind)).unwrap_or_default();
+                draft.doubt("record type", label.root());
+                draft.push(Part::unknown(None));
+                Some(Role::Unknown)
+            }
+        };
+        let raw = || {
+            format!(r#"{{"id":{},"type":{},"seq":{seq},"message":{}}}"#, quote(id), quote(kind), data.source()).into()
+        };
+        let message = role.map(|role| Message { raw: want.raw.then(raw), ..draft.finish(role, None, Json::default()) });
+        self.emit(message, data, usage(data), &unknown, out);
+        if kind == "compaction" && !matches!(&*data.get("status").tag(), "running" | "failed") {
+            out.compaction(draft::compaction(created(data), None, data));
+        }
+    }
+
+    fn emit(
+        &self,
+        message: Option<Message>,
+        data: Json,
+        usage: Option<Usage>,
+        unknown_parts: &[String],
+        out: &mut Sink,
+    ) {
+        let [model_id, model] = data.pick(["modelID", "model"]);
+        let (at, model) =
+            (created(data), model_id.shared().or_else(|| model.get("modelID").or(model.get("id")).shared()));
+        if let Some(usage) = usage.clone() {
+            // A copy gets a new id, and keeps its time and its counts.
+            let key = Key::Likeness(fingerprint((at.map(Timestamp::millis), &model, &usage.input, &usage.cache_read)));
+            let copied = at.zip(self.created).is_some_and(|(at, created)| at.millis() < created);
+            out.request(Request { standing: Standing::copy_if(copied), ..Request::new(key, at, model.clone(), usage) });
+        }
+        let Some(mut message) = message.filter(|_| out.want.messages) else { return };
+        if self.subagent {
+            message.delegate();
+        }
+        out.voice_doubts(&mut message);
+        unknown_parts
+            .iter()
+            .for_each(|kind| out.warn(WarningKind::Unrecognized, format!("unrecognized part type {kind}")));
+        out.message(Message { at, usage, model, ..message });
+    }
+}
+
+/// Adds a part to the draft. Returns its type if that is unknown.
+fn part(draft: &mut Draft, part: Json) -> Option<String> {
+    let [kind, text] = part.pick(["type", "text"]);
+    match &*kind.tag() {
+        "text" => {
+            let generated = part.pick(["synthetic", "ignored"]).into_iter().any(Json::is_true);
+            draft.push(Part {
+                origin: if generated { Origin::Injected } else { Origin::Typed },
+                ..Part::text(text.text())
+            });
+        }
+        "reasoning" => draft.push(Part::thinking(text.text())),
+        "tool" => tool(draft, part),
+        "subtask" => {
+            let agent = part.get("agent").or(Json::default()).label().unwrap_or_else(|| "subtask".into());
+            draft.push(Part::tool_use(Some(agent), None, draft.payload(part.get("prompt"))));
+        }
+        "file" => attachment(draft, part),
+        "step-start" | "step-finish" | "patch" | "agent" | "compaction" | "snapshot" | "retry" => {}
+        _ => {
+            draft.push(Part::unknown(text.label()));
+            return Some(kind.inspect());
+        }
+    }
+    None
+}
+
+fn attachment(draft: &mut Draft, file: Json) {
+    if file.get("mime").tag().starts_with("image/") {
+        draft.image(file);
+    }
+}
+
+/// One part holds both the call and its result.
+fn tool(draft: &mut Draft, part: Json) {
+    let id = part.get(if part.get("name").exists() && !part.get("callID").exists() { "id" } else { "callID" });
+    let [status, input, output, content, error, metadata] =
+        part.get("state").pick(["status", "input", "output", "content", "error", "metadata"]);
+    draft.tool_use(part.get("tool").or(part.get("name")), id, input);
+    let failed = status.is("error") || metadata.get("exit").integer().is_some_and(|code| code != 0);
+    if output.exists() {
+        draft.tool_result(id, output, failed);
+    } else if status.is("error") {
+        draft.tool_result(id, error.get("message").or(error), true);
+    } else if status.is("completed") && content.exists() {
+        draft.tool_result_of_blocks(id, content, failed);
+    }
+}

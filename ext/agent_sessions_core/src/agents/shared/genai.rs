@@ -1,0 +1,35 @@
+//! The content parts of Google's API, which Gemini CLI and Qwen Code share.
+
+use super::draft::Draft;
+use crate::model::Part;
+use crate::source::json::{Json, Kind};
+
+/// A string, one part, or a list of either.
+pub fn content(draft: &mut Draft, content: Json) {
+    for part in content.listed() {
+        let [text, thought, call, response, inline] =
+            part.pick(["text", "thought", "functionCall", "functionResponse", "inlineData"]);
+        let is_picture = inline.get("mimeType").tag().starts_with("image/");
+        let other = ["inlineData", "fileData", "executableCode", "codeExecutionResult"]
+            .into_iter()
+            .find(|key| part.get(key).exists());
+        match other {
+            _ if part.kind() == Kind::String => draft.push_text(Part::text, part),
+            _ if call.is_object() => draft.tool_use(call.get("name"), call.get("id"), call.get("args")),
+            _ if response.is_object() => function_response(draft, response),
+            _ if text.kind() == Kind::String => {
+                draft.push_text(if thought.is_true() { Part::thinking } else { Part::text }, text)
+            }
+            _ if is_picture => draft.image(part),
+            Some(key) => draft.opaque(key, part.get(key).pick(["code", "output"]).into_iter().find_map(Json::string)),
+            None if part.get("thoughtSignature").exists() => {}
+            None => draft.unrecognized_part(part),
+        }
+    }
+}
+
+pub fn function_response(draft: &mut Draft, answer: Json) {
+    let [id, response] = answer.pick(["id", "response"]);
+    let [output, error] = response.pick(["output", "error"]);
+    draft.tool_result(id, error.or(output).or(response), !error.is_nil());
+}

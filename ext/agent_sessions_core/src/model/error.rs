@@ -1,0 +1,38 @@
+use std::path::PathBuf;
+
+/// The caller asked the work to stop.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Cancelled;
+
+/// What a call can fail with. Damage inside a log is a [`Warning`](super::Warning), never an error.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("interrupted")]
+    Cancelled,
+    #[error("HOME is not resolvable")]
+    HomeNotResolvable,
+    #[error("unknown home directory entry :{name} (known: {known})")]
+    UnknownHome { name: String, known: String },
+    #[error("{0}")]
+    InvalidArgument(String),
+    #[error("{}: {cause}", path.display())]
+    UnreadableStore { path: PathBuf, cause: String },
+}
+
+impl From<Cancelled> for Error {
+    fn from(_: Cancelled) -> Self {
+        Self::Cancelled
+    }
+}
+
+impl Error {
+    /// Separates a stop, which must be passed on, from a failure that the caller can report and outlive.
+    pub fn unless_cancelled(self) -> Result<Self, Cancelled> {
+        if matches!(self, Self::Cancelled) { Err(Cancelled) } else { Ok(self) }
+    }
+
+    /// The result of a lookup that may fail without consequence.
+    pub fn optional<T>(result: Result<T, Self>) -> Result<Option<T>, Cancelled> {
+        result.map(Some).or_else(|error| error.unless_cancelled().map(|_| None))
+    }
+}

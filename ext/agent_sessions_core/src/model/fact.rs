@@ -1,0 +1,106 @@
+use std::sync::Arc;
+
+use regex::bytes::Regex;
+
+use super::{Message, Request, Timestamp};
+
+/// The point at which earlier messages gave way to a summary.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Compaction {
+    pub at: Option<Timestamp>,
+    pub replaced_count: Option<usize>,
+    /// The record as a JSON object.
+    pub raw: Box<str>,
+}
+
+/// A record's place in a branching log. It comes just before the record's message, if there is one.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Link {
+    pub id: Option<String>,
+    pub parent: Option<String>,
+    pub has_message: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum WarningKind {
+    /// A file or database could not be read.
+    Unreadable,
+    /// A record was skipped or repaired.
+    Damaged,
+    /// The last line is incomplete, and may yet be finished.
+    Unfinished,
+    /// A record or part is of a type that no reader knows.
+    Unrecognized,
+    /// Something that a record points to was not read.
+    Unresolved,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Warning {
+    pub kind: WarningKind,
+    pub text: String,
+}
+
+/// One thing that a session's storage says.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Fact {
+    Message(Message),
+    Request(Request),
+    Compaction(Compaction),
+    Link(Link),
+    /// A name for the session. The highest rank wins, and among equals the last.
+    Title {
+        rank: u8,
+        text: String,
+    },
+    /// A record that no agent has read, as a JSON object.
+    Record {
+        line: u64,
+        json: Box<str>,
+    },
+    Warning(Warning),
+}
+
+/// Which facts a pass is for, so that readers can skip the work for the others. Warnings always come.
+#[derive(Debug, Clone, Default)]
+pub struct Want {
+    pub messages: bool,
+    /// The input and output of tools. Without it, the text of those parts may be left empty.
+    pub tool_text: bool,
+    pub raw: bool,
+    pub events: bool,
+    /// Replace pointers to large tool output with that output.
+    pub spills: bool,
+    pub images: bool,
+    pub links: bool,
+    pub requests: bool,
+    pub compactions: bool,
+    pub titles: bool,
+    /// Only messages with a text that matches are needed; others may or may not come.
+    /// It must match only what JSON writes either as it is or as `\u` escapes.
+    pub containing: Option<Arc<Regex>>,
+}
+
+impl Want {
+    /// The whole conversation.
+    pub fn messages() -> Self {
+        Self { tool_text: true, spills: true, ..Self::dialogue() }
+    }
+
+    /// The conversation without what went to and came from tools.
+    pub fn dialogue() -> Self {
+        Self { messages: true, ..Self::default() }
+    }
+
+    pub fn requests() -> Self {
+        Self { requests: true, ..Self::default() }
+    }
+
+    pub fn compactions() -> Self {
+        Self { compactions: true, ..Self::default() }
+    }
+
+    pub fn titles() -> Self {
+        Self { titles: true, ..Self::default() }
+    }
+}

@@ -1,0 +1,180 @@
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::{Timestamp, Usage};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Role {
+    User,
+    Assistant,
+    System,
+    Tool,
+    Unknown,
+}
+
+impl Role {
+    pub const ALL: [Self; 5] = [Self::User, Self::Assistant, Self::System, Self::Tool, Self::Unknown];
+
+    pub fn name(self) -> &'static str {
+        ["user", "assistant", "system", "tool", "unknown"][self as usize]
+    }
+
+    /// One of the four roles that most logs spell the same way.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|role| *role != Self::Unknown && role.name() == name)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum PartKind {
+    Text,
+    Thinking,
+    ToolUse,
+    ToolResult,
+    Image,
+    Unknown,
+}
+
+impl PartKind {
+    pub const ALL: [Self; 6] =
+        [Self::Text, Self::Thinking, Self::ToolUse, Self::ToolResult, Self::Image, Self::Unknown];
+
+    pub fn name(self) -> &'static str {
+        ["text", "thinking", "tool_use", "tool_result", "image", "unknown"][self as usize]
+    }
+}
+
+/// Who wrote a text part of a user message.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub enum Origin {
+    /// The person typed all of it.
+    #[default]
+    Typed,
+    /// The person typed this, and the agent wrapped it.
+    Wrapped(String),
+    /// Another agent's task for a subagent.
+    Delegated,
+    /// Context that the agent added.
+    Injected,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Image {
+    pub media_type: String,
+    pub base64: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Part {
+    pub kind: PartKind,
+    pub text: Option<String>,
+    pub name: Option<String>,
+    pub call_id: Option<String>,
+    pub origin: Origin,
+    /// The store marks this tool result as failed.
+    pub failed: bool,
+    /// The picture of an image part, or those inside a tool result. Filled only for [`Want::images`](super::Want).
+    pub images: Vec<Image>,
+}
+
+impl Part {
+    pub fn new(kind: PartKind, text: Option<String>) -> Self {
+        Self { kind, text, name: None, call_id: None, origin: Origin::Typed, failed: false, images: Vec::new() }
+    }
+
+    pub fn text(text: String) -> Self {
+        Self::new(PartKind::Text, Some(text))
+    }
+
+    pub fn injected(text: String) -> Self {
+        Self { origin: Origin::Injected, ..Self::text(text) }
+    }
+
+    pub fn thinking(text: String) -> Self {
+        Self::new(PartKind::Thinking, Some(text))
+    }
+
+    pub fn tool_use(name: Option<String>, call_id: Option<String>, input: String) -> Self {
+        Self { name, call_id, ..Self::new(PartKind::ToolUse, Some(input)) }
+    }
+
+    pub fn tool_result(call_id: Option<String>, output: String, failed: bool) -> Self {
+        Self { call_id, failed, ..Self::new(PartKind::ToolResult, Some(output)) }
+    }
+
+    pub fn image(image: Option<Image>) -> Self {
+        Self { images: image.into_iter().collect(), ..Self::new(PartKind::Image, None) }
+    }
+
+    pub fn unknown(text: Option<String>) -> Self {
+        Self::new(PartKind::Unknown, text)
+    }
+
+    /// The text that a person or a parent agent asked with, without what was injected around it.
+    pub fn asked(&self) -> Option<&str> {
+        match (&self.origin, self.kind) {
+            (Origin::Typed | Origin::Delegated, PartKind::Text) => self.text.as_deref(),
+            (Origin::Wrapped(typed), PartKind::Text) => Some(typed),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Message {
+    pub role: Role,
+    pub at: Option<Timestamp>,
+    pub parts: Vec<Part>,
+    /// The record as a JSON object, unparsed. Filled only for [`Want::raw`](super::Want).
+    pub raw: Option<Box<str>>,
+    pub usage: Option<Usage>,
+    pub model: Option<Arc<str>>,
+    /// What was not understood. Each becomes a warning, with the record's position, if the message is kept.
+    pub doubts: Vec<String>,
+}
+
+impl Message {
+    pub fn new(role: Role, at: Option<Timestamp>, parts: Vec<Part>) -> Self {
+        Self { role, at, parts, raw: None, usage: None, model: None, doubts: Vec::new() }
+    }
+
+    /// Bookkeeping shown on request, labelled by its kind.
+    pub fn event(at: Option<Timestamp>, label: Option<String>) -> Self {
+        Self::new(Role::System, at, vec![Part::unknown(label)])
+    }
+
+    /// A record that no reader knows.
+    pub fn unrecognized(at: Option<Timestamp>, doubt: String) -> Self {
+        Self { doubts: vec![doubt], ..Self::new(Role::Unknown, at, vec![Part::unknown(None)]) }
+    }
+
+    /// What the person typed.
+    pub fn prompt(&self) -> Option<Cow<'_, str>> {
+        self.joined(|part| part.origin != Origin::Delegated)
+    }
+
+    /// What the person typed, or the task that a subagent was given.
+    pub fn asked(&self) -> Option<Cow<'_, str>> {
+        self.joined(|_| true)
+    }
+
+    fn joined(&self, keep: impl Fn(&Part) -> bool) -> Option<Cow<'_, str>> {
+        let texts = self.parts.iter().filter(|part| self.role == Role::User && keep(part)).filter_map(Part::asked);
+        texts.map(Cow::from).reduce(|all, more| all + more).filter(|text| !text.trim().is_empty())
+    }
+
+    /// Decides for each text part of a user message who wrote it.
+    pub fn attribute(&mut self, origin_of: impl Fn(&str) -> Origin) {
+        let texts = self.parts.iter_mut().filter(|part| part.kind == PartKind::Text && part.origin == Origin::Typed);
+        for part in texts.filter(|_| self.role == Role::User) {
+            part.origin = origin_of(part.text.as_deref().unwrap_or_default());
+        }
+    }
+
+    /// In a subagent's log, what reads like a prompt came from the parent.
+    pub fn delegate(&mut self) {
+        for part in self.parts.iter_mut().filter(|part| self.role == Role::User && part.asked().is_some()) {
+            part.origin = Origin::Delegated;
+        }
+    }
+}

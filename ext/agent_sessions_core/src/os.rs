@@ -1,0 +1,37 @@
+//! Everything that is compiled differently from one operating system to the next.
+
+use std::ffi::OsStr;
+use std::fs::{File, OpenOptions};
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// SQLite's file layer that takes no locks.
+pub const LOCKLESS_VFS: &str = if cfg!(windows) { "win32-none" } else { "unix-none" };
+
+/// The bytes of a name: as they are on Unix, UTF-8 on Windows.
+pub fn bytes(name: &(impl AsRef<OsStr> + ?Sized)) -> &[u8] {
+    name.as_ref().as_encoded_bytes()
+}
+
+#[cfg(unix)]
+pub fn path(bytes: &[u8]) -> PathBuf {
+    <OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into()
+}
+
+#[cfg(not(unix))]
+pub fn path(bytes: &[u8]) -> PathBuf {
+    String::from_utf8_lossy(bytes).into_owned().into()
+}
+
+/// A path as Ruby writes it, with forward slashes everywhere.
+pub fn spelled(path: &Path) -> std::borrow::Cow<'_, [u8]> {
+    if cfg!(windows) { path.to_string_lossy().replace('\\', "/").into_bytes().into() } else { bytes(path).into() }
+}
+
+/// Opens for reading without waiting for the other end, should the path be a FIFO.
+pub fn open_without_blocking(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
+    options.read(true).open(path)
+}

@@ -1,0 +1,194 @@
+//! The pass over JSONL: pieces are decoded side by side, then folded in order.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use super::{Budget, Pass, Sink};
+use crate::context::lock;
+use crate::model::Want;
+use crate::source::json::{Json, Parser};
+use crate::source::lines::{Lines, Piece};
+use crate::source::records::{self, Damage};
+use crate::source::sieve::Sieve;
+use crate::source::{file, walk};
+use crate::{Cancelled, Context};
+
+/// Small enough to still be in the processor's cache when it is parsed.
+const PIECE_BYTES: usize = 128 * 1024;
+/// Less than this is read sooner than a thread is started.
+const BYTES_PER_THREAD: u64 = 256 * 1024;
+/// A batch ends early once it has taken this much from other files.
+const MAX_FETCHED_BYTES: usize = 8 * 1024 * 1024;
+
+/// What an agent knows about the lines of its log.
+pub trait LineFormat: Send + Sync + 'static {
+    type Step: Send;
+
+    /// The lines that can hold what is wanted.
+    fn sieve(&self, _want: &Want) -> Sieve {
+        Sieve::ALL
+    }
+
+    /// Reads one record. Records are decoded in any order, so this must not depend on what `fold` changes.
+    fn decode(&self, record: Json, want: &Want) -> Option<Self::Step>;
+
+    /// Takes the steps in the order of the log.
+    fn fold(&mut self, step: Self::Step, out: &mut Sink);
+
+    /// Called at the end of each file.
+    fn end_file(&mut self, _out: &mut Sink) {}
+
+    /// Called after the last file.
+    fn finish(&mut self, _out: &mut Sink) {}
+}
+
+/// A piece's steps, each with the index of its line, and its number of lines.
+struct Decoded<S> {
+    steps: std::vec::IntoIter<(u64, Result<S, Damage>)>,
+    lines: u64,
+}
+
+/// An open file, which the threads take turns to cut pieces from.
+struct Feed {
+    path: PathBuf,
+    lines: Lines,
+    consumed: u64,
+    pieces: usize,
+    /// How the file ended, once it has.
+    end: Option<std::io::Result<()>>,
+}
+
+pub struct LinePass<F: LineFormat> {
+    format: F,
+    sieve: Sieve,
+    budget: Budget,
+    /// The files still to open. The last is the live one.
+    paths: VecDeque<PathBuf>,
+    feed: Option<Feed>,
+    decoded: VecDeque<Decoded<F::Step>>,
+    first_line: u64,
+    spare: Mutex<Vec<(Piece, Parser)>>,
+}
+
+impl<F: LineFormat> LinePass<F> {
+    pub fn new(format: F, paths: impl IntoIterator<Item = PathBuf>, want: &Want) -> Self {
+        Self {
+            sieve: format.sieve(want),
+            format,
+            budget: Budget::new(want),
+            paths: paths.into_iter().collect(),
+            feed: None,
+            decoded: VecDeque::new(),
+            first_line: 1,
+            spare: Mutex::default(),
+        }
+    }
+
+    pub fn boxed(format: F, paths: impl IntoIterator<Item = PathBuf>, want: &Want) -> Box<dyn Pass> {
+        Box::new(Self::new(format, paths, want))
+    }
+
+    fn open_next(&mut self, out: &mut Sink) -> Option<Feed> {
+        while let Some(path) = self.paths.pop_front() {
+            match Lines::open(&path) {
+                Ok(lines) => {
+                    out.file = (!self.paths.is_empty()).then(|| walk::name_text(&path));
+                    self.first_line = 1;
+                    return Some(Feed { path, lines, consumed: 0, pieces: 0, end: None });
+                }
+                Err(error) => out.unreadable(&path, &file::cause(&error)),
+            }
+        }
+        None
+    }
+
+    fn decode_batch(&mut self, cx: &Context, feed: &mut Feed, want: &Want) {
+        let budget = cx.piece_bytes.map_or_else(|| self.budget.take(), |piece| piece * 3);
+        let stop_at = feed.consumed + budget as u64;
+        let expected = feed.lines.size().saturating_sub(feed.consumed).min(budget as u64);
+        let target = cx.piece_bytes.unwrap_or(PIECE_BYTES).min(budget);
+        let (format, sieve, spare, feed) = (&self.format, &self.sieve, &self.spare, Mutex::new(feed));
+        let shares = cx.spread((expected / BYTES_PER_THREAD) as usize, |_| {
+            let (mut piece, mut parser) = lock(spare).pop().unwrap_or_default();
+            let mut share = Vec::new();
+            while let Some(order) = { lock(&feed).cut(&mut piece, target, stop_at) } {
+                let mut steps = Vec::new();
+                let lines = records::read_piece(&piece, sieve, &mut parser, |index, found| {
+                    steps.extend(found.map(|record| format.decode(record, want)).transpose().map(|step| (index, step)));
+                });
+                share.push((order, Decoded { steps: steps.into_iter(), lines }));
+            }
+            // A buffer that one huge line has grown is not worth keeping.
+            if piece.capacity() <= 8 * PIECE_BYTES {
+                lock(spare).push((piece, parser));
+            }
+            share
+        });
+        let mut pieces: Vec<_> = shares.into_iter().flatten().collect();
+        pieces.sort_unstable_by_key(|(order, _)| *order);
+        self.decoded.extend(pieces.into_iter().map(|(_, decoded)| decoded));
+    }
+
+    fn fold_batch(&mut self, out: &mut Sink) {
+        out.reserve(self.decoded.iter().map(|piece| piece.steps.len()).sum());
+        while let Some(piece) = self.decoded.front_mut() {
+            for (index, step) in &mut piece.steps {
+                (out.unit, out.position) = ("line", self.first_line + index);
+                match step {
+                    Ok(step) => self.format.fold(step, out),
+                    Err(damage) => out.damage(damage),
+                }
+                if out.fetched > MAX_FETCHED_BYTES {
+                    return;
+                }
+            }
+            self.first_line += piece.lines;
+            self.decoded.pop_front();
+        }
+    }
+}
+
+impl<F: LineFormat> Pass for LinePass<F> {
+    fn advance(&mut self, cx: &Context, out: &mut Sink) -> Result<bool, Cancelled> {
+        if let Some(mut feed) = self.feed.take().or_else(|| self.open_next(out)) {
+            if self.decoded.is_empty() {
+                self.decode_batch(cx, &mut feed, &out.want);
+            }
+            self.fold_batch(out);
+            let Some(end) = feed.end.take_if(|_| self.decoded.is_empty()) else {
+                self.feed = Some(feed);
+                return Ok(true);
+            };
+            self.format.end_file(out);
+            if let Err(error) = end {
+                out.unreadable(&feed.path, &file::cause(&error));
+            }
+        }
+        if self.paths.is_empty() {
+            self.format.finish(out);
+        }
+        Ok(!self.paths.is_empty())
+    }
+}
+
+impl Feed {
+    /// Fills `piece` and tells its place in the file, until the batch is full or the file ends.
+    fn cut(&mut self, piece: &mut Piece, target: usize, stop_at: u64) -> Option<usize> {
+        if self.end.is_some() || self.consumed >= stop_at {
+            return None;
+        }
+        match self.lines.fill(piece, target) {
+            Ok(true) => {
+                self.consumed +=
+                    if piece.oversized { crate::limits::MAX_RECORD_BYTES } else { piece.bytes().len() } as u64;
+                self.pieces += 1;
+                Some(self.pieces)
+            }
+            end => {
+                self.end = Some(end.map(drop));
+                None
+            }
+        }
+    }
+}

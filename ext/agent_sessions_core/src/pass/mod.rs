@@ -1,0 +1,113 @@
+//! One reading of a session, from its sources to a stream of facts, a batch at a time.
+
+mod lines;
+mod records;
+mod sink;
+
+use std::ops::ControlFlow;
+
+pub use lines::{LineFormat, LinePass};
+pub use records::records;
+pub use sink::{Entry, Sink};
+
+use crate::model::{Fact, Want};
+use crate::{Cancelled, Context};
+
+pub trait Pass: Send {
+    /// Adds a batch of facts, and tells whether more may follow. After [`Cancelled`] it can be called again.
+    fn advance(&mut self, cx: &Context, out: &mut Sink) -> Result<bool, Cancelled>;
+}
+
+impl<F: FnMut(&Context, &mut Sink) -> Result<bool, Cancelled> + Send> Pass for F {
+    fn advance(&mut self, cx: &Context, out: &mut Sink) -> Result<bool, Cancelled> {
+        self(cx, out)
+    }
+}
+
+/// A pass of one batch, for a source that is read whole.
+pub fn once(mut read: impl FnMut(&Context, &mut Sink) -> Result<(), Cancelled> + Send + 'static) -> Box<dyn Pass> {
+    Box::new(move |cx: &Context, out: &mut Sink| read(cx, out).map(|()| false))
+}
+
+/// One pass, then another.
+pub fn chain(first: Box<dyn Pass>, mut second: Box<dyn Pass>) -> Box<dyn Pass> {
+    let mut first = Some(first);
+    Box::new(move |cx: &Context, out: &mut Sink| {
+        let Some(pass) = &mut first else { return second.advance(cx, out) };
+        if !pass.advance(cx, out)? {
+            first = None;
+        }
+        Ok(true)
+    })
+}
+
+/// The size of the next batch in bytes. Batches start small, so that taking one message stays cheap.
+#[derive(Debug, Clone, Copy)]
+pub struct Budget(usize);
+
+impl Budget {
+    const FIRST: usize = 32 * 1024;
+    const FULL: usize = 2 * 1024 * 1024;
+    /// Totals keep next to nothing of what they read, so larger batches cost them no memory.
+    const SKIMMING: usize = 16 * 1024 * 1024;
+
+    pub fn new(want: &Want) -> Self {
+        Self(if want.messages && want.containing.is_none() { Self::FIRST } else { Self::SKIMMING })
+    }
+
+    pub fn take(&mut self) -> usize {
+        let now = self.0;
+        self.0 = now.max((now * 16).min(Self::FULL));
+        now
+    }
+}
+
+/// A pass under way. It holds its file open, and closes it at the end or when dropped.
+pub struct Reading {
+    pass: Option<Box<dyn Pass>>,
+    sink: Sink,
+}
+
+impl Reading {
+    pub fn new(pass: Box<dyn Pass>, want: &Want) -> Self {
+        Self { pass: Some(pass), sink: Sink::new(want.clone()) }
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.pass.is_none()
+    }
+
+    /// The next facts, possibly none of them; `None` at the end.
+    pub fn next_batch(&mut self, cx: &Context) -> Result<Option<Vec<Fact>>, Cancelled> {
+        let Some(pass) = &mut self.pass else { return Ok(None) };
+        cx.check()?;
+        let more = pass.advance(cx, &mut self.sink);
+        let facts = self.sink.take();
+        if !more? {
+            self.pass = None;
+        }
+        Ok(Some(facts))
+    }
+
+    /// Visits facts until `visit` breaks.
+    pub fn find<T>(
+        mut self,
+        cx: &Context,
+        mut visit: impl FnMut(Fact) -> ControlFlow<T>,
+    ) -> Result<Option<T>, Cancelled> {
+        while let Some(batch) = self.next_batch(cx)? {
+            if let ControlFlow::Break(found) = batch.into_iter().try_for_each(&mut visit) {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn for_each(self, cx: &Context, mut visit: impl FnMut(Fact)) -> Result<(), Cancelled> {
+        self.find::<()>(cx, |fact| {
+            visit(fact);
+            ControlFlow::Continue(())
+        })
+        .map(drop)
+    }
+}

@@ -1,0 +1,25 @@
+//! The records of any JSONL file, for readers that are written in Ruby.
+
+use std::path::PathBuf;
+
+use super::{LineFormat, LinePass, Reading, Sink};
+use crate::model::{Fact, Want};
+use crate::source::json::Json;
+
+struct Records;
+
+impl LineFormat for Records {
+    type Step = Box<str>;
+
+    fn decode(&self, record: Json, _want: &Want) -> Option<Box<str>> {
+        Some(record.source().into())
+    }
+
+    fn fold(&mut self, json: Box<str>, out: &mut Sink) {
+        out.fact(Fact::Record { line: out.position, json });
+    }
+}
+
+pub fn records(path: PathBuf) -> Reading {
+    Reading::new(LinePass::boxed(Records, [path], &Want::messages()), &Want::messages())
+}

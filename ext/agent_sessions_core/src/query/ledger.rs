@@ -1,0 +1,173 @@
+//! Counting each request once. The outcome does not depend on the order in which rows arrive.
+
+use std::sync::Arc;
+
+use foldhash::fast::RandomState;
+use indexmap::{IndexMap, IndexSet};
+
+use crate::model::{Count, Key, Request, Standing, Usage};
+
+const ABSENT: u32 = u32::MAX;
+
+/// Usage in a quarter of the space, since a ledger can hold millions.
+#[derive(Debug, Clone)]
+enum Packed {
+    Small([u32; 5]),
+    Large(Box<Usage>),
+}
+
+impl Packed {
+    fn new(usage: Usage) -> Self {
+        let small = usage.counts().map(|count| match count {
+            None => Some(ABSENT),
+            Some(count) => u32::try_from(count.roughly()).ok().filter(|count| *count != ABSENT),
+        });
+        if usage.cost.is_none() && !small.contains(&None) {
+            Self::Small(small.map(Option::unwrap_or_default))
+        } else {
+            Self::Large(Box::new(usage))
+        }
+    }
+
+    fn usage(&self) -> Usage {
+        match self {
+            Self::Small(counts) => {
+                Usage::from_counts(counts.map(|count| (count != ABSENT).then_some(Count::Small(count.into()))))
+            }
+            Self::Large(usage) => (**usage).clone(),
+        }
+    }
+}
+
+/// Which session a row is in: the index of a listed one, and 0 or the number of one of its subagents.
+pub type Owner = (u32, u32);
+
+#[derive(Debug, Clone)]
+pub struct Line {
+    usage: Packed,
+    pub millis: i64,
+    pub owner: Owner,
+    model: u32,
+    pub standing: Standing,
+}
+
+impl Line {
+    pub fn usage(&self) -> Usage {
+        self.usage.usage()
+    }
+
+    /// An original beats a copy. Between unmarked rows, the earlier is the original.
+    fn claim(&self) -> (Standing, i64, Owner) {
+        (self.standing, self.millis, self.owner)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Ledger {
+    lines: IndexMap<[u64; 2], Line, RandomState>,
+    models: IndexSet<Option<Arc<str>>, RandomState>,
+    /// Each request in each session that holds it without counting it.
+    copies: foldhash::HashSet<(u64, Owner)>,
+    unkeyed: u64,
+}
+
+impl Ledger {
+    pub fn add(&mut self, request: Request, millis: i64, owner: Owner) {
+        let model = self.models.insert_full(request.model).0 as u32;
+        let line = Line { usage: Packed::new(request.usage), millis, owner, model, standing: request.standing };
+        let split = |key: u128| [key as u64, (key >> 64) as u64];
+        let is_taken = |key| self.lines.get(&split(key)).is_some_and(|known| known.standing == Standing::Own);
+        let key = match request.key {
+            Key::Likeness(key) if line.standing == Standing::Own && is_taken(key) => self.fresh_key(),
+            Key::Id(key) | Key::Likeness(key) => split(key),
+            Key::None => self.fresh_key(),
+        };
+        if line.standing == Standing::CountedElsewhere {
+            self.copies.insert((key[0], owner));
+            return;
+        }
+        match self.lines.entry(key) {
+            indexmap::map::Entry::Vacant(free) => drop(free.insert(line)),
+            indexmap::map::Entry::Occupied(mut known) => {
+                self.copies.extend(merge(known.get_mut(), line).map(|loser| (key[0], loser)))
+            }
+        }
+    }
+
+    fn fresh_key(&mut self) -> [u64; 2] {
+        self.unkeyed += 1;
+        [self.unkeyed, 0]
+    }
+
+    pub fn model(&self, line: &Line) -> Option<&Arc<str>> {
+        self.models.get_index(line.model as usize)?.as_ref()
+    }
+
+    /// In the order in which each request first appeared.
+    pub fn lines(&self) -> impl Iterator<Item = &Line> {
+        self.lines.values()
+    }
+
+    /// Fixes the order of the lines, so that sums of costs do not depend on which thread came first.
+    pub fn sort_by_owner(&mut self) {
+        if self.lines.values().any(|line| matches!(line.usage, Packed::Large(_))) {
+            self.lines.sort_by(|_, a, _, b| (a.owner, a.millis).cmp(&(b.owner, b.millis)));
+        }
+    }
+
+    /// The sessions that hold a copy, once for each copy.
+    pub fn copies(&self) -> impl Iterator<Item = Owner> {
+        self.copies.iter().map(|(_, owner)| *owner)
+    }
+}
+
+/// Keeps the better claim and the final count. Returns the other session, if the rows are from two.
+fn merge(known: &mut Line, mut line: Line) -> Option<Owner> {
+    // Counts grow while a response streams, so the largest is the last.
+    let larger = if line.usage().weight() >= known.usage().weight() { line.usage.clone() } else { known.usage.clone() };
+    if line.claim() < known.claim() {
+        std::mem::swap(known, &mut line);
+    }
+    known.usage = larger;
+    (line.owner != known.owner).then_some(line.owner)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn row(key: Key, output: i64, standing: Standing) -> Request {
+        Request {
+            standing,
+            ..Request::new(key, None, None, Usage { output: Some(Count::Small(output)), ..Usage::default() })
+        }
+    }
+
+    fn counted(rows: &[(Request, i64, Owner)]) -> Vec<(i128, i64, Owner)> {
+        let mut ledger = Ledger::default();
+        rows.iter().cloned().for_each(|(request, millis, owner)| ledger.add(request, millis, owner));
+        ledger.lines().map(|line| (line.usage().weight(), line.millis, line.owner)).collect()
+    }
+
+    #[test]
+    fn the_original_wins_with_its_final_count_in_any_order() {
+        let mut rows = [
+            (row(Key::Id(1), 1, Standing::Own), 20, (5, 0)),
+            (row(Key::Id(1), 90, Standing::Own), 21, (5, 0)),
+            (row(Key::Id(1), 90, Standing::Copy), 10, (1, 0)),
+            (row(Key::Id(1), 0, Standing::Own), 99, (0, 0)),
+        ];
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..50 {
+            random.shuffle(&mut rows);
+            assert_eq!(counted(&rows), [(90, 20, (5, 0))]);
+        }
+    }
+
+    #[test]
+    fn originals_that_are_alike_both_count_and_their_copy_does_not() {
+        let rows = [Standing::Copy, Standing::Own, Standing::Own]
+            .map(|standing| (row(Key::Likeness(1), 7, standing), 0, (0, 0)));
+        assert_eq!(counted(&rows).len(), 2);
+    }
+}

@@ -1,0 +1,38 @@
+//! What one session spent itself.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::ledger::Ledger;
+use crate::limits::MAX_WARNINGS;
+use crate::model::{Fact, Standing, Usage, Warning};
+use crate::pass::Reading;
+use crate::{Cancelled, Context};
+
+#[derive(Debug, Default)]
+pub struct Spent {
+    pub usage: Option<Usage>,
+    /// In order of first use.
+    pub models: Vec<Arc<str>>,
+    pub warnings: Vec<Warning>,
+    /// Those beyond the limit.
+    pub more_warnings: usize,
+}
+
+/// Sums a reading of requests, without those copied from another session.
+pub fn by_session(cx: &Context, requests: Reading) -> Result<Spent, Cancelled> {
+    let (mut ledger, mut spent) = (Ledger::default(), Spent::default());
+    requests.for_each(cx, |fact| match fact {
+        Fact::Request(request) => ledger.add(request, 0, (0, 0)),
+        Fact::Warning(warning) if spent.warnings.len() < MAX_WARNINGS => spent.warnings.push(warning),
+        Fact::Warning(_) => spent.more_warnings += 1,
+        _ => {}
+    })?;
+    let (mut total, mut models) = (Usage::default(), IndexSet::<_, foldhash::fast::RandomState>::default());
+    for line in ledger.lines().filter(|line| line.standing == Standing::Own) {
+        total.add(&line.usage());
+        models.extend(ledger.model(line));
+    }
+    Ok(Spent { usage: total.recorded(), models: models.into_iter().cloned().collect(), ..spent })
+}

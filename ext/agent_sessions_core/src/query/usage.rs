@@ -1,0 +1,180 @@
+//! Token totals across sessions, with each request counted once.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use foldhash::{HashMap, HashSet};
+
+use super::ledger::{Ledger, Owner};
+use super::{Period, Progress, Subject, Troubles, sweep};
+use crate::context::lock;
+use crate::model::{Fact, Usage, Want};
+use crate::{Cancelled, Context};
+
+/// Every zone's days begin on a quarter of an hour, so requests within one share their date.
+const QUARTER_HOUR_MILLIS: i64 = 15 * 60 * 1000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum By {
+    Agent,
+    Project,
+    Model,
+    Day,
+    Month,
+    Session,
+}
+
+impl By {
+    pub fn named(name: &str) -> Option<Self> {
+        let names = ["agent", "project", "model", "day", "month", "session"];
+        Some(
+            [Self::Agent, Self::Project, Self::Model, Self::Day, Self::Month, Self::Session]
+                [names.iter().position(|known| *known == name)?],
+        )
+    }
+}
+
+pub struct Query<'a> {
+    /// Oldest first: of two unmarked rows with the same time, the one in the older session is the original.
+    pub subjects: &'a [Subject],
+    /// Which subjects to report. The others are read only because they may hold the original of a copy.
+    pub chosen: &'a [bool],
+    pub by: &'a [By],
+    pub period: &'a Period,
+}
+
+#[derive(Debug, Default)]
+pub struct Row {
+    /// One value for each key of the query.
+    pub group: Vec<Option<String>>,
+    pub sessions: usize,
+    pub usage: Usage,
+}
+
+#[derive(Debug, Default)]
+pub struct Report {
+    /// Sorted by group.
+    pub rows: Vec<Row>,
+    /// Sessions with anything in any row.
+    pub sessions: usize,
+    /// Requests that were met again in another session, and not counted there.
+    pub copies: usize,
+    /// For each agent: its chosen sessions that record no tokens, and all its chosen sessions.
+    pub without_tokens: BTreeMap<Arc<str>, (usize, usize)>,
+    pub troubles: Troubles,
+}
+
+/// What was learnt of a listed session besides its requests.
+#[derive(Default)]
+struct Family {
+    /// The session's own, then its subagents'.
+    uids: Vec<String>,
+    project: Option<String>,
+    has_tokens: bool,
+    troubles: Troubles,
+}
+
+impl Query<'_> {
+    pub fn run(&self, cx: &Context, progress: &Progress) -> Result<Report, Cancelled> {
+        progress.start(self.subjects.len());
+        let repeats = Subject::repeats(self.subjects);
+        // Keys mean something only within one agent.
+        let ledgers: BTreeMap<&str, Mutex<Ledger>> =
+            self.subjects.iter().map(|subject| (&*subject.agent, Mutex::default())).collect();
+        let families = sweep(cx, self.subjects, |cx, index, subject| {
+            let family = if repeats[index] {
+                None
+            } else {
+                Some(self.read_family(cx, index, subject, &ledgers[&*subject.agent])?)
+            };
+            progress.advance(1);
+            Ok(family.unwrap_or_default())
+        })?;
+        let mut report = self.group(ledgers, &families);
+        for (index, family) in
+            families.into_iter().enumerate().filter(|(index, _)| self.chosen[*index] && !repeats[*index])
+        {
+            let (silent, all) = report.without_tokens.entry(self.subjects[index].agent.clone()).or_default();
+            (*silent, *all) = (*silent + usize::from(!family.has_tokens), *all + 1);
+            report.troubles.add(family.troubles);
+        }
+        Ok(report)
+    }
+
+    fn read_family(
+        &self,
+        cx: &Context,
+        index: usize,
+        subject: &Subject,
+        ledger: &Mutex<Ledger>,
+    ) -> Result<Family, Cancelled> {
+        let project = if self.by.contains(&By::Project) && self.chosen[index] { subject.project(cx)? } else { None };
+        let mut family = Family { project, ..Family::default() };
+        for (number, member) in std::iter::once(subject).chain(&subject.unlisted_descendants(cx)?).enumerate() {
+            family.uids.extend(self.by.contains(&By::Session).then(|| member.uid()));
+            let mut reading = member.read(cx, &Want::requests())?;
+            while let Some(batch) = reading.next_batch(cx)? {
+                let mut ledger = lock(ledger);
+                for fact in batch {
+                    match fact {
+                        Fact::Request(request) => {
+                            let at = request.at.or(member.session.updated_at).map_or(0, |at| self.period.millis(at));
+                            ledger.add(request, at, (index as u32, number as u32));
+                            family.has_tokens = true;
+                        }
+                        Fact::Warning(warning) => family.troubles.note(member, &warning),
+                        _ => {}
+                    }
+                }
+            }
+        }
+        Ok(family)
+    }
+
+    fn group(&self, ledgers: BTreeMap<&str, Mutex<Ledger>>, families: &[Family]) -> Report {
+        let by_date = self.by.iter().any(|key| matches!(key, By::Day | By::Month));
+        let mut groups: BTreeMap<Vec<Option<String>>, (HashSet<Owner>, Usage)> = BTreeMap::new();
+        let (mut sessions, mut copies) = (HashSet::default(), 0);
+        for (agent, ledger) in ledgers {
+            let mut ledger = ledger.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner);
+            ledger.sort_by_owner();
+            copies += ledger.copies().filter(|owner| self.chosen[owner.0 as usize]).count();
+            // Naming a group takes strings, so requests are first summed in cells that cannot span two.
+            let mut cells: HashMap<(Owner, Option<&Arc<str>>, i64), Usage> = HashMap::default();
+            for line in
+                ledger.lines().filter(|line| self.chosen[line.owner.0 as usize] && self.period.contains(line.millis))
+            {
+                let usage = line.usage();
+                if usage.weight() != 0 || usage.cost.is_some_and(|cost| cost.amount() != 0.0) {
+                    let quarter = if by_date { line.millis.div_euclid(QUARTER_HOUR_MILLIS) } else { 0 };
+                    cells.entry((line.owner, ledger.model(line), quarter)).or_default().add(&usage);
+                }
+            }
+            let mut cells: Vec<_> = cells.into_iter().collect();
+            cells.sort_unstable_by_key(|(cell, _)| *cell);
+            for ((owner, model, quarter), usage) in cells {
+                let family = &families[owner.0 as usize];
+                let value = |key: &By| match key {
+                    By::Agent => Some(agent.to_owned()),
+                    By::Project => family.project.clone(),
+                    By::Model => model.map(ToString::to_string),
+                    By::Day => self.date(quarter, "%Y-%m-%d"),
+                    By::Month => self.date(quarter, "%Y-%m"),
+                    By::Session => family.uids.get(owner.1 as usize).cloned(),
+                };
+                let (owners, total) = groups.entry(self.by.iter().map(value).collect()).or_default();
+                owners.insert(owner);
+                total.add(&usage);
+                sessions.insert(owner);
+            }
+        }
+        let rows =
+            groups.into_iter().map(|(group, (owners, usage))| Row { group, sessions: owners.len(), usage }).collect();
+        Report { rows, sessions: sessions.len(), copies, ..Report::default() }
+    }
+
+    fn date(&self, quarter: i64, format: &str) -> Option<String> {
+        let instant = jiff::Timestamp::from_millisecond(quarter.checked_mul(QUARTER_HOUR_MILLIS)?).ok()?;
+        Some(self.period.zone.to_datetime(instant).strftime(format).to_string())
+    }
+}

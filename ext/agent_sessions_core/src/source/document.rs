@@ -1,0 +1,63 @@
+//! Reading a whole JSON document, from a file or a database cell, with the same repairs that lines get.
+
+use std::io;
+use std::path::Path;
+
+use super::file;
+use super::json::{Document, Fault};
+use super::records::Damage;
+use crate::limits::MAX_RECORD_BYTES;
+
+/// What could be read of a document, which may be nothing.
+#[derive(Debug, Default)]
+pub struct Loaded {
+    pub document: Document,
+    pub damage: Option<Damage>,
+    /// In bytes, as far as it was read.
+    pub size: u64,
+}
+
+impl Loaded {
+    fn too_large(size: u64) -> Self {
+        Self { damage: Some(Damage::TooLarge), size, ..Self::default() }
+    }
+}
+
+pub fn load(path: &Path) -> io::Result<Loaded> {
+    let bytes = match file::read(path, MAX_RECORD_BYTES)? {
+        Ok(bytes) if file::is_wrapped(&bytes) => {
+            file::read_up_to(file::decoded(bytes, Box::new(io::empty()))?, 0, MAX_RECORD_BYTES)?
+        }
+        other => other,
+    };
+    Ok(bytes.map_or_else(Loaded::too_large, from_bytes))
+}
+
+/// A file of settings or metadata. If it is missing or damaged, its fields are absent.
+pub fn settings(path: &Path) -> Document {
+    load(path).unwrap_or_default().document
+}
+
+pub fn from_bytes(bytes: Vec<u8>) -> Loaded {
+    let size = bytes.len() as u64;
+    if bytes.len() > MAX_RECORD_BYTES {
+        return Loaded::too_large(size);
+    }
+    let (mut text, mut repair) = match String::from_utf8(bytes) {
+        Ok(text) => (text, None),
+        Err(error) => (String::from_utf8_lossy(error.as_bytes()).into_owned(), Some(Damage::BadUtf8)),
+    };
+    if text.starts_with(['\u{feff}', '\0']) || text.ends_with('\0') {
+        repair = repair.or(text.contains('\0').then_some(Damage::Nuls));
+        text = text.trim_matches(['\u{feff}', '\0']).to_owned();
+    }
+    let (document, fault) = Document::parse_or_salvage(text);
+    let damage = match fault {
+        Some(Fault::TooDeep) => Some(Damage::TooDeep),
+        Some(_) if document.root().exists() => Some(Damage::PartlyInvalid),
+        Some(_) => Some(Damage::Invalid),
+        None if !document.root().is_object() => Some(Damage::NotAnObject),
+        None => repair,
+    };
+    Loaded { document, damage, size }
+}

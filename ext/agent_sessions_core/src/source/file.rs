@@ -1,0 +1,72 @@
+//! Opening a log, whatever it is compressed or encoded with.
+
+use std::fs::File;
+use std::io::{self, Cursor, ErrorKind, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytes;
+
+use crate::os;
+
+const ZSTD_MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
+
+pub type Stream = Box<dyn Read + Send>;
+
+/// Opens a regular file and tells its size. Never waits on a FIFO or a device.
+pub fn open(path: &Path) -> io::Result<(File, u64)> {
+    let file = os::open_without_blocking(path)?;
+    match file.metadata()? {
+        stat if stat.is_file() => Ok((file, stat.len())),
+        stat if stat.is_dir() => Err(ErrorKind::IsADirectory.into()),
+        _ => Err(io::Error::other("not a regular file")),
+    }
+}
+
+/// Whether a file that begins with `head` needs [`decoded`].
+pub fn is_wrapped(head: &[u8]) -> bool {
+    head.starts_with(ZSTD_MAGIC) || head.starts_with(&[0xff, 0xfe]) || head.starts_with(&[0xfe, 0xff])
+}
+
+/// The UTF-8 inside a zstd or UTF-16 file, of which `head` has already been read.
+pub fn decoded(head: Vec<u8>, rest: Stream) -> io::Result<Stream> {
+    let compressed = head.starts_with(ZSTD_MAGIC);
+    let whole = Cursor::new(head).chain(rest);
+    Ok(if compressed { Box::new(zstd::Decoder::new(whole)?) } else { Box::new(DecodeReaderBytes::new(whole)) })
+}
+
+/// The bytes of a file, or `Err(size)` inside when there are more than `limit`.
+pub fn read(path: &Path, limit: usize) -> io::Result<Result<Vec<u8>, u64>> {
+    let (file, size) = open(path)?;
+    if size > limit as u64 {
+        return Ok(Err(size));
+    }
+    read_up_to(file, size as usize, limit)
+}
+
+pub(super) fn read_up_to(source: impl Read, expected: usize, limit: usize) -> io::Result<Result<Vec<u8>, u64>> {
+    let mut bytes = Vec::with_capacity(expected + 1);
+    source.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(if bytes.len() > limit { Err(bytes.len() as u64) } else { Ok(bytes) })
+}
+
+/// A small text file, trimmed. `None` if it is empty or cannot be read.
+pub fn read_line(path: &Path) -> Option<String> {
+    let bytes = read(path, 64 * 1024).ok()?.ok()?;
+    Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').trim().to_owned())
+        .filter(|text| !text.is_empty())
+}
+
+/// The cause of a failure, by the name that Ruby's `Errno` classes give it where it is a common one.
+pub fn cause(error: &io::Error) -> String {
+    match error.kind() {
+        ErrorKind::NotFound => "ENOENT".into(),
+        ErrorKind::PermissionDenied => "EACCES".into(),
+        ErrorKind::IsADirectory => "EISDIR".into(),
+        ErrorKind::NotADirectory => "ENOTDIR".into(),
+        _ => error.to_string(),
+    }
+}
+
+pub fn unreadable(path: &Path, cause: &str) -> String {
+    format!("{} could not be read ({cause})", path.display())
+}

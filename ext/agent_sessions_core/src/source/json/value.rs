@@ -1,0 +1,288 @@
+//! Reading values out of parsed JSON.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use num_bigint::BigInt;
+
+use super::parse::{Fault, Parser};
+use super::string::unescape;
+use crate::model::{Cost, Count, Timestamp, Zone};
+
+/// No count is this long, and converting one takes time in the square of its length.
+const MAX_COUNT_DIGITS: usize = 1000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Absent,
+    Null,
+    True,
+    False,
+    Integer,
+    Float,
+    String,
+    Array,
+    Object,
+}
+
+/// One value. A container is followed by its contents; in an object, keys and values alternate.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Node {
+    pub start: u32,
+    pub end: u32,
+    /// The nodes that this value spans, itself included.
+    pub size: u32,
+    pub kind: Kind,
+    pub escaped: bool,
+}
+
+/// A view of one value, or of none.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Json<'a> {
+    text: &'a str,
+    /// This value's node and those inside it.
+    nodes: &'a [Node],
+}
+
+/// Parsed JSON that owns its text.
+#[derive(Debug, Default)]
+pub struct Document {
+    text: String,
+    nodes: Vec<Node>,
+}
+
+impl Document {
+    pub fn parse(text: String) -> Result<Self, Fault> {
+        let mut parser = Parser::default();
+        parser.parse(&text)?;
+        Ok(Self { text, nodes: parser.nodes })
+    }
+
+    /// Parses `text`, or else what [`Parser::salvage`] keeps of it.
+    pub fn parse_or_salvage(text: String) -> (Self, Option<Fault>) {
+        let mut parser = Parser::default();
+        match parser.parse(&text).err() {
+            None => (Self { text, nodes: parser.nodes }, None),
+            fault => (parser.salvage(&text).and_then(|whole| Self::parse(whole).ok()).unwrap_or_default(), fault),
+        }
+    }
+
+    pub fn root(&self) -> Json<'_> {
+        Json::new(&self.text, &self.nodes)
+    }
+}
+
+impl<'a> Json<'a> {
+    pub(super) fn new(text: &'a str, nodes: &'a [Node]) -> Self {
+        Self { text, nodes }
+    }
+
+    #[inline]
+    pub fn kind(self) -> Kind {
+        self.nodes.first().map_or(Kind::Absent, |node| node.kind)
+    }
+
+    /// Whether there is a value, even `null`.
+    pub fn exists(self) -> bool {
+        !self.nodes.is_empty()
+    }
+
+    pub fn is_nil(self) -> bool {
+        matches!(self.kind(), Kind::Absent | Kind::Null)
+    }
+
+    pub fn is_object(self) -> bool {
+        self.kind() == Kind::Object
+    }
+
+    pub fn is_array(self) -> bool {
+        self.kind() == Kind::Array
+    }
+
+    pub fn is_true(self) -> bool {
+        self.kind() == Kind::True
+    }
+
+    pub fn is_false(self) -> bool {
+        self.kind() == Kind::False
+    }
+
+    /// Ruby's `||`.
+    pub fn or(self, other: Self) -> Self {
+        if self.is_nil() || self.is_false() { other } else { self }
+    }
+
+    /// The value as the log wrote it.
+    #[inline]
+    pub fn source(self) -> &'a str {
+        self.nodes.first().and_then(|node| self.text.get(node.start as usize..node.end as usize)).unwrap_or_default()
+    }
+
+    #[inline]
+    fn children(self, of: Kind) -> impl Iterator<Item = Self> {
+        let mut rest = if self.kind() == of { &self.nodes[1..] } else { &[] };
+        std::iter::from_fn(move || {
+            let (nodes, after) = rest.split_at_checked(rest.first()?.size as usize)?;
+            rest = after;
+            Some(Self { text: self.text, nodes })
+        })
+    }
+
+    /// The items of an array.
+    #[inline]
+    pub fn items(self) -> impl Iterator<Item = Self> {
+        self.children(Kind::Array)
+    }
+
+    /// The items of an array, or a lone value as the only item.
+    pub fn listed(self) -> impl Iterator<Item = Self> {
+        self.items().chain((!self.is_nil() && !self.is_array()).then_some(self))
+    }
+
+    /// The objects among [`Self::listed`].
+    pub fn objects(self) -> impl Iterator<Item = Self> {
+        self.listed().filter(|item| item.is_object())
+    }
+
+    /// The keys and values of an object.
+    #[inline]
+    pub fn members(self) -> impl Iterator<Item = (Self, Self)> {
+        let mut children = self.children(Kind::Object);
+        std::iter::from_fn(move || Some((children.next()?, children.next()?)))
+    }
+
+    /// Several members in one walk. Where a key is repeated the last wins, as in Ruby.
+    #[inline(always)]
+    pub fn pick<const N: usize>(self, keys: [&str; N]) -> [Self; N] {
+        let mut found = [Self::default(); N];
+        for (key, value) in self.members() {
+            let node = key.nodes[0];
+            let position = if node.escaped {
+                key.position_among(&keys)
+            } else {
+                let name = self.text.as_bytes().get(node.start as usize + 1..node.end as usize - 1).unwrap_or_default();
+                keys.iter().position(|wanted| wanted.as_bytes() == name)
+            };
+            if let Some(index) = position {
+                found[index] = value;
+            }
+        }
+        found
+    }
+
+    #[cold]
+    fn position_among(self, keys: &[&str]) -> Option<usize> {
+        let name = self.str()?;
+        keys.iter().position(|wanted| *wanted == name)
+    }
+
+    pub fn get(self, key: &str) -> Self {
+        self.pick([key])[0]
+    }
+
+    pub fn dig(self, keys: &[&str]) -> Self {
+        keys.iter().fold(self, |value, key| value.get(key))
+    }
+
+    #[inline]
+    pub fn str(self) -> Option<Cow<'a, str>> {
+        let node = self.nodes.first().filter(|node| node.kind == Kind::String)?;
+        let inside = self.text.get(node.start as usize + 1..node.end as usize - 1)?;
+        Some(if node.escaped { unescape(inside).into() } else { inside.into() })
+    }
+
+    /// A string to match on; empty for any other value.
+    #[inline]
+    pub fn tag(self) -> Cow<'a, str> {
+        self.str().unwrap_or_default()
+    }
+
+    pub fn is(self, text: &str) -> bool {
+        self.str().is_some_and(|value| value == text)
+    }
+
+    pub fn string(self) -> Option<String> {
+        self.str().map(Cow::into_owned)
+    }
+
+    /// A string that is not blank.
+    pub fn filled(self) -> Option<String> {
+        self.str().filter(|text| !text.trim().is_empty()).map(Cow::into_owned)
+    }
+
+    pub fn shared(self) -> Option<Arc<str>> {
+        self.str().map(Arc::from)
+    }
+
+    /// Any value as text: a string as it is, the rest as JSON. `None` for `null`.
+    pub fn label(self) -> Option<String> {
+        (!self.is_nil()).then(|| self.string().unwrap_or_else(|| self.generate()))
+    }
+
+    /// [`Self::label`], empty for `null`.
+    pub fn text(self) -> String {
+        self.label().unwrap_or_default()
+    }
+
+    /// The JSON inside a string, for logs that store it so; any other value as it is.
+    pub fn embedded(self) -> Document {
+        Document::parse(self.string().unwrap_or_else(|| self.source().to_owned())).unwrap_or_default()
+    }
+
+    pub fn number(self) -> Option<f64> {
+        matches!(self.kind(), Kind::Integer | Kind::Float).then(|| self.source().parse().ok())?
+    }
+
+    /// A whole number, also when written as `5.0`.
+    #[inline]
+    pub fn integer(self) -> Option<i64> {
+        match self.kind() {
+            Kind::Integer => self.source().parse().ok(),
+            _ => self.number().filter(|value| value.fract() == 0.0 && value.abs() < 9e15).map(|value| value as i64),
+        }
+    }
+
+    #[inline]
+    pub fn count(self) -> Option<Count> {
+        let big = || {
+            (self.kind() == Kind::Integer && self.source().len() <= MAX_COUNT_DIGITS)
+                .then(|| self.source().parse::<BigInt>().ok())?
+        };
+        self.integer().map(Count::Small).or_else(|| big().map(Count::from))
+    }
+
+    pub fn cost(self) -> Option<Cost> {
+        let whole = self.integer().filter(|_| self.kind() == Kind::Integer);
+        whole.map(Cost::Whole).or_else(|| self.number().filter(|value| value.is_finite()).map(Cost::Fraction))
+    }
+
+    /// An ISO 8601 string.
+    pub fn time(self) -> Option<Timestamp> {
+        Timestamp::parse(&self.str()?)
+    }
+
+    /// Milliseconds since 1970.
+    pub fn millis(self, zone: Zone) -> Option<Timestamp> {
+        Timestamp::from_millis(self.number()?, zone)
+    }
+
+    /// Every string and number at any depth, as text, without the keys.
+    pub fn scalars(self) -> impl Iterator<Item = Cow<'a, str>> {
+        let is_key = move |node: &Node| {
+            self.text.as_bytes().iter().skip(node.end as usize).find(|byte| !byte.is_ascii_whitespace()) == Some(&b':')
+        };
+        self.nodes.chunks(1).filter_map(move |nodes| {
+            let value = Self { text: self.text, nodes };
+            match value.kind() {
+                Kind::String if !is_key(&nodes[0]) => value.str(),
+                Kind::Integer | Kind::Float => Some(value.source().into()),
+                _ => None,
+            }
+        })
+    }
+
+    /// Whether a string has no escape, so that its source is also how Ruby would write it.
+    pub(super) fn is_plain(self) -> bool {
+        self.nodes.first().is_some_and(|node| !node.escaped)
+    }
+}

@@ -1,0 +1,128 @@
+//! Cuts a file into pieces of whole lines, in bounded memory.
+//!
+//! Files are read into a reused buffer, never mapped: agents truncate them while we read.
+
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
+
+use memchr::{memchr, memrchr};
+
+use super::file::{self, Stream};
+use crate::limits::MAX_RECORD_BYTES;
+
+/// Enough to tell zstd and UTF-16 from plain text.
+const SNIFFED_BYTES: usize = 4;
+
+/// A buffer that [`Lines::fill`] puts whole lines into.
+#[derive(Debug, Default)]
+pub struct Piece {
+    buffer: Vec<u8>,
+    length: usize,
+    /// The piece stands for one line that is over the limit, and holds none of it.
+    pub oversized: bool,
+}
+
+impl Piece {
+    /// Lines with their line ends. Only the last line of a file can lack one.
+    pub fn bytes(&self) -> &[u8] {
+        &self.buffer[..self.length]
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.buffer.len()
+    }
+
+    fn make_room(&mut self, more: usize) -> &mut [u8] {
+        let end = self.length + more;
+        if self.buffer.len() < end {
+            self.buffer.resize(end, 0);
+        }
+        &mut self.buffer[self.length..end]
+    }
+}
+
+pub struct Lines {
+    stream: Stream,
+    /// What was read beyond the last piece.
+    carried: Vec<u8>,
+    /// The file's size when it was opened, which spares a small file a large buffer.
+    size: u64,
+    sniffed: bool,
+    ended: bool,
+    failure: Option<io::Error>,
+}
+
+impl Lines {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let (file, size) = file::open(path)?;
+        Ok(Self { size, ..Self::new(Box::new(file)) })
+    }
+
+    pub fn new(stream: Stream) -> Self {
+        Self { stream, carried: Vec::new(), size: u64::MAX, sniffed: false, ended: false, failure: None }
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// Reads about `target` bytes of whole lines. `Ok(false)` at the end. A failure comes after the lines before it.
+    pub fn fill(&mut self, piece: &mut Piece, target: usize) -> io::Result<bool> {
+        (piece.length, piece.oversized) = (0, false);
+        piece.make_room(self.carried.len()).copy_from_slice(&self.carried);
+        piece.length = self.carried.len();
+        self.carried.clear();
+        let mut searched = 0;
+        while !self.ended {
+            // Doubling keeps a long line linear, and the cap makes an oversized one stop just past the limit.
+            let usual = usize::try_from(self.size).map_or(target, |size| target.min(size.max(4096)));
+            self.read(piece, usual.max(piece.length).min((MAX_RECORD_BYTES + 1).saturating_sub(piece.length)).max(1));
+            if !self.sniffed {
+                self.sniff(piece)?;
+            }
+            if let Some(last) = memrchr(b'\n', &piece.bytes()[searched..]).filter(|_| self.sniffed) {
+                self.carried.extend_from_slice(&piece.bytes()[searched + last + 1..]);
+                piece.length = searched + last + 1;
+                return Ok(true);
+            }
+            if piece.length > MAX_RECORD_BYTES {
+                self.skip_line(piece);
+                return Ok(true);
+            }
+            searched = if self.sniffed { piece.length } else { 0 };
+        }
+        if piece.length == 0 { self.failure.take().map_or(Ok(false), Err) } else { Ok(true) }
+    }
+
+    fn read(&mut self, piece: &mut Piece, wanted: usize) {
+        match self.stream.read(piece.make_room(wanted)) {
+            Ok(0) => self.ended = true,
+            Ok(count) => piece.length += count,
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => (self.ended, self.failure) = (true, Some(error)),
+        }
+    }
+
+    fn sniff(&mut self, piece: &mut Piece) -> io::Result<()> {
+        self.sniffed = piece.length >= SNIFFED_BYTES || self.ended;
+        if self.sniffed && file::is_wrapped(piece.bytes()) {
+            let rest = std::mem::replace(&mut self.stream, Box::new(io::empty()));
+            self.stream = file::decoded(piece.bytes().to_vec(), rest)?;
+            (piece.length, self.ended, self.size) = (0, false, u64::MAX);
+        }
+        Ok(())
+    }
+
+    fn skip_line(&mut self, piece: &mut Piece) {
+        *piece = Piece { oversized: true, ..Piece::default() };
+        while !self.ended {
+            self.read(piece, 256 * 1024);
+            let end = memchr(b'\n', piece.bytes());
+            self.carried.extend_from_slice(end.map_or(&[], |end| &piece.bytes()[end + 1..]));
+            piece.length = 0;
+            if end.is_some() {
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! From bytes to records. Nothing here knows an agent.
+
+pub mod document;
+pub mod file;
+pub mod json;
+pub mod lines;
+pub mod protobuf;
+pub mod records;
+pub mod sieve;
+pub mod sqlite;
+pub mod walk;
+pub mod yaml;

@@ -1,0 +1,264 @@
+//! From lines to records. The clean parse comes first; repairs run only when it fails.
+
+use std::borrow::Cow;
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use memchr::{memchr_iter, memmem};
+
+use super::json::{Fault, Json, Parser};
+use super::lines::{Lines, Piece};
+use super::sieve::Sieve;
+use crate::limits::{MAX_NESTING, MAX_RECORD_BYTES};
+use crate::model::{Warning, WarningKind};
+use crate::{Cancelled, Context};
+
+/// How many nested objects are tried as the start of a record that was glued to a cut one.
+const MAX_GLUE_ATTEMPTS: usize = 8;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Damage {
+    Invalid,
+    /// Invalid, on a last line that has no line end yet.
+    Unfinished,
+    PartlyInvalid,
+    NotAnObject,
+    TooLarge,
+    TooDeep,
+    Nuls,
+    BadUtf8,
+}
+
+impl Damage {
+    /// `place` is where the damage is, such as `line 7`.
+    pub fn warning(self, place: &str) -> Warning {
+        let text = match self {
+            Self::Invalid | Self::Unfinished => format!("{place} is not valid JSON; skipped"),
+            Self::PartlyInvalid => format!("{place} is partly not valid JSON; only its whole records were read"),
+            Self::NotAnObject => format!("{place} is not a JSON object; skipped"),
+            Self::TooLarge => {
+                format!("record at {place} is too large to read (over {MAX_RECORD_BYTES} bytes); skipped")
+            }
+            Self::TooDeep => format!("{place} is nested too deeply (over {MAX_NESTING} levels); skipped"),
+            Self::Nuls => format!("{place} has NUL bytes beside its JSON; they were ignored"),
+            Self::BadUtf8 => format!("{place} has invalid UTF-8; replaced with U+FFFD"),
+        };
+        Warning { kind: if self == Self::Unfinished { WarningKind::Unfinished } else { WarningKind::Damaged }, text }
+    }
+}
+
+pub type Found<'a> = Result<Json<'a>, Damage>;
+
+/// Reads a piece. `found` gets each record or damage with the index of its line. Returns the number of lines.
+pub fn read_piece(piece: &Piece, sieve: &Sieve, parser: &mut Parser, mut found: impl FnMut(u64, Found)) -> u64 {
+    if piece.oversized {
+        found(0, Err(Damage::TooLarge));
+        return 1;
+    }
+    let bytes = piece.bytes();
+    let unterminated = (!bytes.is_empty() && !bytes.ends_with(b"\n")).then_some(bytes.len());
+    let mut sifting = sieve.over(bytes);
+    let (mut start, mut count) = (0, 0);
+    for end in memchr_iter(b'\n', bytes).map(|newline| newline + 1).chain(unterminated) {
+        let line = &bytes[start..end];
+        if !sifting.passes_over(line, end) {
+            read_line(line, parser, &mut |item| found(count, item));
+        }
+        (start, count) = (end, count + 1);
+    }
+    count
+}
+
+/// Reads one line, with or without its line end.
+#[inline]
+pub fn read_line(line: &[u8], parser: &mut Parser, found: &mut impl FnMut(Found)) {
+    let clean = simdutf8::basic::from_utf8(line.strip_suffix(b"\n").unwrap_or(line)).ok();
+    match clean.and_then(|text| parser.parse(text).ok()) {
+        Some(record) if record.is_object() => found(Ok(record)),
+        Some(_) => found(Err(Damage::NotAnObject)),
+        None => repair(line, parser, found),
+    }
+}
+
+#[cold]
+fn repair(line: &[u8], parser: &mut Parser, found: &mut dyn FnMut(Found)) {
+    let terminated = line.ends_with(b"\n");
+    let text = String::from_utf8_lossy(line.trim_ascii_end());
+    let (records, fault) = split(&text, terminated, parser);
+    let damage = match fault {
+        Some(Fault::TooDeep) => Some(Damage::TooDeep),
+        Some(_) if !records.is_empty() => Some(Damage::PartlyInvalid),
+        None if !records.is_empty() => text.contains('\0').then_some(Damage::Nuls),
+        None if !text.contains('\0') => None,
+        _ => Some(if terminated { Damage::Invalid } else { Damage::Unfinished }),
+    };
+    let bad_bytes = (matches!(text, Cow::Owned(_)) && !records.is_empty()).then_some(Damage::BadUtf8);
+    damage.into_iter().chain(bad_bytes).for_each(|damage| found(Err(damage)));
+    for record in records {
+        found(parser.parse(record).map_err(|_| Damage::Invalid));
+    }
+}
+
+fn is_padding(character: char) -> bool {
+    matches!(character, ' ' | '\t' | '\r' | '\0' | '\u{feff}')
+}
+
+/// The whole records on a line, and the fault in what else it holds.
+fn split<'a>(line: &'a str, terminated: bool, parser: &mut Parser) -> (Vec<&'a str>, Option<Fault>) {
+    let (mut records, mut fault) = (Vec::new(), None);
+    let mut rest = line.trim_start_matches(is_padding);
+    while !rest.is_empty() {
+        let next = match whole_record(rest, parser) {
+            Ok(end) => {
+                records.push(&rest[..end]);
+                Some(end)
+            }
+            Err(Fault::InvalidAt(at)) => {
+                fault = Some(Fault::InvalidAt(at));
+                if at < rest.len() {
+                    record_near(rest, at, parser)
+                } else {
+                    terminated.then(|| swallowed_record(rest, parser)).flatten()
+                }
+            }
+            Err(Fault::TooDeep) => return (records, Some(Fault::TooDeep)),
+        };
+        rest = next.map_or("", |next| rest[next..].trim_start_matches(is_padding));
+    }
+    (records, fault)
+}
+
+/// The length of the object that `text` begins with, unless what follows shows it to be inside something else.
+fn whole_record(text: &str, parser: &mut Parser) -> Result<usize, Fault> {
+    match parser.parse_first(text)? {
+        (record, end) if record.is_object() && !text[end..].starts_with([',', ']', '}', '"', ':']) => Ok(end),
+        _ => Err(Fault::InvalidAt(0)),
+    }
+}
+
+/// Where a record was cut and the next one written straight after it, the fault is within a few bytes of the seam.
+fn record_near(text: &str, fault: usize, parser: &mut Parser) -> Option<usize> {
+    let bytes = text.as_bytes();
+    let first_nul = bytes.iter().skip(fault).take(6).position(|byte| *byte == 0).map(|offset| fault + offset);
+    let seam = first_nul.map_or(fault, |nul| nul + bytes[nul..].iter().take_while(|byte| **byte == 0).count());
+    let opens_record = |at: &usize| bytes.get(*at..at + 2) == Some(b"{\"");
+    // After a bracket or a colon, an object belongs to the value around it.
+    let stands_alone =
+        |at: &usize| fault > 0 || first_nul.is_some() || !bytes[..*at].iter().any(|byte| b"[:".contains(byte));
+    (seam.saturating_sub(2).max(1)..seam + 6)
+        .filter(opens_record)
+        .filter(stands_alone)
+        .find(|at| whole_record(&text[*at..], parser).is_ok())
+}
+
+/// A record cut just where a value was due takes the next one for that value. Records of one log open with the same keys.
+fn swallowed_record(text: &str, parser: &mut Parser) -> Option<usize> {
+    let first_key = &text[..=text.find(':')?];
+    let candidates = memmem::find_iter(text.as_bytes(), first_key.as_bytes()).skip(1).take(MAX_GLUE_ATTEMPTS);
+    candidates.into_iter().find(|at| {
+        parser.parse(&text[*at..]).is_ok_and(|record| {
+            let second_key = record.members().nth(1).map(|(key, _)| key.source());
+            let cut = &text[..*at];
+            second_key.is_some_and(|key| {
+                cut.len() == first_key.len()
+                    || cut.split(',').nth(1).is_some_and(|next| next.trim_start().starts_with(key))
+            })
+        })
+    })
+}
+
+/// Looks through a file from its start until `look` breaks. Damage and failures are left for a full pass to report.
+pub fn scan<T>(
+    cx: &Context,
+    path: &Path,
+    sieve: &Sieve,
+    mut look: impl FnMut(u64, Json) -> ControlFlow<T>,
+) -> Result<Option<T>, Cancelled> {
+    let Ok(mut lines) = Lines::open(path) else { return Ok(None) };
+    let (mut piece, mut parser) = (Piece::default(), Parser::default());
+    let (mut target, mut first_line, mut answer) = (1024, 1, None);
+    while answer.is_none() && lines.fill(&mut piece, target).unwrap_or(false) {
+        cx.check()?;
+        first_line += read_piece(&piece, sieve, &mut parser, |index, found| {
+            if let (Ok(record), None) = (found, &answer) {
+                answer = look(first_line + index, record).break_value();
+            }
+        });
+        target = (target * 4).min(256 * 1024);
+    }
+    Ok(answer)
+}
+
+/// The first answer among the first `limit` records of a file.
+pub fn first<T>(
+    cx: &Context,
+    path: &Path,
+    limit: usize,
+    mut answer: impl FnMut(Json) -> Option<T>,
+) -> Result<Option<T>, Cancelled> {
+    let mut seen = 0;
+    let found = scan(cx, path, &Sieve::ALL, |_, record| {
+        seen += 1;
+        match answer(record) {
+            None if seen < limit => ControlFlow::Continue(()),
+            found => ControlFlow::Break(found),
+        }
+    })?;
+    Ok(found.flatten())
+}
+
+/// Visits every record of a file that `sieve` lets through, with its line number.
+pub fn each(cx: &Context, path: &Path, sieve: &Sieve, mut visit: impl FnMut(u64, Json)) -> Result<(), Cancelled> {
+    scan::<()>(cx, path, sieve, |line, record| {
+        visit(line, record);
+        ControlFlow::Continue(())
+    })
+    .map(drop)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(line: &[u8]) -> Vec<Result<String, Damage>> {
+        let mut all = Vec::new();
+        read_line(line, &mut Parser::default(), &mut |found| all.push(found.map(|record| record.source().to_owned())));
+        all
+    }
+
+    const RECORD: &str = r#"{"type":"m","id":"é\n","body":{"list":[{"type":"t","text":"x"},true,12]}}"#;
+
+    #[test]
+    fn ordinary_variants_are_silent() {
+        assert_eq!(read(format!("\u{feff}{RECORD}\r\n").as_bytes()), [Ok(RECORD.into())]);
+        assert_eq!(read(format!("{RECORD}{RECORD}\n").as_bytes()), [Ok(RECORD.into()), Ok(RECORD.into())]);
+        assert_eq!(read(b" \t\r\n"), []);
+    }
+
+    #[test]
+    fn repairs_are_reported() {
+        assert_eq!(read(format!("\0\0{RECORD}\n").as_bytes()), [Err(Damage::Nuls), Ok(RECORD.into())]);
+        assert_eq!(read(b"{\"a\":\"\xff\"}\n"), [Err(Damage::BadUtf8), Ok("{\"a\":\"\u{fffd}\"}".into())]);
+        assert_eq!(read(b"\0\0\n"), [Err(Damage::Invalid)]);
+    }
+
+    #[test]
+    fn a_record_glued_to_one_cut_at_any_byte_is_recovered() {
+        for padding in ["", "\0\0\0\0\0\0\0\0\0"] {
+            for cut in 1..RECORD.len() {
+                let line = [&RECORD.as_bytes()[..cut], padding.as_bytes(), RECORD.as_bytes(), b"\n"].concat();
+                let found = read(&line);
+                assert_eq!(found.first(), Some(&Err(Damage::PartlyInvalid)), "cut at {cut}");
+                assert_eq!(found.into_iter().flatten().collect::<Vec<_>>(), [RECORD], "cut at {cut}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_inside_of_a_cut_record_is_never_taken_for_a_record() {
+        for cut in 1..RECORD.len() {
+            assert_eq!(read(&RECORD.as_bytes()[..cut]), [Err(Damage::Unfinished)], "cut at {cut}");
+            assert_eq!(read(&[&RECORD.as_bytes()[..cut], b"\n"].concat()), [Err(Damage::Invalid)], "cut at {cut}");
+        }
+    }
+}
