@@ -1,0 +1,155 @@
+//! Ruby values as the core's.
+
+use std::path::PathBuf;
+
+use agent_sessions_core::model::{
+    Cost, Count, Fidelity, Format, Known, Message, Origin, Part, PartKind, Role, Session, Timestamp, Usage, Zone,
+};
+use agent_sessions_core::os;
+use magnus::rb_sys::{AsRawId, AsRawValue, FromRawValue, protect};
+use magnus::value::{LazyId, ReprValue};
+use magnus::{Error, Float, Integer, RArray, RString, Ruby, Time, TryConvert, Value};
+
+use super::facts::{ERROR, ORIGIN, TYPED};
+use super::session::{COMPANIONS, DETAILS};
+
+/// The bytes of any value's `to_s`, whatever its encoding claims.
+pub fn bytes(value: Value) -> Result<Vec<u8>, Error> {
+    let string = value.to_r_string()?;
+    // SAFETY: the bytes are copied before any Ruby code can run.
+    Ok(unsafe { string.as_slice() }.to_vec())
+}
+
+/// Any value's `to_s` as valid UTF-8.
+pub fn text(value: Value) -> Result<String, Error> {
+    Ok(String::from_utf8(bytes(value)?).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+}
+
+pub fn optional_text(value: Value) -> Result<Option<String>, Error> {
+    (!value.is_nil()).then(|| text(value)).transpose()
+}
+
+/// From a String or a Pathname.
+pub fn path(value: Value) -> Result<PathBuf, Error> {
+    Ok(os::path(&bytes(if RString::from_value(value).is_some() || value.is_nil() {
+        value
+    } else {
+        value.funcall("to_path", ())?
+    })?))
+}
+
+pub fn list<T>(array: Value, convert: impl Fn(Value) -> Result<T, Error>) -> Result<Vec<T>, Error> {
+    RArray::try_convert(array)?.into_iter().map(convert).collect()
+}
+
+pub fn time(value: Value) -> Result<Option<Timestamp>, Error> {
+    let Some(time) = Time::from_value(value) else { return Ok(None) };
+    let instant = time.timespec()?;
+    let zone = match time.utc_offset() {
+        0 => Zone::Utc,
+        offset => Zone::Fixed(offset as i32),
+    };
+    Ok(Some(Timestamp { seconds: instant.tv_sec, nanos: instant.tv_nsec as u32, zone }))
+}
+
+/// `None` if the instance variable is not set.
+fn variable(ruby: &Ruby, object: Value, name: &LazyId) -> Result<Option<Value>, Error> {
+    let (object, name) = (object.as_raw(), LazyId::get_inner_with(name, ruby).as_raw());
+    // SAFETY: both calls take any live object, and `rb_ivar_get` returns one.
+    unsafe {
+        if rb_sys::rb_ivar_defined(object, name) != rb_sys::Qtrue as rb_sys::VALUE {
+            return Ok(None);
+        }
+        protect(|| rb_sys::rb_ivar_get(object, name)).map(|value| Some(Value::from_raw(value)))
+    }
+}
+
+/// Takes anything that answers as a `Session` does.
+pub fn session(ruby: &Ruby, object: Value) -> Result<Session, Error> {
+    static READERS: [LazyId; 7] = [
+        LazyId::new("id"),
+        LazyId::new("path"),
+        LazyId::new("started_at"),
+        LazyId::new("updated_at"),
+        LazyId::new("bytes"),
+        LazyId::new("format"),
+        LazyId::new("fidelity"),
+    ];
+    let [id, location, started_at, updated_at, size, format, fidelity] = READERS.each_ref().map(|name| {
+        object
+            .check_funcall::<_, _, Value>(LazyId::get_inner_with(name, ruby), ())
+            .unwrap_or(Ok(ruby.qnil().as_value()))
+    });
+    let [project, title, parent_id] = DETAILS.each_ref().map(|name| match variable(ruby, object, name)? {
+        Some(value) => optional_text(value).map(Known::Is),
+        None => Ok(Known::NotYet),
+    });
+    let (format, fidelity) = (format?, fidelity?);
+    let is = |value: Value, name: &str| value.as_raw() == ruby.sym_new(name).as_raw();
+    Ok(Session {
+        id: bytes(id?)?,
+        path: path(location?)?,
+        companions: variable(ruby, object, &COMPANIONS)?.map_or(Ok(Vec::new()), |paths| list(paths, path))?,
+        started_at: time(started_at?)?,
+        updated_at: time(updated_at?)?,
+        bytes: Integer::from_value(size?).and_then(|size| size.to_u64().ok()),
+        format: [Format::Jsonl, Format::Json]
+            .into_iter()
+            .find(|known| is(format, known.name()))
+            .unwrap_or(Format::Sqlite),
+        fidelity: if is(fidelity, "full") { Fidelity::Full } else { Fidelity::Messages },
+        project: project?,
+        title: title?,
+        parent_id: parent_id?,
+    })
+}
+
+pub fn usage(object: Value) -> Result<Option<Usage>, Error> {
+    if object.is_nil() {
+        return Ok(None);
+    }
+    let count = |name: &str| -> Result<_, Error> {
+        let digits = Integer::from_value(object.funcall(name, ())?).map(|count| count.to_string());
+        Ok(digits.and_then(|digits| digits.parse::<num_bigint::BigInt>().ok()).map(Count::from))
+    };
+    let cost: Value = object.funcall("cost", ())?;
+    let whole = Integer::from_value(cost).and_then(|cost| cost.to_i64().ok()).map(Cost::Whole);
+    let cost = whole.or_else(|| {
+        Float::try_convert(cost).ok().map(Float::to_f64).filter(|cost| cost.is_finite()).map(Cost::Fraction)
+    });
+    let counts =
+        [count("input")?, count("output")?, count("cache_read")?, count("cache_creation")?, count("reasoning")?];
+    Ok(Some(Usage { cost, ..Usage::from_counts(counts) }))
+}
+
+/// A message of a third-party reader, without its `raw`.
+pub fn message(ruby: &Ruby, object: Value) -> Result<Message, Error> {
+    let role = Role::named(&text(object.funcall("role", ())?)?).unwrap_or(Role::Unknown);
+    let parts = list(object.funcall("parts", ())?, |item| part(ruby, item))?;
+    let model = optional_text(object.funcall("model", ())?)?.map(Into::into);
+    Ok(Message {
+        usage: usage(object.funcall("usage", ())?)?,
+        model,
+        ..Message::new(role, time(object.funcall("at", ())?)?, parts)
+    })
+}
+
+fn part(ruby: &Ruby, object: Value) -> Result<Part, Error> {
+    let field = |name: &str| optional_text(object.funcall(name, ())?);
+    let mark = |name| variable(ruby, object, name)?.map_or(Ok(None), optional_text);
+    let kind = field("type")?;
+    let kind =
+        PartKind::ALL.into_iter().find(|known| Some(known.name()) == kind.as_deref()).unwrap_or(PartKind::Unknown);
+    let origin = match (mark(&ORIGIN)?.as_deref(), mark(&TYPED)?) {
+        (Some("injected"), _) => Origin::Injected,
+        (Some("delegated"), _) => Origin::Delegated,
+        (_, typed) => typed.map_or(Origin::Typed, Origin::Wrapped),
+    };
+    Ok(Part {
+        name: field("name")?,
+        call_id: field("call_id")?,
+        origin,
+        failed: mark(&ERROR)?.is_some(),
+        ..Part::new(kind, field("text")?)
+    })
+}

@@ -1,0 +1,9 @@
+//! Values in both directions.
+
+mod facts;
+pub mod from_ruby;
+mod json;
+mod objects;
+mod session;
+
+pub use objects::Builder;

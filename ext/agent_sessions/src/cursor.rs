@@ -1,0 +1,96 @@
+//! A read in progress. The GC owns it, because an abandoned `Enumerator` runs neither `ensure` nor `Drop`.
+
+use std::sync::{Mutex, TryLockError};
+
+use agent_sessions_core::model::Fact;
+use agent_sessions_core::pass::{self, Reading};
+use magnus::{Error, Module, Object, RModule, Ruby, Value, function, method};
+
+use crate::convert::{Builder, from_ruby};
+use crate::{errors, gvl};
+
+/// What an open cursor holds at most, between batches. Telling the GC makes it close abandoned ones before descriptors run out.
+const WEIGHT: isize = 256 * 1024;
+
+#[magnus::wrap(class = "Agent::Sessions::Native::Cursor", free_immediately)]
+pub struct Cursor(Slot<Reading>);
+
+/// Holds a thing that is taken out while it is being used, so that no lock is held while Ruby code runs.
+pub struct Slot<T>(Mutex<State<T>>);
+
+enum State<T> {
+    Idle(T),
+    InUse,
+    Closed,
+}
+
+impl<T> Slot<T> {
+    pub fn new(value: T) -> Self {
+        Self(Mutex::new(State::Idle(value)))
+    }
+
+    fn swap(&self, state: State<T>) -> State<T> {
+        match self.0.try_lock() {
+            Ok(mut slot) => std::mem::replace(&mut slot, state),
+            Err(TryLockError::Poisoned(_) | TryLockError::WouldBlock) => State::InUse,
+        }
+    }
+
+    /// `None` once the slot is closed.
+    pub fn with<R>(
+        &self,
+        ruby: &Ruby,
+        work: impl FnOnce(&mut T) -> Result<Option<R>, Error>,
+    ) -> Result<Option<R>, Error> {
+        match self.swap(State::InUse) {
+            State::InUse => Err(errors::busy(ruby)),
+            State::Closed => {
+                self.close();
+                Ok(None)
+            }
+            State::Idle(mut value) => {
+                let result = work(&mut value);
+                self.swap(State::Idle(value));
+                result
+            }
+        }
+    }
+
+    pub fn close(&self) {
+        self.swap(State::Closed);
+    }
+}
+
+impl Cursor {
+    pub fn new(reading: Reading) -> Self {
+        Self(Slot::new(reading))
+    }
+
+    fn records(path: Value) -> Result<Self, Error> {
+        Ok(Self::new(pass::records(from_ruby::path(path)?)))
+    }
+
+    /// An Array of facts, or `nil` at the end.
+    fn next_batch(ruby: &Ruby, cursor: &Self) -> Result<Option<Value>, Error> {
+        let advance = |reading: &mut Reading| {
+            if reading.is_finished() { Ok(None) } else { gvl::release(ruby, |cx| reading.next_batch(cx)) }
+        };
+        let Some(facts) = cursor.0.with(ruby, advance)? else { return Ok(None) };
+        let raw_bytes = |fact: &Fact| {
+            if let Fact::Message(message) = fact { message.raw.as_ref().map_or(0, |raw| raw.len()) } else { 0 }
+        };
+        ruby.gc_adjust_memory_usage(facts.iter().map(raw_bytes).sum::<usize>() as isize + WEIGHT);
+        Builder::run(ruby, |make| make.array(facts, |fact| make.fact(fact))).map(Some)
+    }
+
+    fn close(&self) {
+        self.0.close();
+    }
+}
+
+pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {
+    let class = native.define_class("Cursor", ruby.class_object())?;
+    class.define_singleton_method("records", function!(Cursor::records, 1))?;
+    class.define_method("next_batch", method!(Cursor::next_batch, 0))?;
+    class.define_method("close", method!(Cursor::close, 0))
+}

@@ -1,0 +1,32 @@
+//! The Ruby binding: converts values, releases the GVL and maps errors. It holds all the `unsafe` code.
+//!
+//! Everything is defined under `Agent::Sessions::Native`, which is private to the gem.
+
+mod agent;
+mod classes;
+mod convert;
+mod cursor;
+mod errors;
+mod files;
+mod gvl;
+mod queries;
+mod raw;
+mod store;
+
+use agent_sessions_core::limits;
+use magnus::{Error, Module, Ruby};
+
+#[magnus::init]
+fn init(ruby: &Ruby) -> Result<(), Error> {
+    classes::load(ruby);
+    let native = classes::sessions(ruby).define_module("Native")?;
+    native.const_set("MAX_RECORD_BYTES", limits::MAX_RECORD_BYTES)?;
+    native.const_set("MAX_SPILL_BYTES", limits::MAX_SPILL_BYTES)?;
+    native.const_set("MAX_WARNINGS", limits::MAX_WARNINGS)?;
+    raw::define(ruby, native)?;
+    cursor::define(ruby, native)?;
+    store::define(ruby, native)?;
+    agent::define(ruby, native)?;
+    files::define(native)?;
+    queries::define(ruby, native)
+}

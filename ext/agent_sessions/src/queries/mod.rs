@@ -1,0 +1,51 @@
+//! Queries across sessions.
+
+mod search;
+mod subject;
+mod usage;
+
+use agent_sessions_core::query::{self, Period, Troubles};
+use magnus::{Error, Module, Object, RModule, Ruby, Value, function, method};
+use rb_sys::VALUE;
+
+use crate::convert::{Builder, from_ruby};
+
+#[magnus::wrap(class = "Agent::Sessions::Native::Progress", free_immediately)]
+#[derive(Default)]
+pub struct Progress(query::Progress);
+
+impl Progress {
+    fn start(&self, total: usize) {
+        self.0.start(total);
+    }
+
+    fn read(&self) -> (u64, u64) {
+        self.0.read()
+    }
+}
+
+/// From an Array of two Times, either of which may be `nil`.
+fn period(ruby: &Ruby, bounds: Value) -> Result<Period, Error> {
+    let bounds = from_ruby::list(bounds, from_ruby::time)?;
+    let [since, until] = [0, 1].map(|index| bounds.get(index).copied().flatten().map(|time| time.millis()));
+    Ok(Period { since, until, zone: Builder::local_zone(ruby) })
+}
+
+/// The keywords of `Troubles.new`.
+fn troubles(make: &Builder, troubles: &Troubles) -> VALUE {
+    let warnings = make.array(&troubles.warnings, |text| make.string(text));
+    make.record([
+        ("damaged", make.size(troubles.damaged)),
+        ("unreadable", make.size(troubles.unreadable)),
+        ("warnings", warnings),
+    ])
+}
+
+pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {
+    let progress = native.define_class("Progress", ruby.class_object())?;
+    progress.define_singleton_method("new", function!(Progress::default, 0))?;
+    progress.define_method("start", method!(Progress::start, 1))?;
+    progress.define_method("read", method!(Progress::read, 0))?;
+    search::define(ruby, native)?;
+    usage::define(native)
+}

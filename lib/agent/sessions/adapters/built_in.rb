@@ -1,0 +1,158 @@
+# frozen_string_literal: true
+
+module Agent
+  module Sessions
+    module Adapters
+      # Makes an adapter of an agent in the extension.
+      #
+      # The built-in class itself finds and lists its store natively. A subclass declares its own
+      # layers and goes through the public hooks, whose defaults here ask the extension.
+      module BuiltIn
+        FIRST_BATCH = 16
+        LARGEST_BATCH = 4096
+        private_constant :FIRST_BATCH, :LARGEST_BATCH
+
+        # @api private
+        module ClassMethods
+          private
+
+          def built_in(name)
+            native = Native::BUILT_IN[name]
+            declare(native.declaration)
+            own = self
+            define_singleton_method(:reader_class) { Readers.const_get(own.name.split("::").last) }
+            private(define_method(:native) { native })
+            private(define_method(:stock?) { instance_of?(own) })
+          end
+
+          def declare(declared)
+            agent declared[:name]
+            label declared[:label]
+            documented declared[:documented]
+            verified_on declared[:verified_on]
+            fidelity declared[:fidelity]
+            homedir declared[:home], join: declared[:join], report_env: declared[:variables]
+            declared[:layers].each { |config| store(config[:kind], **config.except(:kind)) }
+            declared[:warnings].each { |text| warning(text) }
+          end
+        end
+
+        # @api private
+        def self.included(adapter) = adapter.extend(ClassMethods)
+
+        # (see Base#base_dir)
+        def base_dir = stock? ? native_store.base : super
+
+        # (see Base#retention)
+        def retention = native.retention(base_dir)&.first
+
+        # (see Base#retention_source)
+        def retention_source = { true => :setting, false => :default }.fetch(native.retention(base_dir)&.last, :none)
+
+        # (see Base#warnings)
+        def warnings = super + native.store_warnings(resolver.native)
+
+        # Files are found now and looked at while iterating. A database is queried while iterating.
+        # @return [Enumerator::Lazy<Session>]
+        def sessions
+          return super unless stock? || database?
+
+          listing = list unless database?
+          native_store
+          enum_for(:each_listed, listing).lazy
+        end
+
+        # (see Enumeration#project_paths)
+        def project_paths = stock? ? list.tap { |listing| raise_failures(listing) }.projects : super
+
+        # (see Enumeration#listing_warnings)
+        def listing_warnings = @listing_warnings || []
+
+        # (see Verification#verify)
+        def verify
+          return super unless stock?
+
+          @listing = list
+          stand_ins.empty? ? super : super.reject { |found| found.status == :drift }
+        end
+
+        # (see Enumeration#session_id_from)
+        def session_id_from(path) = native.session_at(path).id
+
+        # (see Enumeration#started_at_for)
+        def started_at_for(path, stat) = native.session_at(path).started_at || super
+
+        # (see Enumeration#updated_at_for)
+        def updated_at_for(path, stat) = native.session_at(path).updated_at || super
+
+        # (see Enumeration#bytes_for)
+        def bytes_for(path, stat) = native.session_at(path).bytes || super
+
+        # (see Enumeration#project_path_for)
+        def project_path_for(path) = native.session_at(path).project_path
+
+        # (see Enumeration#encode_project)
+        def encode_project(dir) = native.encode_project(dir)
+
+        # (see Enumeration#project_dir_name)
+        def project_dir_name(path) = File.basename(File.dirname(path, native.project_folder_level))
+
+        private
+
+        def native_store
+          @native_store ||= if stock?
+                              native.locate(resolver.native)
+                            else
+                              native.store_at(resolver.native, base_dir,
+                                              layers.map(&:path))
+                            end
+        end
+
+        def layers = stock? ? @layers ||= native_store.layers.map { |config, path| location(config, path) } : super
+        def layer_configs = stock? ? native_store.layers.map(&:first) : super
+        def effective_layer = stock? ? layers[native_store.effective_layer] : super
+
+        def database?
+          self.class.store_configs.first.then do |config|
+            config[:format] == :sqlite && !config[:path].nil?
+          end
+        end
+
+        def list = native_store.list.tap { |listing| @listing_warnings = listing.warnings }
+
+        def each_listed(listing, &)
+          listing ||= list
+          start = 0
+          while start < listing.size
+            count = start.clamp(FIRST_BATCH, LARGEST_BATCH)
+            listing.sessions(start, count, self.class.agent_name).each(&)
+            start += count
+          end
+          raise_failures(listing)
+        end
+
+        def raise_failures(listing)
+          raise UnreadableStore, listing.failures.join("; ") if listing.failures.any?
+        end
+
+        # An agent's older or newer versions keep their sessions in other layers, and may never make the first.
+        def stand_ins
+          return [] if primary_layer.exists? || (@listing.size.zero? && @listing.failures.empty?)
+
+          layers.select { |other| other.files.any? }.map(&:path)
+        end
+
+        def layer_check(location, config)
+          return super unless @listing && location.equal?(primary_layer) && stand_ins.any?
+
+          check(:pass, "store #{location.kind} exists", stand_ins.join(", "))
+        end
+
+        def unreadable(location)
+          problems = @listing ? @listing.failures + @listing.warnings : []
+          super || problems.find { |problem| problem.start_with?(location.path.scrub) }
+        end
+      end
+    end
+  end
+end

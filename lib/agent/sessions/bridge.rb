@@ -1,0 +1,76 @@
+# frozen_string_literal: true
+
+module Agent
+  module Sessions
+    # Hands sessions to the extension's queries. One that a built-in reader reads goes as it is;
+    # any other is read here, through its Ruby reader, and goes as a recording of the same facts.
+    # @api private
+    class Bridge
+      # @param wanted [Array<Symbol>] what to record: +:messages+, +:requests+, +:title+
+      def initialize(*wanted)
+        @wanted = wanted
+        @natives = Hash.new do |known, agent|
+          reader = Sessions.registry[agent]&.reader_class
+          known[agent] = (reader.native if reader.respond_to?(:native))
+        end
+      end
+
+      def native?(session) = !@natives[session.agent].nil?
+
+      # The pair that the extension takes for a session.
+      def subject(session)
+        [session, @natives[session.agent] || recording(session) { Sessions.read(session) }]
+      end
+
+      # The subagents, at any depth, that listing a store does not give.
+      def unlisted_descendants(session)
+        return read_subagents(session) unless native?(session)
+
+        @natives[session.agent].subagents(session, false).flat_map { |child| [child, *unlisted_descendants(child)] }
+      end
+
+      private
+
+      def read_subagents(session)
+        Sessions.registry[session.agent]&.reader_class ? Sessions.read(session).subagents.map(&:session) : []
+      end
+
+      # A third-party reader that raises must not cost the answer for the other sessions.
+      def recording(session)
+        recorded = { messages: [], requests: [], subagents: [], warnings: [], failures: [] }
+        fill(recorded, yield)
+        session.project_path
+        recorded
+      rescue UnsupportedFormat
+        recorded
+      rescue StandardError => e
+        recorded.merge(failures: ["#{session.path} could not be read (#{e.class}: #{e.message})"])
+      end
+
+      def fill(recorded, reader)
+        recorded[:messages] = reader.messages if @wanted.include?(:messages)
+        recorded[:requests] = requests(reader) if @wanted.include?(:requests)
+        recorded[:title] = reader.title if @wanted.include?(:title)
+        recorded[:warnings] = reader.warnings
+        recorded[:subagents] = reader.subagents.map { |child| [child.session, recording(child.session) { child }] }
+      end
+
+      # The reader's total is the authority. It is split by time and model only where the pieces add up to it.
+      def requests(reader)
+        total = reader.usage
+        trips = reader.round_trips
+        splits = [trips, trips.flat_map(&:messages)].map { |pieces| pieces.select(&:usage) }
+        pieces = splits.find { |split| total.nil? || tokens(split.map(&:usage).reduce(:+)) == tokens(total) }
+        unless pieces
+          return [[nil, trips.filter_map(&:model).uniq.then do |models|
+                          models.first if models.one?
+                        end, total]]
+        end
+
+        pieces.map { |piece| [piece.at, piece.model, piece.usage] }
+      end
+
+      def tokens(usage) = usage && usage.with(cost: usage.cost&.round(9))
+    end
+  end
+end

@@ -1,0 +1,77 @@
+# frozen_string_literal: true
+
+require "optparse"
+
+%w[text terminal meter command filters transcript].each { |name| require_relative "cli/#{name}" }
+%w[where list show search usage du doctor audit completions].each { |name| require_relative "cli/commands/#{name}" }
+
+module Agent
+  module Sessions
+    # The +agent-sessions+ command. It uses only the public API.
+    class CLI
+      # How +doctor+ marks each status.
+      STATUS_MARKS = { pass: "✓", fail: "✗", drift: "~", skip: "-" }.freeze
+      # Seconds in each unit of +--since+.
+      SINCE_UNITS = Period::UNITS
+      # The longest id that +list+ prints whole.
+      ID_COLUMN_MAX = 38
+      # The longest group that +du+ and +usage+ print whole.
+      GROUP_COLUMN_MAX = 60
+
+      # The commands, by name.
+      COMMANDS = [Commands::Where, Commands::List, Commands::Show, Commands::Search, Commands::Usage, Commands::Du,
+                  Commands::Doctor, Commands::Audit, Commands::Completions].to_h { [_1.word, _1] }.freeze
+
+      # @param argv [Array<String>]
+      # @param stdout [#puts]
+      # @param stderr [#puts]
+      # @param now [Time] what durations such as +30d+ count back from
+      def initialize(argv, env: ENV, stdout: $stdout, stderr: $stderr, now: Time.now)
+        @argv = argv
+        @env = env
+        @now = now
+        @out = Terminal.new(stdout, env)
+        @err = Terminal.new(stderr, env)
+      end
+
+      # @return [Integer] the exit status
+      def run
+        dispatch(*@argv).tap { @out.flush }
+      rescue Errno::EPIPE
+        0
+      end
+
+      private
+
+      def dispatch(word = "help", *arguments)
+        case word
+        when "help", "--help", "-h" then @out.puts(usage)
+        when "version", "--version", "-v" then @out.puts(VERSION)
+        else return COMMANDS.key?(word) ? start(COMMANDS[word], arguments) : unknown(word)
+        end
+        0
+      end
+
+      def start(command, arguments) = command.new(env: @env, out: @out, err: @err, now: @now).start(arguments)
+
+      def unknown(word)
+        @err.puts("unknown command: #{Text.line(word)}", usage)
+        1
+      end
+
+      def usage
+        commands = COMMANDS.values.map { |command| [command.headline, command.summary] } << ["version", "print version"]
+        <<~TEXT
+          Usage: agent-sessions COMMAND [options]
+
+          Commands:
+          #{Text.table(commands, %i[left left]).map { |line| "  #{line}" }.join("\n")}
+
+          Options:
+            --json  machine-readable output
+            --help  a command's options, with examples
+        TEXT
+      end
+    end
+  end
+end

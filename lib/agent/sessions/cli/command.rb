@@ -1,0 +1,145 @@
+# frozen_string_literal: true
+
+module Agent
+  module Sessions
+    class CLI
+      # A command declares its options once; the parser, +--help+ and the shell completions all come from that.
+      # @api private
+      class Command
+        # +values+ is a list, or a Proc that gives one, or +:directory+ or +:file+.
+        Option = Data.define(:long, :short, :argument, :help, :values, :repeatable)
+
+        # A mistake on the command line.
+        class Mistake < Error; end
+
+        WARNINGS_SHOWN = 5
+
+        class << self
+          attr_reader :word, :headline, :synopsis, :summary, :operand_values
+
+          def options = @options ||= []
+          def examples = @examples ||= []
+
+          private
+
+          def command(headline, summary, flags: "[options]", operand_values: nil)
+            @word = headline.split.first
+            @headline = headline
+            @synopsis = "#{headline} #{flags}".strip
+            @summary = summary
+            @operand_values = operand_values
+          end
+
+          def option(spelling, help, short: nil, values: nil, repeatable: false)
+            long, argument = spelling.split
+            options << Option.new(long:, short:, argument:, help:, values:, repeatable:)
+          end
+
+          def json_option = option("--json", "Output JSON")
+          def example(arguments, meaning) = examples << [arguments, meaning]
+        end
+
+        def initialize(env:, out:, err:, now:)
+          @env = env
+          @out = out
+          @err = err
+          @now = now
+          @options = {}
+        end
+
+        # Returns the exit status.
+        def start(arguments)
+          # An argument that is not valid in the locale's encoding would make the parser raise.
+          operands = parser.parse(arguments.map(&:b)).map { |operand| operand.dup.force_encoding(Encoding::UTF_8) }
+          return run(*operands) unless options[:help] || options[:version]
+
+          out.puts(options[:help] ? parser.help : VERSION)
+          0
+        rescue Error, OptionParser::ParseError, ArgumentError => e
+          err.puts(Text.block(e.message))
+          error_status
+        end
+
+        private
+
+        attr_reader :env, :out, :err, :now, :options
+
+        def error_status = 1
+
+        def parser
+          OptionParser.new("Usage: agent-sessions #{self.class.synopsis}") do |parser|
+            self.class.options.each { |option| define(parser, option) }
+            parser.on("-h", "--help", "Show this help") { options[:help] = true }
+            parser.base.long["version"] = OptionParser::Switch::NoArgument.new { options[:version] = true }
+            list_examples(parser)
+          end
+        end
+
+        def define(parser, option)
+          key = option.long.delete_prefix("--").tr("-", "_").to_sym
+          parser.on(*option.short, [option.long, option.argument].compact.join(" "), option.help) do |value|
+            value = option.argument ? value.dup.force_encoding(Encoding::UTF_8) : true
+            options[key] = option.repeatable ? [*options[key], value] : value
+          end
+        end
+
+        def list_examples(parser)
+          parser.separator("\nExamples:")
+          rows = self.class.examples.map do |arguments, meaning|
+            ["agent-sessions #{self.class.word} #{arguments}".strip, meaning]
+          end
+          Text.table(rows, %i[left left]).each { |line| parser.separator("    #{line}") }
+        end
+
+        def refuse(operands)
+          return if operands.empty?
+
+          takes = self.class.headline.split.drop(1).then { |names| names.empty? ? "flags only" : "one #{names.first}" }
+          raise Mistake,
+                "#{self.class.word}: unexpected argument #{operands.first.inspect} (this command takes #{takes})"
+        end
+
+        def required(operand) = operand || raise(Mistake, "Usage: agent-sessions #{self.class.synopsis}")
+
+        def limit
+          value = options[:limit] or return
+          if value.b.match?(/\A\d+\z/)
+            value.to_i
+          else
+            raise(Mistake,
+                  "invalid --limit #{value.inspect} (use a whole number)")
+          end
+        end
+
+        def agent_named(name) = name&.scrub&.to_sym
+
+        def print_json(rows) = out.puts(Text.json(rows))
+
+        def with_meter(&) = Meter.new(err).during(&)
+
+        # Says what a listing left out, and returns the exit status.
+        def report_problems(problems)
+          problems.each do |problem|
+            err.puts("#{problem.agent}: #{problem.failed ? "skipped" : "incomplete"} (#{Text.line(problem.message)})")
+          end
+          problems.any?(&:failed) ? 1 : 0
+        end
+
+        def report_troubles(troubles)
+          return unless troubles.any?
+
+          counts = { "damaged line" => troubles.damaged, "unreadable file" => troubles.unreadable }.reject do |_, n|
+            n.zero?
+          end
+          err.puts("met #{counts.map { |noun, count| Text.count(count, noun) }.join(" and ")}:")
+          # What could not be read at all is always named.
+          unread, damage = troubles.warnings.partition do |text|
+            !Text.utf8(text).match?(/\b(line|message|part|bubble|blob) \S/)
+          end
+          err.puts((unread + damage.first(WARNINGS_SHOWN)).map { |text| "  #{Text.line(text)}" })
+          err.puts("  …") if troubles.damaged > WARNINGS_SHOWN && damage.size > WARNINGS_SHOWN
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,101 @@
+# frozen_string_literal: true
+
+module Agent
+  module Sessions
+    class CLI
+      module Commands
+        # @api private
+        class Search < Command
+          command "search PATTERN", "find text in prompts and replies"
+          include Filters
+          option "--regex", "PATTERN is a regular expression"
+          option "--in PLACES", "Also look in: thinking, tools, context, or all",
+                 values: [*Sessions::Search::PLACES, :all]
+          option "--limit N", "Stop after N matching messages"
+          json_option
+          example "'rate limit'", "any case, since the pattern has no capital"
+          example "ECONNRESET --in tools --here", "also in tool calls and output, in this repository"
+          example "--regex 'v\\d+\\.\\d+' --since 1w", "a regular expression"
+
+          private
+
+          def error_status = 2
+
+          def run(pattern = nil, *operands)
+            refuse(operands)
+            @troubles = Troubles.new
+            count = with_meter do |meter|
+              matches = Sessions.search(required(pattern), **settings, **filters, progress: meter.progress)
+              options[:json] ? print_rows(matches, meter) : print_groups(matches, meter)
+            end
+            report_troubles(@troubles)
+            err.puts("no match#{advice}") if count.zero? && limit != 0
+            @troubles.unreadable.positive? ? error_status : [1 - count, 0].max
+          end
+
+          def settings
+            { regex: options.fetch(:regex, false), in: options[:in].to_s.scrub.split(",").map(&:strip), limit:,
+              on_trouble: ->(troubles) { @troubles += troubles } }
+          end
+
+          def advice
+            return if settings[:in].include?("all")
+
+            "#{unless options[:in]
+                 " in prompts and replies"
+               end}; --in all also searches thinking, tools and injected context"
+          end
+
+          # Streams what +JSON.pretty_generate+ would give for the whole array.
+          def print_rows(matches, meter)
+            held = nil
+            count = matches.count do |match|
+              meter.aside { out.puts(held ? "#{held}," : "[") }
+              held = Text.json(row(match)).gsub(/^/, "  ")
+            end
+            meter.aside { out.puts(held ? [held, "]"] : "[]") }
+            count
+          end
+
+          def row(match)
+            session = match.session
+            { uid: session.uid, agent: session.agent, path: session.path, project_path: session.project_path, at: match.at,
+              role: match.role, excerpt: match.excerpt }
+          end
+
+          def print_groups(matches, meter)
+            current = nil
+            matches.count do |match|
+              place = [match.uid, match.session.path]
+              lines = [*([*("" if current), heading(match.session)] unless place == current), line(match)]
+              current = place
+              meter.aside { out.puts(lines) }
+            end
+          end
+
+          def heading(session)
+            details = [session.project_path && Text.line(session.project_path),
+                       session.title && Text.snippet(session.title, 60)]
+            [out.paint(Text.line(session.uid), :bold, :magenta), *details.compact.map do |detail|
+                                                                   out.paint(detail, :dim)
+                                                                 end].join("  ")
+          end
+
+          def line(match)
+            label = Sessions::Search::DEFAULT_PLACES.include?(match.place) ? match.role : match.place
+            time = match.at ? Text.minute(match.at.getlocal) : ""
+            "  #{out.paint("#{time.ljust(16)}  #{label.to_s.ljust(9)}", :dim)}  #{excerpt(match)}"
+          end
+
+          def excerpt(match)
+            text = match.excerpt
+            before, found, after = [0...match.highlight.begin, match.highlight, (match.highlight.end..)].map do
+              Text.line(text[_1])
+            end
+            "#{before}#{out.paint(found, :bold, :red)}#{after}"
+          end
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,123 @@
+# frozen_string_literal: true
+
+module Agent
+  module Sessions
+    class CLI
+      module Commands
+        # @api private
+        class Usage < Command
+          command "usage", "tokens used (--by agent|project|model|day|month|session)"
+          option "--by KEYS", "Group by agent (default), project, model, day, month or session; combine with commas",
+                 values: UsageQuery::KEYS
+          include Filters
+          json_option
+          example "--by day --since 30d", "each of the last 30 days"
+          example "--by month,model", "each model in each month"
+          example "--by session --here", "this repository's sessions"
+
+          BUCKETS = { input: "INPUT", output: "OUTPUT", reasoning: "REASONING", cache_read: "CACHE READ",
+                      cache_creation: "CACHE WRITE" }.freeze
+          DATES = %i[day month].freeze
+          UNKNOWN = "(unknown)"
+          BAR_WIDTH = 10
+          EIGHTHS = ["", *"▏▎▍▌▋▊▉".chars].freeze
+
+          private
+
+          def run(*operands)
+            refuse(operands)
+            keys = options.fetch(:by, "agent").scrub.split(",").map(&:strip)
+            report = with_meter { |meter| Sessions.usage(by: keys, **filters, progress: meter.progress) }
+            rows = ordered(report)
+            options[:json] ? print_json(rows.map { |row| fields(row) }) : print_table(rows, report)
+            out.flush
+            account_for(report)
+            report.troubles.unreadable.positive? ? 1 : 0
+          end
+
+          # Dates in order, and otherwise the largest first.
+          def ordered(report)
+            report.sort_by.with_index { |row, index| [row.group.slice(*DATES).values.map(&:to_s), -tokens(row), index] }
+          end
+
+          def tokens(row) = BUCKETS.keys.sum { |bucket| row.usage.public_send(bucket).to_i }
+
+          def fields(row)
+            { group: row.group.values.map do |value|
+                       value || UNKNOWN
+                     end.join(" / "), sessions: row.sessions, **row.usage.to_h,
+              keys: row.group }
+          end
+
+          def print_table(rows, report)
+            return if rows.empty?
+
+            @priced = !report.total.cost.nil?
+            sides = ([:left] * report.by.size) + ([:right] * (BUCKETS.size + (@priced ? 2 : 1)))
+            header, *lines, total = Text.table([heading(report), *rows.map do |row|
+                                                                   cells(row)
+                                                                 end, total_cells(report)], sides)
+            out.puts(out.paint(header, :bold), with_bars(lines, rows), out.paint(total, :bold))
+          end
+
+          def heading(report)
+            [*report.by.map do |key|
+               key.to_s.upcase
+             end, "SESSIONS", *BUCKETS.values, *("COST" if @priced)]
+          end
+
+          def cells(row)
+            names = row.group.map do |key, value|
+              key == :session ? Text.line(value) : Text.shorten(value || UNKNOWN, GROUP_COLUMN_MAX)
+            end
+            names + figures(row.sessions, row.usage)
+          end
+
+          def total_cells(report) = ["TOTAL", *([""] * (report.by.size - 1)), *figures(report.sessions, report.total)]
+
+          def figures(sessions, usage)
+            counts = [sessions, *BUCKETS.keys.map do |bucket|
+                                  usage.public_send(bucket)
+                                end].map { |count| Text.number(count) }
+            if @priced
+              counts << (usage.cost ? format("$%.2f", usage.cost) : "-")
+            else
+              counts
+            end
+          end
+
+          def with_bars(lines, rows)
+            largest = [*rows.map { |row| tokens(row) }, 1].max
+            lines.zip(rows).map do |line, row|
+              whole, rest = (tokens(row) * BAR_WIDTH * 8 / largest).clamp(1..).divmod(8)
+              "#{line}  #{out.paint("#{"█" * whole}#{EIGHTHS[rest]}", :cyan)}"
+            end
+          end
+
+          def account_for(report)
+            if report.none?
+              err.puts(report.without_tokens.empty? ? "no sessions found" : "no tokens recorded for this choice")
+            end
+            if report.copies.positive?
+              err.puts("#{Text.count(report.copies,
+                                     "copied request")} not counted again (forks, resumes)")
+            end
+            silent = report.without_tokens.filter_map do |agent, (count, all)|
+              if count.positive?
+                "#{agent} (#{if count == all
+                               Text.count(all,
+                                          "session")
+                             else
+                               "#{count} of #{Text.count(all,
+                                                         "session")}"
+                             end})"
+              end
+            end
+            err.puts("no tokens recorded: #{silent.join(", ")}") if silent.any?
+            report_troubles(report.troubles)
+          end
+        end
+      end
+    end
+  end
+end

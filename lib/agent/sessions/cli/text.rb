@@ -1,0 +1,80 @@
+# frozen_string_literal: true
+
+module Agent
+  module Sessions
+    class CLI
+      # Formatting. Whatever came from a log or a file name goes through {line} or {block} before it is printed.
+      # @api private
+      module Text
+        SIZE_UNITS = %w[KB MB GB TB].freeze
+        # Control codes, and the marks that reorder or break a line on screen.
+        UNSAFE = /[[:cntrl:]\u2028\u2029\u202A-\u202E\u2066-\u2069]/
+
+        module_function
+
+        def utf8(value, replacement = "?") = value.to_s.dup.force_encoding(Encoding::UTF_8).scrub(replacement)
+
+        # One line that cannot move the cursor.
+        def line(value) = utf8(value).gsub(UNSAFE) { |code| code.dump[1..-2] }
+
+        # The same for text whose line breaks and tabs are wanted.
+        def block(value)
+          utf8(value).gsub("\r\n", "\n").gsub(UNSAFE) do |code|
+            "\n\t".include?(code) ? code : line(code)
+          end
+        end
+
+        # The start of some prose, on one line.
+        def snippet(value, width)
+          text = line(utf8(value)[0, width * 8].split.join(" "))
+          text.size > width ? "#{text[0, width - 1]}…" : text
+        end
+
+        # Both ends of a name.
+        def shorten(value, width)
+          text = line(value)
+          kept = (width - 1) / 2
+          text.size > width ? "#{text[0, kept]}…#{text[-kept..]}" : text
+        end
+
+        def size(bytes)
+          return "?" if bytes.nil?
+          return "#{bytes} B" if bytes < 1024
+
+          power = [(bytes.bit_length - 1) / 10, SIZE_UNITS.size].min
+          format("%<amount>.1f %<unit>s", amount: bytes.fdiv(1024**power), unit: SIZE_UNITS[power - 1])
+        end
+
+        def number(count) = count.nil? ? "-" : count.to_s.reverse.scan(/\d{1,3}-?/).join(",").reverse
+
+        def count(number, noun) = "#{number(number)} #{noun}#{"s" unless number == 1}"
+
+        def minute(time) = time.strftime("%Y-%m-%d %H:%M")
+
+        # A last column that is aligned left is not padded.
+        def table(rows, alignments)
+          widths = rows.transpose.map { |cells| cells.map(&:size).max }
+          widths[-1] = 0 if rows.any? && alignments.last == :left
+          rows.map do |cells|
+            cells.zip(widths, alignments).map do |cell, width, side|
+              side == :left ? cell.ljust(width) : cell.rjust(width)
+            end.join("  ")
+          end
+        end
+
+        def json(value) = JSON.pretty_generate(plain(value))
+
+        def plain(value)
+          case value
+          when Hash then value.transform_values { |member| plain(member) }
+          when Array then value.map { |item| plain(item) }
+          when Data then plain(value.to_h)
+          when Time, Date then value.iso8601
+          when String, Symbol then utf8(value)
+          else value
+          end
+        end
+      end
+    end
+  end
+end

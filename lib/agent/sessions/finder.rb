@@ -1,0 +1,135 @@
+# frozen_string_literal: true
+
+module Agent
+  module Sessions
+    # Finds the one session that a person means.
+    # @api private
+    class Finder
+      LISTED_CANDIDATES = 10
+
+      def initialize(selection)
+        @selection = selection
+      end
+
+      def find(id)
+        query = (id.respond_to?(:to_path) ? id.to_path : id.to_s).b
+        raise SessionNotFound, "no session id was given" if query.empty?
+        return latest if query == "latest"
+
+        found = matching(@selection.to_a, query)
+        found = matching(subagents, query) if found.empty?
+        the_only(found.uniq do |session|
+                   [session.uid, real(session.path)]
+                 end, query.dup.force_encoding(Encoding::UTF_8).scrub)
+      end
+
+      private
+
+      def latest
+        @selection.find { |session| session.parent_id.nil? && conversation?(session) } ||
+          raise(SessionNotFound, "no session has any messages#{unread}")
+      end
+
+      def conversation?(session)
+        Sessions.read(session).each_message.any? { |message| message.prompt? || message.role == :assistant }
+      rescue UnsupportedFormat
+        false
+      end
+
+      def subagents
+        Bridge.new.then do |bridge|
+          @selection.flat_map do |session|
+            bridge.unlisted_descendants(session)
+          end
+        end
+      end
+
+      # The first way of matching that fits anything decides.
+      def matching(sessions, query)
+        agent, rest = query.split(":", 2)
+        named = sessions.select { |session| session.agent.to_s == agent }
+        return matching_id(named, rest) if named.any? && !rest.to_s.empty?
+
+        Array(at_path(sessions, query)).then { |found| found.empty? ? matching_id(sessions, query) : found }
+      end
+
+      def matching_id(sessions, query)
+        %i[same_id? other_name? part_of_id? resumed_as?].lazy
+                                                        .map do |test|
+          sessions.select do |session|
+            send(test, session, query)
+          end
+        end
+                                                        .find(&:any?) || []
+      end
+
+      def same_id?(session, query) = session.id.to_s.b == query
+
+      # Version 0.4 knew some sessions by the name of a file.
+      def other_name?(session, query)
+        session.bytes && session.paths.any? do |path|
+          File.basename(path.b, ".*") == query
+        end
+      end
+
+      # +list+ shortens a long id to its two ends.
+      def part_of_id?(session, query)
+        id = session.id.to_s.b
+        head, tail = query.split("…".b, 2)
+        return id.start_with?(head) && id.end_with?(tail) if tail
+
+        id.end_with?(query) || [id, id.split("/").last.to_s, id.delete_prefix("agent-")].any? { _1.start_with?(query) }
+      end
+
+      # A file name may have only the start of the id that the agent itself uses.
+      def resumed_as?(session, query)
+        return false unless query.size > 8 && session.id.to_s.b.end_with?(query[0, 8])
+
+        Sessions.read(session).resume_command&.last&.b&.start_with?(query)
+      rescue UnsupportedFormat
+        false
+      end
+
+      def at_path(sessions, query)
+        return if query.include?("\0") || !File.exist?(query)
+
+        target = real(query)
+        sessions.select { |session| [*session.paths, folder_of(session)].compact.any? { |path| real(path) == target } }
+      end
+
+      def folder_of(session)
+        folder = File.dirname(session.path)
+        folder if session.id.to_s.b.end_with?(File.basename(folder).b)
+      end
+
+      def real(path)
+        File.realpath(path).b
+      rescue SystemCallError
+        path.b
+      end
+
+      def the_only(found, query)
+        return found.first if found.one?
+        raise SessionNotFound, "no session matches #{query.inspect}#{unread}#{newest}" if found.empty?
+
+        raise AmbiguousSession.new("#{found.size} sessions match #{query.inspect}:#{listing(found)}", candidates: found)
+      end
+
+      def unread
+        @selection.problems.map do |problem|
+          " (#{problem.agent} was not searched in full: #{problem.message})"
+        end.join
+      end
+
+      def newest = @selection.none? ? "" : "; the newest are:#{listing(@selection.first(3))}"
+
+      def listing(sessions)
+        lines = sessions.first(LISTED_CANDIDATES).map do |session|
+          "#{session.uid.scrub}  #{session.updated_at.getlocal.strftime("%F %R")}  #{session.project_path}".rstrip
+        end
+        lines << "and #{sessions.size - LISTED_CANDIDATES} more" if sessions.size > LISTED_CANDIDATES
+        lines.map { |line| "\n  #{line}" }.join
+      end
+    end
+  end
+end

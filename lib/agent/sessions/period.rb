@@ -1,0 +1,43 @@
+# frozen_string_literal: true
+
+module Agent
+  module Sessions
+    # A span of time, from +since+ up to but not including +until+. Either end may be open.
+    class Period
+      # Seconds in each unit of a duration such as +30d+.
+      UNITS = { "h" => 3600, "d" => 86_400, "w" => 604_800 }.freeze
+
+      # @return [Array(Time, Time)] the start and the end, each +nil+ if open
+      attr_reader :bounds
+
+      # A date is a day in the local zone, and as the end it is included.
+      # @param start [Time, Date, String, nil] a String is a duration before +now+, a date, or a date and a time
+      # @param finish [Time, Date, String, nil]
+      # @raise [ArgumentError] for a String in none of those forms
+      def initialize(start, finish, now: Time.now)
+        @now = now
+        @bounds = [time(start, 0), time(finish, 1)].freeze
+      end
+
+      # @return [Boolean]
+      def cover?(time) = reaches?(time) && (bounds.last.nil? || time < bounds.last)
+
+      # @return [Boolean] whether +time+ is not before the start
+      def reaches?(time) = bounds.first.nil? || time >= bounds.first
+
+      private
+
+      def time(value, days_later)
+        case value
+        when nil, Time then value
+        when DateTime then value.to_time
+        when Date then (value + days_later).then { |day| Time.local(day.year, day.month, day.day) }
+        when /\A(\d+)([hdw])\z/ then @now - (Regexp.last_match(1).to_i * UNITS.fetch(Regexp.last_match(2)))
+        when /\A\d{4}-\d\d-\d\d\z/ then time(Date.iso8601(value), days_later)
+        when /\A\d{4}-\d\d-\d\d[T ]\d\d:\d\d/ then Date.iso8601(value[0, 10]) && Time.parse(value)
+        else raise ArgumentError, "invalid time #{value.inspect} (use forms like 12h, 30d, 2w, 2026-03-01)"
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,66 @@
+# frozen_string_literal: true
+
+module Agent
+  module Sessions
+    module Readers
+      # What a reader has to say about its session, collected over all its passes.
+      module Warnings
+        # Reads nothing, so ask after a pass. Past the limit, a last warning gives the number left out.
+        # @return [Array<String>] without repeats, in order of first appearance
+        def warnings
+          kept = @warnings.uniq
+          @most_dropped.zero? ? kept : kept << "#{@most_dropped} more warnings not kept (over #{Native::MAX_WARNINGS})"
+        end
+
+        private
+
+        def start_warnings
+          @warnings = []
+          @warned = {}
+          @dropped = @most_dropped = 0
+        end
+
+        def warn_about(text)
+          if @warned.key?(text)
+            @warned[text] = :lasting
+          elsif @warned.size < Native::MAX_WARNINGS
+            @warned[text] = :lasting
+            @warnings << text
+          else
+            drop_warnings(1)
+          end
+          nil
+        end
+
+        def drop_warnings(count)
+          @most_dropped = [@most_dropped, @dropped += count].max
+        end
+
+        # Yields the facts of one pass that are not warnings.
+        def consume(facts)
+          @dropped = 0
+          facts.each do |fact|
+            case fact
+            when Message then yield fact
+            when String then warn_about(fact)
+            else fact.is_a?(Array) && fact.first == :unfinished ? warn_for_now(fact.last) : yield(fact)
+            end
+          end
+        end
+
+        # A pass that reaches the end without complaining of the last line again has read it whole.
+        def withdrawing_unfinished
+          @warned.transform_values! { |kind| kind == :unfinished ? :in_doubt : kind }
+          yield
+          @warned.select { |_, kind| kind == :in_doubt }.each_key { |text| @warnings.delete(text) && @warned.delete(text) }
+          nil
+        end
+
+        def warn_for_now(text)
+          warn_about(text)
+          @warned[text] &&= :unfinished
+        end
+      end
+    end
+  end
+end

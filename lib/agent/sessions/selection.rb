@@ -1,0 +1,84 @@
+# frozen_string_literal: true
+
+module Agent
+  module Sessions
+    # Sessions chosen by agent, project and time, newest first. One store that fails does not hide the others.
+    class Selection
+      include Enumerable
+
+      # Something that kept sessions out of the listing. +failed+ is whether a whole store or database was lost.
+      Problem = Data.define(:agent, :message, :failed)
+
+      # @return [Array<Symbol>]
+      attr_reader :agents
+      # @return [Period]
+      attr_reader :period
+      # @return [#[]]
+      attr_reader :env
+
+      # @param agent [Symbol, Array<Symbol>, nil] all registered agents by default
+      # @param project [String, Pathname, nil] only sessions recorded in exactly this directory
+      # @param here [Boolean, String, Pathname] only sessions in the {Workspace} of the current directory, or of this one
+      # @param since [Time, Date, String, nil] see {Period#initialize}
+      # @param until [Time, Date, String, nil]
+      # @raise [UnknownAgent]
+      def initialize(agent: nil, project: nil, here: false, since: nil, until: nil, env: ENV, now: Time.now)
+        @env = env
+        @agents = agent ? Array(agent).uniq : Sessions.agents
+        @adapters = @agents.to_h { |name| [name, Sessions.adapter(name, env:)] }
+        @project = project && Workspace.expand(project)
+        @workspace = (Workspace.new(here == true ? "." : here) if here)
+        @period = Period.new(since, binding.local_variable_get(:until), now:)
+        @problems = []
+      end
+
+      # Yields the sessions last updated within the period.
+      # @yieldparam session [Session]
+      def each(&) = in_place.select { |session| period.cover?(session.updated_at) }.each(&)
+
+      # @return [Array<Session>] those that may have messages within the period
+      def reaching = in_place.select { |session| period.reaches?(session.updated_at) }
+
+      # @return [Array<Session>] those of the project or workspace, of any time
+      def in_place
+        @in_place ||= begin
+          found = @project ? collect { |adapter| adapter.sessions_for_project(@project) } : everywhere
+          @workspace ? found.select { |session| here?(session) } : found
+        end
+      end
+
+      # @return [Array<Session>] all that the agents have
+      def everywhere = @everywhere ||= collect(&:sessions)
+
+      # @return [Array<Problem>]
+      def problems = in_place && @problems.uniq
+
+      private
+
+      def collect
+        found = []
+        @adapters.each do |agent, adapter|
+          yield(adapter).each { |session| found << session }
+        rescue UnreadableStore, MissingDependency, SystemCallError => e
+          @problems << Problem.new(agent, e.message, true)
+        ensure
+          @problems.concat(adapter.listing_warnings.map { |message| Problem.new(agent, message, false) })
+        end
+        newest_first(found)
+      end
+
+      # Of two with the same time, the one listed later comes first.
+      def newest_first(sessions)
+        by_time = sessions.group_by { |session| (session.updated_at.to_i * 1_000_000_000) + session.updated_at.nsec }
+        by_time.keys.sort!.flat_map { |time| by_time[time] }.reverse!
+      end
+
+      def here?(session)
+        return @workspace.cover?(session.project_path) if session.project_path
+
+        adapter = @adapters[session.agent]
+        adapter && @workspace.roots.any? { |root| adapter.encode_project(root) == adapter.project_dir_name(session.path) }
+      end
+    end
+  end
+end

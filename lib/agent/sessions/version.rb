@@ -1,0 +1,8 @@
+# frozen_string_literal: true
+
+module Agent
+  module Sessions
+    # The version of the gem.
+    VERSION = "0.5.0"
+  end
+end
