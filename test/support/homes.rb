@@ -1,0 +1,41 @@
+# frozen_string_literal: true
+
+# Fills a test's home.
+module Homes
+  ROOT = File.expand_path("../..", __dir__)
+  FIXTURES = File.join(ROOT, "fixtures")
+  # Such as "claude/2.1.358".
+  SAMPLES = Dir.glob("*/*/truth.json", base: FIXTURES).map { |path| File.dirname(path) }.freeze
+  # The newest sample of each agent. Their files do not overlap.
+  CURRENT = %w[amp/reconstructed claude/2.1.358 codex/0.177.3 copilot/1.0.102 cursor/reconstructed
+               cursor_ide/reconstructed gemini/0.72.0 grok/reconstructed opencode/2.2.5 pi/1.10.0 qwen/0.24.4].freeze
+  MACOS = RUBY_PLATFORM.include?("darwin")
+  CURSOR_IDE = MACOS ? "Library/Application Support/Cursor" : ".config/Cursor"
+
+  def home = @home ||= File.realpath(Dir.mktmpdir("home"))
+  def env = @env ||= { "HOME" => home }
+  def path(name) = File.join(home, name)
+
+  def use_samples(*samples)
+    samples.flatten.each { |sample| FileUtils.cp_r(File.join(FIXTURES, sample, "home/."), home) }
+    return unless MACOS && File.exist?(path(".config/Cursor"))
+
+    FileUtils.mkdir_p(File.dirname(path(CURSOR_IDE)))
+    FileUtils.mv(path(".config/Cursor"), path(CURSOR_IDE))
+  end
+
+  def truth(sample) = JSON.parse(File.read(File.join(FIXTURES, sample, "truth.json"), encoding: "UTF-8"))
+
+  def write(name, bytes)
+    FileUtils.mkdir_p(File.dirname(path(name)))
+    File.binwrite(path(name), bytes)
+    path(name)
+  end
+
+  def write_json(name, value) = write(name, JSON.pretty_generate(value))
+
+  # A String stands for itself; anything else becomes a line of JSON.
+  def write_lines(name, records)
+    write(name, records.map { |record| record.is_a?(String) ? record.b : "#{JSON.generate(record)}\n".b }.join)
+  end
+end

@@ -1,0 +1,43 @@
+# frozen_string_literal: true
+
+require "fileutils"
+require "minitest/autorun"
+require "stringio"
+require "tmpdir"
+
+# Code that ignores `env:` finds an empty home, never the developer's own.
+ENV.delete_if { |name, _| name.match?(/\A(XDG|CLAUDE|CODEX|PI|AMP|OPENCODE|CURSOR|GEMINI|QWEN|COPILOT|GROK)_/) }
+ENV["HOME"] = Dir.mktmpdir("decoy").tap { |decoy| Minitest.after_run { FileUtils.rm_rf(decoy) } }
+
+require "agent_sessions"
+Dir.glob("support/*.rb", base: __dir__).each { |file| require_relative file }
+
+# Each test has an empty home of its own.
+class HomeTest < Minitest::Test
+  include Homes
+  include Records
+
+  Sessions = Agent::Sessions
+  Run = Data.define(:status, :out, :err) do
+    def json = JSON.parse(out)
+  end
+
+  def teardown
+    FileUtils.rm_rf(@home) if @home
+  end
+
+  private
+
+  def sessions(agent) = Sessions.sessions(agent, env:).to_a
+
+  def reader(agent, id = nil, **options)
+    found = sessions(agent).find { |session| id.nil? || session.id.include?(id) }
+    Sessions.read(found || flunk("#{agent} does not list #{id || "a session"}"), **options)
+  end
+
+  def cli(*argv, **options)
+    stdout, stderr = Array.new(2) { StringIO.new(+"") }
+    status = Sessions::CLI.new(argv, env:, stdout:, stderr:, **options).run
+    Run.new(status, stdout.string, stderr.string)
+  end
+end
