@@ -60,17 +60,16 @@ module Agent
         total = reader.usage
         trips = reader.round_trips
         splits = [trips, trips.flat_map(&:messages)].map { |pieces| pieces.select(&:usage) }
-        pieces = splits.find { |split| total.nil? || tokens(split.map(&:usage).reduce(:+)) == tokens(total) }
-        unless pieces
-          return [[nil, trips.filter_map(&:model).uniq.then do |models|
-                          models.first if models.one?
-                        end, total]]
-        end
-
-        pieces.map { |piece| [piece.at, piece.model, piece.usage] }
+        pieces = splits.find { |split| total.nil? || adds_up?(split, total) }
+        pieces ? pieces.map { |piece| [piece.at, piece.model, piece.usage] } : [[nil, only_model(trips), total]]
       end
 
-      def tokens(usage) = usage && usage.with(cost: usage.cost&.round(9))
+      def adds_up?(pieces, total)
+        sums = [pieces.sum(Usage.new, &:usage), total]
+        sums.map { |usage| usage.with(cost: usage.cost&.round(9)) }.reduce(:==)
+      end
+
+      def only_model(trips) = trips.filter_map(&:model).uniq.then { |models| models.first if models.one? }
     end
   end
 end

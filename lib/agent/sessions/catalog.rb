@@ -41,7 +41,8 @@ module Agent
       # @raise [UnreadableStore] while iterating, after the sessions of every healthy store
       def for_project(dir, env: ENV, agents: nil)
         classes = (agents || self.agents).map { |agent| adapter_class(agent) }
-        enum_for(:each_in_project, classes, Workspace.expand(dir), env).lazy
+        dir = Workspace.expand(dir)
+        Enumerator.new { |yielder| each_in_project(classes, dir, env, &yielder) }.lazy
       end
 
       # @return [Array<String>] the directories that the agent has sessions for, sorted

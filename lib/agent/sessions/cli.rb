@@ -2,7 +2,7 @@
 
 require "optparse"
 
-%w[text terminal meter command filters transcript].each { |name| require_relative "cli/#{name}" }
+%w[text terminal meter command filters long_list tool_text transcript].each { |name| require_relative "cli/#{name}" }
 %w[where list show search usage du doctor audit completions].each { |name| require_relative "cli/commands/#{name}" }
 
 module Agent

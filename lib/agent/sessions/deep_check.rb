@@ -49,13 +49,9 @@ module Agent
       end
 
       def verdict(status, claim, outcomes, findings)
-        if findings.empty?
-          return Check.new(agent: @agent, status: :pass, claim:,
-                           detail: "read the newest #{outcomes.size}")
-        end
-
         more = "; and #{findings.size - EXAMPLES} more" if findings.size > EXAMPLES
-        Check.new(agent: @agent, status:, claim:, detail: "#{findings.first(EXAMPLES).join("; ")}#{more}")
+        detail = findings.empty? ? "read the newest #{outcomes.size}" : "#{findings.first(EXAMPLES).join("; ")}#{more}"
+        Check.new(agent: @agent, status: findings.empty? ? :pass : status, claim:, detail:)
       end
     end
   end

@@ -6,6 +6,7 @@ module Agent
     # @api private
     class Finder
       LISTED_CANDIDATES = 10
+      ID_TESTS = %i[same_id? other_name? part_of_id? resumed_as?].freeze
 
       def initialize(selection)
         @selection = selection
@@ -18,9 +19,8 @@ module Agent
 
         found = matching(@selection.to_a, query)
         found = matching(subagents, query) if found.empty?
-        the_only(found.uniq do |session|
-                   [session.uid, real(session.path)]
-                 end, query.dup.force_encoding(Encoding::UTF_8).scrub)
+        distinct = found.uniq { |session| [session.uid, real(session.path)] }
+        the_only(distinct, query.dup.force_encoding(Encoding::UTF_8).scrub)
       end
 
       private
@@ -54,13 +54,8 @@ module Agent
       end
 
       def matching_id(sessions, query)
-        %i[same_id? other_name? part_of_id? resumed_as?].lazy
-                                                        .map do |test|
-          sessions.select do |session|
-            send(test, session, query)
-          end
-        end
-                                                        .find(&:any?) || []
+        attempts = ID_TESTS.lazy.map { |test| sessions.select { |session| send(test, session, query) } }
+        attempts.find(&:any?) || []
       end
 
       def same_id?(session, query) = session.id.to_s.b == query
@@ -115,20 +110,19 @@ module Agent
         raise AmbiguousSession.new("#{found.size} sessions match #{query.inspect}:#{listing(found)}", candidates: found)
       end
 
-      def unread
-        @selection.problems.map do |problem|
-          " (#{problem.agent} was not searched in full: #{problem.message})"
-        end.join
-      end
+      def unread = @selection.problems.map { |problem| " (#{problem.agent} not searched: #{problem.message})" }.join
 
       def newest = @selection.none? ? "" : "; the newest are:#{listing(@selection.first(3))}"
 
       def listing(sessions)
-        lines = sessions.first(LISTED_CANDIDATES).map do |session|
-          "#{session.uid.scrub}  #{session.updated_at.getlocal.strftime("%F %R")}  #{session.project_path}".rstrip
-        end
+        lines = sessions.first(LISTED_CANDIDATES).map { |session| describe(session) }
         lines << "and #{sessions.size - LISTED_CANDIDATES} more" if sessions.size > LISTED_CANDIDATES
         lines.map { |line| "\n  #{line}" }.join
+      end
+
+      def describe(session)
+        name = (session.title || session.project_path).to_s.scrub[0, 50].split.join(" ")
+        "#{session.uid.scrub}  #{session.updated_at.getlocal.strftime("%F %R")}  #{name}".rstrip
       end
     end
   end

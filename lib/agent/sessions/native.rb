@@ -2,9 +2,8 @@
 
 # A precompiled gem has a library for each Ruby. One built at install time may be outside lib/.
 versioned = File.join(__dir__, RUBY_VERSION[/\d+\.\d+/], "agent_sessions")
-require(%w[so bundle].any? do |suffix|
-  File.exist?("#{versioned}.#{suffix}")
-end ? versioned : "agent/sessions/agent_sessions")
+precompiled = %w[so bundle].any? { |suffix| File.exist?("#{versioned}.#{suffix}") }
+require precompiled ? versioned : "agent/sessions/agent_sessions"
 
 module Agent
   module Sessions

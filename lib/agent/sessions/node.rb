@@ -28,14 +28,17 @@ module Agent
       protected
 
       def outline(levels)
-        "#<data #{self.class.name} message=#{message.inspect}, children=#{branching? ? outlines(levels) : children.inspect}>"
+        below = branching? ? outlines(levels) : children.inspect
+        "#<data #{self.class.name} message=#{message.inspect}, children=#{below}>"
       end
 
       def branching? = children.is_a?(Array) && children.any? && children.all?(Node)
 
       private
 
-      def outlines(levels) = levels.zero? ? "[...]" : "[#{children.map { |child| child.outline(levels - 1) }.join(", ")}]"
+      def outlines(levels)
+        levels.zero? ? "[...]" : "[#{children.map { |child| child.outline(levels - 1) }.join(", ")}]"
+      end
 
       def same_tree?(other, comparison)
         pending = [[self, other]]

@@ -10,10 +10,13 @@ module Agent
       PLACES = %i[prompts replies thinking tools context].freeze
       # Where a search looks unless told otherwise.
       DEFAULT_PLACES = %i[prompts replies].freeze
+      FLAGS = { Regexp::MULTILINE => "(?s)", Regexp::EXTENDED => "(?x)" }.freeze
+      private_constant :FLAGS
 
       # @param pattern [String, Regexp] a regular expression is run by Rust's +regex+, which has no look-around
       # @param regex [Boolean] take a String as a regular expression
-      # @param in [Symbol, Array<Symbol>] +:all+, or {PLACES} to add to the default ones; naming a default one drops the other
+      # @param in [Symbol, Array<Symbol>] +:all+, or {PLACES} to add to the default ones;
+      #   naming a default one drops the other
       # @param limit [Integer, nil] the most matches to give
       # @param progress [Progress, nil]
       # @param on_trouble [#call] gets a {Troubles} for what could not be read; by default, that goes to +Kernel#warn+
@@ -23,7 +26,7 @@ module Agent
         @filters = filters
         @limit = limit
         @progress = progress || Progress.new
-        @on_trouble = on_trouble || ->(troubles) { troubles.warnings.each { |text| warn "agent_sessions: #{text.inspect}" } }
+        @on_trouble = on_trouble || :warn.to_proc
         places = places_for(Array(binding.local_variable_get(:in)).map(&:to_sym))
         @criteria = Native::Criteria.new(*expression(pattern, regex), places, Selection.new(**filters).period.bounds)
       end
@@ -45,8 +48,8 @@ module Agent
       def expression(pattern, regex)
         return [pattern, regex, nil] unless pattern.is_a?(Regexp)
 
-        flags = { Regexp::MULTILINE => "(?s)", Regexp::EXTENDED => "(?x)" }.select { |bit, _| pattern.options.anybits?(bit) }
-        [flags.values.join + pattern.source, true, pattern.casefold?]
+        flags = FLAGS.select { |bit, _| pattern.options.anybits?(bit) }.values
+        [flags.join + pattern.source, true, pattern.casefold?]
       end
 
       def places_for(named)

@@ -18,7 +18,7 @@ module Agent
 
       # @param agent [Symbol, Array<Symbol>, nil] all registered agents by default
       # @param project [String, Pathname, nil] only sessions recorded in exactly this directory
-      # @param here [Boolean, String, Pathname] only sessions in the {Workspace} of the current directory, or of this one
+      # @param here [Boolean, String, Pathname] only the {Workspace} of the current directory, or of this one
       # @param since [Time, Date, String, nil] see {Period#initialize}
       # @param until [Time, Date, String, nil]
       # @raise [UnknownAgent]
@@ -76,8 +76,8 @@ module Agent
       def here?(session)
         return @workspace.cover?(session.project_path) if session.project_path
 
-        adapter = @adapters[session.agent]
-        adapter && @workspace.roots.any? { |root| adapter.encode_project(root) == adapter.project_dir_name(session.path) }
+        adapter = @adapters[session.agent] or return false
+        @workspace.roots.any? { |root| adapter.encode_project(root) == adapter.project_dir_name(session.path) }
       end
     end
   end

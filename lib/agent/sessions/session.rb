@@ -31,8 +31,15 @@ module Agent
       # @yieldreturn [String, nil] the project, if +project_path+ is not given
       def initialize(agent:, id:, path:, started_at:, updated_at:, bytes:, format:, fidelity:, project_path: UNSET,
                      retention: nil, &resolver)
-        @agent, @id, @path, @started_at, @updated_at = agent, id, path, started_at, updated_at
-        @bytes, @format, @fidelity, @retention = bytes, format, fidelity, retention
+        @agent = agent
+        @id = id
+        @path = path
+        @started_at = started_at
+        @updated_at = updated_at
+        @bytes = bytes
+        @format = format
+        @fidelity = fidelity
+        @retention = retention
         if project_path.equal?(UNSET) && resolver
           @resolver = resolver
         else
@@ -62,7 +69,9 @@ module Agent
 
       # @return [Time, nil] when the agent will delete the session, if it ever does
       def expires_at
-        seconds = @retention.is_a?(Numeric) ? @retention * 86_400 : (Native::BUILT_IN[@built_in].lifetime(self) if @built_in)
+        return updated_at + (@retention * 86_400) if @retention.is_a?(Numeric)
+
+        seconds = Native::BUILT_IN[@built_in].lifetime(self) if @built_in
         updated_at + seconds if seconds
       end
 

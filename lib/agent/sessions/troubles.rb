@@ -5,7 +5,7 @@ module Agent
     Troubles = Data.define(:damaged, :unreadable, :warnings)
 
     # What a query could not read: the number of +damaged+ records, the number of +unreadable+ files and stores,
-    # and a line about each, up to a limit.
+    # and a line about each, up to a limit. The lines about what was unreadable come first.
     class Troubles
       # @param problems [Array<Selection::Problem>]
       # @return [Troubles]
@@ -20,11 +20,19 @@ module Agent
       # @return [Boolean]
       def any? = damaged.positive? || unreadable.positive?
 
+      # Gives each line to +Kernel#warn+.
+      def warn = warnings.each { |text| Kernel.warn("agent_sessions: #{text.inspect}") }
+
       # @return [Troubles]
       def +(other)
+        ordered = unreadable_and_damaged.zip(other.unreadable_and_damaged).flatten
         with(damaged: damaged + other.damaged, unreadable: unreadable + other.unreadable,
-             warnings: (warnings + other.warnings).first(Native::MAX_WARNINGS))
+             warnings: ordered.first(Native::MAX_WARNINGS))
       end
+
+      protected
+
+      def unreadable_and_damaged = [warnings.first(unreadable), warnings.drop(unreadable)]
     end
   end
 end

@@ -14,7 +14,7 @@ module Agent
         @progress = progress || Progress.new
         return if @by.any? && (@by - KEYS).empty?
 
-        raise ArgumentError, "cannot group by #{((@by - KEYS).first || "nothing")} (use #{KEYS.join(", ")})"
+        raise ArgumentError, "cannot group by #{(@by - KEYS).first || "nothing"} (use #{KEYS.join(", ")})"
       end
 
       # Every session of the agents is read, whatever the filters: the original of a copy may be anywhere.

@@ -17,7 +17,8 @@ module Agent
       attr_reader :sessions
       # @return [Integer] the times that a request was met again in another session, and not counted
       attr_reader :copies
-      # @return [Hash{Symbol => Array(Integer, Integer)}] for each agent, its sessions that record no tokens and all its sessions
+      # @return [Hash{Symbol => Array(Integer, Integer)}]
+      #   for each agent, its sessions that record no tokens, and all its sessions
       attr_reader :without_tokens
       # @return [Troubles]
       attr_reader :troubles

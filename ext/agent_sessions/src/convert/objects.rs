@@ -1,6 +1,6 @@
 //! Making Ruby objects through the C API, without the cost of guarding each call.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::ffi::{CString, c_long};
 
 use agent_sessions_core::model::{Cost, Count, Timestamp, Usage, Zone, local_zone};
@@ -23,11 +23,13 @@ const UTC: i32 = i32::MAX - 1;
 pub struct Builder<'a> {
     pub ruby: &'a Ruby,
     zone: OnceCell<TimeZone>,
+    /// Where strings with escapes are decoded.
+    pub(super) buffer: RefCell<Vec<u8>>,
 }
 
 impl<'a> Builder<'a> {
     pub fn run(ruby: &'a Ruby, build: impl FnOnce(&Self) -> VALUE) -> Result<Value, Error> {
-        let value = protect(|| build(&Self { ruby, zone: OnceCell::new() }))?;
+        let value = protect(|| build(&Self { ruby, zone: OnceCell::new(), buffer: RefCell::default() }))?;
         // SAFETY: `build` made the value with our methods.
         Ok(unsafe { Value::from_raw(value) })
     }

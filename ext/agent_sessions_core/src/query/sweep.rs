@@ -82,25 +82,29 @@ pub struct Troubles {
     pub damaged: u64,
     /// Files and databases that could not be read.
     pub unreadable: u64,
-    /// Each with the uid of its session, up to the limit.
+    /// Each with the uid of its session, up to the limit. Those about what was unreadable come first.
     pub warnings: Vec<String>,
 }
 
 impl Troubles {
     pub fn note(&mut self, subject: &Subject, warning: &Warning) {
-        match warning.kind {
-            WarningKind::Unreadable => self.unreadable += 1,
-            WarningKind::Damaged | WarningKind::Unfinished => self.damaged += 1,
+        let unreadable = match warning.kind {
+            WarningKind::Unreadable => true,
+            WarningKind::Damaged | WarningKind::Unfinished => false,
             WarningKind::Unrecognized | WarningKind::Unresolved => return,
-        }
-        if self.warnings.len() < MAX_WARNINGS {
-            self.warnings.push(format!("{}: {}", subject.uid(), warning.text));
-        }
+        };
+        let warnings = Vec::from_iter(
+            (unreadable || self.warnings.len() < MAX_WARNINGS).then(|| format!("{}: {}", subject.uid(), warning.text)),
+        );
+        self.add(Self { damaged: u64::from(!unreadable), unreadable: u64::from(unreadable), warnings });
     }
 
-    pub fn add(&mut self, other: Self) {
+    pub fn add(&mut self, mut other: Self) {
+        let [ours, theirs] = [&*self, &other].map(|side| side.warnings.len().min(side.unreadable as usize));
+        self.warnings.splice(ours..ours, other.warnings.drain(..theirs));
+        self.warnings.extend(other.warnings);
+        self.warnings.truncate(MAX_WARNINGS);
         self.damaged += other.damaged;
         self.unreadable += other.unreadable;
-        self.warnings.extend(other.warnings.into_iter().take(MAX_WARNINGS.saturating_sub(self.warnings.len())));
     }
 }

@@ -59,9 +59,7 @@ module Agent
         def layer(kind) = layers.find { |location| location.kind == kind }
 
         def resolve(config)
-          location(config,
-                   resolver.native.layer_path(base_dir, config[:dir] || config[:path],
-                                              config[:env]))
+          location(config, resolver.native.layer_path(base_dir, config[:dir] || config[:path], config[:env]))
         end
 
         def location(config, path)
@@ -82,10 +80,9 @@ module Agent
 
         def env_overrides
           config = self.class.homedir_config
-          names = [resolver[config[:name]].env_override, *config[:report_env], *self.class.store_configs.map do
-                                                                                 _1[:env]
-                                                                               end]
-          names.compact.uniq.map { |name| EnvOverride.new(name:, value: presence(@env[name])) }
+          of_layers = self.class.store_configs.map { |store| store[:env] }
+          names = [resolver[config[:name]].env_override, *config[:report_env], *of_layers].compact.uniq
+          names.map { |name| EnvOverride.new(name:, value: presence(@env[name])) }
         end
 
         def presence(value) = (value unless value.to_s.b.strip.empty?)

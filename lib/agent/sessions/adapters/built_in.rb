@@ -57,9 +57,9 @@ module Agent
         def sessions
           return super unless stock? || database?
 
-          listing = list unless database?
-          native_store
-          enum_for(:each_listed, listing).lazy
+          store = native_store
+          listing = list(store) unless database?
+          Enumerator.new { |yielder| each_listed(listing || list(store), &yielder) }.lazy
         end
 
         # (see Enumeration#project_paths)
@@ -99,14 +99,8 @@ module Agent
 
         private
 
-        def native_store
-          @native_store ||= if stock?
-                              native.locate(resolver.native)
-                            else
-                              native.store_at(resolver.native, base_dir,
-                                              layers.map(&:path))
-                            end
-        end
+        def native_store = @native_store ||= stock? ? native.locate(resolver.native) : declared_store
+        def declared_store = native.store_at(resolver.native, base_dir, layers.map(&:path))
 
         def layers = stock? ? @layers ||= native_store.layers.map { |config, path| location(config, path) } : super
         def layer_configs = stock? ? native_store.layers.map(&:first) : super
@@ -118,10 +112,9 @@ module Agent
           end
         end
 
-        def list = native_store.list.tap { |listing| @listing_warnings = listing.warnings }
+        def list(store = native_store) = store.list.tap { |listing| @listing_warnings = listing.warnings }
 
         def each_listed(listing, &)
-          listing ||= list
           start = 0
           while start < listing.size
             count = start.clamp(FIRST_BATCH, LARGEST_BATCH)

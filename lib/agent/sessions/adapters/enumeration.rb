@@ -69,12 +69,13 @@ module Agent
 
         def build_session(path)
           stat = stat_of(path) or return
-          @retention_days = [retention] unless defined?(@retention_days)
           Session.new(agent: self.class.agent_name, id: session_id_from(path), path:,
                       started_at: started_at_for(path, stat), updated_at: updated_at_for(path, stat),
                       bytes: bytes_for(path, stat), format: primary_layer.format, fidelity: self.class.fidelity_value,
-                      retention: @retention_days.first) { project_path_for(path) }
+                      retention: retention_days) { project_path_for(path) }
         end
+
+        def retention_days = defined?(@retention_days) ? @retention_days : @retention_days = retention
 
         def stat_of(path)
           File.stat(path)

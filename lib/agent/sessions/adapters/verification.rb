@@ -34,7 +34,7 @@ module Agent
         end
 
         def absence
-          File.directory?(base_dir) ? "#{base_dir} exists but holds none of the declared stores" : "#{base_dir} does not exist"
+          "#{base_dir} #{File.directory?(base_dir) ? "exists but holds none of the declared stores" : "does not exist"}"
         end
 
         def check(status, claim, detail) = Check.new(agent: self.class.agent_name, status:, claim:, detail:)

@@ -94,21 +94,18 @@ module Agent
         def refuse(operands)
           return if operands.empty?
 
-          takes = self.class.headline.split.drop(1).then { |names| names.empty? ? "flags only" : "one #{names.first}" }
-          raise Mistake,
-                "#{self.class.word}: unexpected argument #{operands.first.inspect} (this command takes #{takes})"
+          word, operand = self.class.headline.split
+          takes = operand ? "one #{operand}" : "flags only"
+          raise Mistake, "#{word}: unexpected argument #{operands.first.inspect} (this command takes #{takes})"
         end
 
         def required(operand) = operand || raise(Mistake, "Usage: agent-sessions #{self.class.synopsis}")
 
         def limit
           value = options[:limit] or return
-          if value.b.match?(/\A\d+\z/)
-            value.to_i
-          else
-            raise(Mistake,
-                  "invalid --limit #{value.inspect} (use a whole number)")
-          end
+          raise Mistake, "invalid --limit #{value.inspect} (use a whole number)" unless value.b.match?(/\A\d{1,9}\z/)
+
+          value.to_i
         end
 
         def agent_named(name) = name&.scrub&.to_sym
@@ -128,16 +125,11 @@ module Agent
         def report_troubles(troubles)
           return unless troubles.any?
 
-          counts = { "damaged line" => troubles.damaged, "unreadable file" => troubles.unreadable }.reject do |_, n|
-            n.zero?
-          end
-          err.puts("met #{counts.map { |noun, count| Text.count(count, noun) }.join(" and ")}:")
-          # What could not be read at all is always named.
-          unread, damage = troubles.warnings.partition do |text|
-            !Text.utf8(text).match?(/\b(line|message|part|bubble|blob) \S/)
-          end
-          err.puts((unread + damage.first(WARNINGS_SHOWN)).map { |text| "  #{Text.line(text)}" })
-          err.puts("  …") if troubles.damaged > WARNINGS_SHOWN && damage.size > WARNINGS_SHOWN
+          counts = { "damaged line" => troubles.damaged, "unreadable file" => troubles.unreadable }
+          met = counts.select { |_, count| count.positive? }.map { |noun, count| Text.count(count, noun) }
+          err.puts("met #{met.join(" and ")}:")
+          shown = troubles.warnings.first(troubles.unreadable + WARNINGS_SHOWN)
+          err.puts(shown.map { |text| "  #{Text.line(text)}" }, *("  …" if shown.size < counts.values.sum))
         end
       end
     end

@@ -23,9 +23,8 @@ module Agent
 
         def flush = (@io.flush if @io.respond_to?(:flush))
 
-        def paint(text,
-                  *styles)
-          @colour && !text.empty? ? "\e[#{STYLES.values_at(*styles).join(";")}m#{text}\e[0m" : text
+        def paint(text, *styles)
+          @colour && !text.empty? && styles.any? ? "\e[#{STYLES.values_at(*styles).join(";")}m#{text}\e[0m" : text
         end
 
         def width

@@ -7,21 +7,22 @@ module Agent
       # @api private
       module Text
         SIZE_UNITS = %w[KB MB GB TB].freeze
+        # The buckets of a {Usage}, in the order in which they are shown.
+        BUCKETS = { input: "input", output: "output", reasoning: "reasoning", cache_read: "cache read",
+                    cache_creation: "cache write" }.freeze
         # Control codes, and the marks that reorder or break a line on screen.
         UNSAFE = /[[:cntrl:]\u2028\u2029\u202A-\u202E\u2066-\u2069]/
 
         module_function
 
-        def utf8(value, replacement = "?") = value.to_s.dup.force_encoding(Encoding::UTF_8).scrub(replacement)
+        def utf8(value) = value.to_s.dup.force_encoding(Encoding::UTF_8).scrub("?")
 
         # One line that cannot move the cursor.
         def line(value) = utf8(value).gsub(UNSAFE) { |code| code.dump[1..-2] }
 
         # The same for text whose line breaks and tabs are wanted.
         def block(value)
-          utf8(value).gsub("\r\n", "\n").gsub(UNSAFE) do |code|
-            "\n\t".include?(code) ? code : line(code)
-          end
+          utf8(value).gsub("\r\n", "\n").gsub(UNSAFE) { |code| "\n\t".include?(code) ? code : line(code) }
         end
 
         # The start of some prose, on one line.
@@ -49,18 +50,23 @@ module Agent
 
         def count(number, noun) = "#{number(number)} #{noun}#{"s" unless number == 1}"
 
+        def dollars(cost) = cost ? format("$%.2f", cost) : "-"
+
         def minute(time) = time.strftime("%Y-%m-%d %H:%M")
+
+        # The first few items, and how many more there are.
+        def some(items, most)
+          items.size > most ? [*items.first(most), "and #{number(items.size - most)} more"] : items
+        end
 
         # A last column that is aligned left is not padded.
         def table(rows, alignments)
           widths = rows.transpose.map { |cells| cells.map(&:size).max }
           widths[-1] = 0 if rows.any? && alignments.last == :left
-          rows.map do |cells|
-            cells.zip(widths, alignments).map do |cell, width, side|
-              side == :left ? cell.ljust(width) : cell.rjust(width)
-            end.join("  ")
-          end
+          rows.map { |cells| cells.zip(widths, alignments).map { |column| pad(*column) }.join("  ") }
         end
+
+        def pad(cell, width, side) = side == :left ? cell.ljust(width) : cell.rjust(width)
 
         def json(value) = JSON.pretty_generate(plain(value))
 

@@ -8,8 +8,6 @@ module Agent
       class Transcript
         SPEAKERS = { user: ["You", :green], task: ["Task", :green], assistant: ["Assistant", :cyan],
                      context: ["Context", :yellow] }.freeze
-        # The member of a tool's input that says most about the call.
-        TELLING_KEYS = %w[command cmd file_path filePath path target_file pattern query url description prompt].freeze
         HELD_CALLS = 50
 
         Call = Struct.new(:part, :result)
@@ -38,13 +36,15 @@ module Agent
           when :tool_use then hold(message, part)
           when :tool_result then answer(part)
           when :text then print_text(message, part)
-          when :thinking then say(:assistant, message, part.text, :dim, label: "[thinking]") if @full
           when :image then say(message.role == :user ? :user : :assistant, message, "[image]", :dim)
-          else if @full || part.name == "error"
-                 say(:context, message, "[#{part.name || "unrecognized"}] #{part.text}",
-                     :dim)
-               end
+          else print_aside(message, part) if @full || part.name == "error"
           end
+        end
+
+        def print_aside(message, part)
+          return say(:context, message, "[#{part.name || "unrecognized"}] #{part.text}", :dim) if part.type == :unknown
+
+          say(:assistant, message, "[thinking] #{part.text}", :dim) unless part.text.to_s.empty?
         end
 
         def print_text(message, part)
@@ -55,13 +55,13 @@ module Agent
           say(part.delegated? ? :task : :user, message, asked)
         end
 
-        def say(speaker, message, text, *styles, label: nil)
+        def say(speaker, message, text, *styles)
           text = Text.block(text).sub(/\A\s*\n/, "").rstrip
           return if text.empty?
 
           flush
           introduce(speaker, message)
-          @out.puts([label, text].compact.join(" ").lines(chomp: true).map { |line| indent(line, 2, styles) })
+          print_indented(text, 2, styles)
         end
 
         def introduce(speaker, message)
@@ -90,53 +90,19 @@ module Agent
         end
 
         def print_call(call)
-          failed = call.result&.error?
-          name = call.part ? Text.line(call.part.name || "tool") : "result"
-          gist = Text.snippet(gist(call.part&.text), [@out.width - name.size - 16, 20].max)
-          mark = failed ? @out.paint("✗", :red) : @out.paint("→", :dim)
-          @out.puts("  #{mark} #{@out.paint(name,
-                                            :bold)} #{@out.paint(gist,
-                                                                 :dim)}#{if failed
-                                                                           @out.paint(" (failed)", :red)
-                                                                         end}".rstrip)
-          print_output(call.result.text) if @full && call.result
+          @out.puts("  #{call_line(call.part, call.result&.error?)}")
+          print_indented(Text.block(ToolText.output(call.result.text)).rstrip, 6, [:dim]) if @full && call.result
         end
 
-        def print_output(text)
-          @out.puts(Text.block(flattened(text)).rstrip.lines(chomp: true).map { |line| indent(line, 6, [:dim]) })
+        def call_line(part, failed)
+          name = Text.line(part ? part.name || "tool" : "result")
+          gist = Text.snippet(ToolText.gist(part&.text), [@out.width - name.size - 16, 20].max)
+          mark, verdict = failed ? [@out.paint("✗", :red), @out.paint("(failed)", :red)] : ["→", ""]
+          [mark, @out.paint(name, :bold), @out.paint(gist, :dim), verdict].reject(&:empty?).join(" ")
         end
 
-        def indent(line, depth,
-                   styles)
-          if line.empty?
-            ""
-          else
-            "#{" " * depth}#{styles.empty? ? line : @out.paint(line, *styles)}"
-          end
-        end
-
-        def gist(input)
-          fields = parsed(input)
-          return input unless fields.is_a?(Hash)
-
-          value = fields.values_at(*TELLING_KEYS).compact.first
-          value ? Array(value).join(" ") : (input unless fields.empty?)
-        end
-
-        # Some stores keep a result as a list of text blocks.
-        def flattened(output)
-          blocks = parsed(output)
-          return output unless blocks.is_a?(Array) && blocks.any? && blocks.all? do |block|
-                                 block.is_a?(Hash) && block["type"]
-                               end
-
-          blocks.map { |block| block["text"] || "[#{block["type"]}]" }.join
-        end
-
-        def parsed(text)
-          JSON.parse(text) if text&.start_with?("{", "[")
-        rescue JSON::ParserError, EncodingError
-          nil
+        def print_indented(text, depth, styles)
+          @out.puts(text.lines(chomp: true).map { |line| line.empty? ? "" : (" " * depth) + @out.paint(line, *styles) })
         end
       end
     end

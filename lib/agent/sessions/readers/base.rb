@@ -41,7 +41,10 @@ module Agent
         def each_message
           return enum_for(:each_message) unless block_given?
 
-          each_record { |record, number| message_for(record, number)&.then { |message| yield message } }
+          each_record do |record, number|
+            message = message_for(record, number)
+            yield message if message
+          end
           nil
         end
 
@@ -75,9 +78,9 @@ module Agent
         # @return [Array<Node>] the roots
         # @raise [UnsupportedFormat] unless {#branching?}
         def tree
-          raise UnsupportedFormat, "#{session.agent} does not record parent links; its messages are a flat list" unless branching?
+          return build_tree if branching?
 
-          build_tree
+          raise UnsupportedFormat, "#{session.agent} does not record parent links; its messages are a flat list"
         end
 
         private
@@ -91,7 +94,9 @@ module Agent
         def record_path = session.path
 
         def each_record
-          withdrawing_unfinished { consume(Native::Cursor.records(record_path)) { |_, record, line| yield record, line } }
+          withdrawing_unfinished do
+            consume(Native::Cursor.records(record_path)) { |_, record, line| yield record, line }
+          end
         end
 
         def build_tree

@@ -3,7 +3,8 @@
 module Agent
   module Sessions
     module Readers
-      # Makes a reader of an agent in the extension. A subclass can override the public methods; the private hooks are not used.
+      # Makes a reader of an agent in the extension.
+      # A subclass can override the public methods; the private hooks are not used.
       module BuiltIn
         # @api private
         module ClassMethods

@@ -25,12 +25,16 @@ module Agent
 
         # Yields the id at which each cycle was cut.
         def roots(&)
-          @entries.each { |entry| entry.parent = nearest_message(entry.parent) }
+          link_entries
           @entries.each { |entry| cut_cycle(entry, &) }
-          @entries.each_with_object([]) { |entry, roots| (entry.parent ? entry.parent.node.children : roots) << entry.node }
+          @entries.each_with_object([]) do |entry, roots|
+            (entry.parent ? entry.parent.node.children : roots) << entry.node
+          end
         end
 
         private
+
+        def link_entries = @entries.each { |entry| entry.parent = nearest_message(entry.parent) }
 
         def nearest_message(id)
           passed = {}

@@ -27,7 +27,8 @@ module Agent
                                  token_usage_record].freeze
           NON_MESSAGE_ITEMS = %w[ghost_snapshot].freeze
           TOOL_CALLS = %w[custom_tool_call function_call local_shell_call web_search_call tool_search_call].freeze
-          TOOL_OUTPUTS = %w[custom_tool_call_output function_call_output local_shell_call_output tool_search_output].freeze
+          TOOL_OUTPUTS = %w[custom_tool_call_output function_call_output local_shell_call_output
+                            tool_search_output].freeze
           CALL_INPUTS = %w[input arguments action].freeze
           CALL_OUTPUTS = %w[output tools].freeze
           ROLES = { "user" => :user, "assistant" => :assistant, "developer" => :system, "system" => :system,

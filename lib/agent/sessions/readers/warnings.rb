@@ -52,7 +52,8 @@ module Agent
         def withdrawing_unfinished
           @warned.transform_values! { |kind| kind == :unfinished ? :in_doubt : kind }
           yield
-          @warned.select { |_, kind| kind == :in_doubt }.each_key { |text| @warnings.delete(text) && @warned.delete(text) }
+          finished = @warned.select { |_, kind| kind == :in_doubt }.keys
+          finished.each { |text| @warnings.delete(text) && @warned.delete(text) }
           nil
         end
 

@@ -1,11 +1,22 @@
 //! Finding the end of a string, where most of a log's bytes are, and decoding one.
 
-use memchr::memchr;
 use wide::u8x16;
 
 const LANE: usize = 16;
 const BLOCK: usize = 64;
+/// A block, and room to copy a whole block from anywhere in it.
+const WINDOW: usize = 2 * BLOCK;
 const EVEN_BITS: u64 = 0x5555_5555_5555_5555;
+
+/// What a backslash and one more byte stand for, or 0.
+const SHORT_ESCAPES: [u8; 256] = {
+    let (mut table, mut index) = ([0; 256], 0);
+    while index < 8 {
+        table[b"\"\\/bfnrt"[index] as usize] = b"\"\\/\x08\x0c\n\r\t"[index];
+        index += 1;
+    }
+    table
+};
 
 /// Where a string's closing quote is, and whether anything before it is escaped.
 pub(super) struct End {
@@ -21,10 +32,9 @@ pub(super) fn scan(text: &[u8], start: usize) -> Result<End, usize> {
         let Some(lane) = text.get(at..).and_then(<[u8]>::first_chunk::<LANE>) else {
             return scan_bytes(text, at, false);
         };
-        let lane = u8x16::new(*lane);
-        let stops = (equal(lane, b'"') | equal(lane, b'\\') | control(lane)).to_bitmask();
-        if stops != 0 {
-            let stop = at + stops.trailing_zeros() as usize;
+        let found = stops(u8x16::new(*lane)).to_bitmask();
+        if found != 0 {
+            let stop = at + found.trailing_zeros() as usize;
             return if text[stop] == b'"' { Ok(End { quote: stop, escaped: false }) } else { scan_blocks(text, stop) };
         }
     }
@@ -35,9 +45,8 @@ pub(super) fn scan(text: &[u8], start: usize) -> Result<End, usize> {
 fn scan_blocks(text: &[u8], mut at: usize) -> Result<End, usize> {
     let mut escaped = false;
     while let Some(block) = text.get(at..).and_then(<[u8]>::first_chunk::<BLOCK>) {
-        let lanes: [u8x16; 4] = std::array::from_fn(|index| u8x16::new(block.as_chunks().0[index]));
-        let stops = lanes.map(|lane| equal(lane, b'"') | equal(lane, b'\\') | control(lane));
-        if (stops[0] | stops[1] | stops[2] | stops[3]).to_bitmask() == 0 {
+        let lanes = lanes(block);
+        if (stops(lanes[0]) | stops(lanes[1]) | stops(lanes[2]) | stops(lanes[3])).to_bitmask() == 0 {
             at += BLOCK;
             continue;
         }
@@ -89,13 +98,25 @@ fn scan_bytes(text: &[u8], mut at: usize, mut escaped: bool) -> Result<End, usiz
 fn is_escape(text: &[u8], at: usize) -> bool {
     match text.get(at) {
         Some(b'u') => code_unit(text, at + 1).is_some(),
-        Some(byte) => b"\"\\/bfnrt".contains(byte),
+        Some(byte) => SHORT_ESCAPES[usize::from(*byte)] != 0,
         None => false,
     }
 }
 
 fn code_unit(text: &[u8], at: usize) -> Option<u32> {
     text.get(at..at + 4)?.iter().try_fold(0, |unit, byte| Some(unit << 4 | char::from(*byte).to_digit(16)?))
+}
+
+#[inline(always)]
+fn lanes<const N: usize>(bytes: &[u8; N]) -> [u8x16; 4] {
+    let lane = |index: usize| u8x16::new(bytes.as_chunks().0[index]);
+    [lane(0), lane(1), lane(2), lane(3)]
+}
+
+/// The bytes that end a run of plain text.
+#[inline(always)]
+fn stops(lane: u8x16) -> u8x16 {
+    equal(lane, b'"') | equal(lane, b'\\') | control(lane)
 }
 
 #[inline(always)]
@@ -117,39 +138,64 @@ fn mask(lanes: [u8x16; 4], test: impl Fn(u8x16) -> u8x16) -> u64 {
 /// Decodes what stands between a string's quotes. Half a surrogate pair becomes U+FFFD,
 /// and a backslash that begins no escape stays.
 pub fn unescape(source: &str) -> String {
-    let bytes = source.as_bytes();
-    let mut out = String::with_capacity(source.len());
-    let mut at = 0;
-    while let Some(backslash) = next_backslash(bytes, at) {
-        out.push_str(&source[at..backslash]);
-        let (character, length) = match bytes.get(backslash + 1) {
-            Some(b'n') => ('\n', 2),
-            Some(b't') => ('\t', 2),
-            Some(b'r') => ('\r', 2),
-            Some(b'b') => ('\u{8}', 2),
-            Some(b'f') => ('\u{c}', 2),
-            Some(byte @ (b'"' | b'\\' | b'/')) => (char::from(*byte), 2),
-            Some(b'u') => unicode_escape(bytes, backslash),
-            _ => ('\\', 1),
-        };
-        out.push(character);
-        at = backslash + length;
-    }
-    out.push_str(&source[at..]);
-    out
+    let mut bytes = Vec::new();
+    let length = unescape_into(source, &mut bytes).len();
+    bytes.truncate(length);
+    // Only whole characters were copied or written.
+    String::from_utf8(bytes).unwrap_or_default()
 }
 
-/// The next escape is usually a few bytes away, too near for a call to `memchr` to pay.
+/// [`unescape`] into a buffer that can be used again.
+pub(super) fn unescape_into<'a>(source: &str, buffer: &'a mut Vec<u8>) -> &'a [u8] {
+    let source = source.as_bytes();
+    // No escape is shorter than what it stands for, and the slack lets every copy have a fixed size.
+    if buffer.len() < source.len() + WINDOW {
+        buffer.resize(source.len() + WINDOW, 0);
+    }
+    let (mut read, mut written) = (0, 0);
+    while let Some(rest) = source.get(read..).filter(|rest| !rest.is_empty()) {
+        let Some(out) = buffer[written..].first_chunk_mut() else { break };
+        let (taken, made) = match rest.first_chunk() {
+            Some(window) => unescape_block(window, BLOCK, out),
+            None => {
+                let mut padded = [0; WINDOW];
+                padded[..rest.len()].copy_from_slice(rest);
+                unescape_block(&padded, rest.len().min(BLOCK), out)
+            }
+        };
+        (read, written) = (read + taken, written + made);
+    }
+    &buffer[..written]
+}
+
+/// Decodes the first `length` bytes and the end of any escape that begins in them. Returns the bytes read and written.
 #[inline(always)]
-fn next_backslash(bytes: &[u8], from: usize) -> Option<usize> {
-    let rest = bytes.get(from..)?;
-    if let Some(near) = rest.first_chunk::<BLOCK>() {
-        let found = mask(std::array::from_fn(|index| u8x16::new(near.as_chunks().0[index])), |lane| equal(lane, b'\\'));
-        if found != 0 {
-            return Some(from + found.trailing_zeros() as usize);
+fn unescape_block(window: &[u8; WINDOW], length: usize, out: &mut [u8; WINDOW]) -> (usize, usize) {
+    let mut backslashes = mask(lanes(window), |lane| equal(lane, b'\\'));
+    backslashes &= !escaped_bytes(backslashes).0;
+    let (mut read, mut written) = (0, 0);
+    out[..BLOCK].copy_from_slice(&window[..BLOCK]);
+    while backslashes != 0 {
+        let at = backslashes.trailing_zeros() as usize % BLOCK;
+        backslashes &= backslashes - 1;
+        // The second half of a surrogate pair has been read with the first.
+        let Some(plain) = at.checked_sub(read) else { continue };
+        written = (written + plain) % BLOCK;
+        (read, written) = match SHORT_ESCAPES[usize::from(window[at + 1])] {
+            0 => {
+                let (character, length) = if window[at + 1] == b'u' { unicode_escape(window, at) } else { ('\\', 1) };
+                (at + length, written + character.encode_utf8(&mut out[written..]).len())
+            }
+            byte => {
+                out[written] = byte;
+                (at + 2, written + 1)
+            }
+        };
+        if read < BLOCK {
+            out[written..written + BLOCK].copy_from_slice(&window[read..read + BLOCK]);
         }
     }
-    memchr(b'\\', rest).map(|offset| from + offset)
+    (read.max(length), written + length.saturating_sub(read))
 }
 
 fn unicode_escape(bytes: &[u8], backslash: usize) -> (char, usize) {
@@ -178,6 +224,18 @@ mod tests {
             let outcome = |end: Result<End, usize>| end.map(|end| (end.quote, end.escaped));
             assert_eq!(outcome(scan(text.as_bytes(), 0)), outcome(scan_bytes(text.as_bytes(), 0, false)), "{text}");
         }
+    }
+
+    #[test]
+    fn decoding_agrees_with_serde_wherever_a_block_ends() {
+        let mut random = fastrand::Rng::with_seed(9);
+        let pieces =
+            ["a", "bcdefghijklm", "\\\\", "\\\"", "\\n", "\\u00e9", "\\u0000", "\\ud83c\\udf50", "\\/", "é", "u"];
+        for _ in 0..50_000 {
+            let text: String = (0..random.usize(..70)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            assert_eq!(unescape(&text), serde_json::from_str::<String>(&format!("\"{text}\"")).unwrap());
+        }
+        assert_eq!(unescape(r"a\q\u12\"), r"a\q\u12\");
     }
 
     #[test]

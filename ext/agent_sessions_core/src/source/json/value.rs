@@ -6,7 +6,7 @@ use std::sync::Arc;
 use num_bigint::BigInt;
 
 use super::parse::{Fault, Parser};
-use super::string::unescape;
+use super::string::{unescape, unescape_into};
 use crate::model::{Cost, Count, Timestamp, Zone};
 
 /// No count is this long, and converting one takes time in the square of its length.
@@ -189,6 +189,17 @@ impl<'a> Json<'a> {
         let node = self.nodes.first().filter(|node| node.kind == Kind::String)?;
         let inside = self.text.get(node.start as usize + 1..node.end as usize - 1)?;
         Some(if node.escaped { unescape(inside).into() } else { inside.into() })
+    }
+
+    /// A string's UTF-8, decoded in `buffer` if it has escapes; empty for any other value.
+    #[inline]
+    pub fn utf8<'b>(self, buffer: &'b mut Vec<u8>) -> &'b [u8]
+    where
+        'a: 'b,
+    {
+        let source = if self.kind() == Kind::String { self.source() } else { "" };
+        let inside = source.get(1..source.len().saturating_sub(1)).unwrap_or_default();
+        if self.is_plain() { inside.as_bytes() } else { unescape_into(inside, buffer) }
     }
 
     /// A string to match on; empty for any other value.

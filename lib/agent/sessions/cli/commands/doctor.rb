@@ -22,9 +22,8 @@ module Agent
           end
 
           def print_checks(agent, checks)
-            out.puts(agent.to_s, checks.map do |check|
-                                   "  #{STATUS_MARKS[check.status]} #{check.claim}: #{Text.line(check.detail)}"
-                                 end)
+            lines = checks.map { |check| "  #{STATUS_MARKS[check.status]} #{check.claim}: #{Text.line(check.detail)}" }
+            out.puts(agent.to_s, lines)
           end
         end
       end

@@ -23,15 +23,17 @@ module Agent
 
           def run(*operands)
             refuse(operands)
-            key = KINDS.fetch(options.fetch(:by, "agent")) do
-              raise Mistake, "invalid --by #{_1.inspect} (use agent, project or session)"
-            end
             selection = Sessions.list(env:)
             groups = with_meter { largest_first(in_listing_order(selection).group_by(&key)) }
             report_problems(selection.problems).tap do
               report_silent_agents(selection)
-              options[:json] ? print_json(groups.first(limit || groups.size)) : print_table(groups, selection, key)
+              options[:json] ? print_json(groups.first(limit || groups.size)) : print_table(groups, selection)
             end
+          end
+
+          def key
+            kind = options.fetch(:by, "agent")
+            KINDS[kind] || raise(Mistake, "invalid --by #{kind.inspect} (use agent, project or session)")
           end
 
           def in_listing_order(selection)
@@ -48,21 +50,33 @@ module Agent
             Group.new(name, sessions.size, (sizes.sum if sizes.any?), sessions.size - sizes.size)
           end
 
-          def print_table(groups, selection, key)
+          def print_table(groups, selection)
             return if groups.empty?
 
             shown = groups.first(limit || (key == :uid ? LARGEST_SESSIONS : groups.size))
-            rows = [*shown, group("TOTAL", selection.to_a)].map do |group|
-              [key == :uid ? Text.line(group.group) : Text.shorten(group.group, GROUP_COLUMN_MAX), group.sessions.to_s,
-               size(group)]
+            rows = [*shown, group("TOTAL", selection.to_a)].map { |group| cells(group) }
+            lines = Text.table(rows, %i[left right right])
+            out.puts(key == :uid ? with_titles(lines, shown, selection) : lines)
+          end
+
+          def cells(group)
+            name = key == :uid ? Text.line(group.group) : Text.shorten(group.group, GROUP_COLUMN_MAX)
+            [name, group.sessions.to_s, size(group)]
+          end
+
+          def with_titles(lines, groups, selection)
+            by_uid = selection.to_h { |session| [session.uid, session] }
+            lines.zip(groups).map do |line, group|
+              title = by_uid[group.group].title if group
+              "#{line}  #{Text.snippet(title, [out.width - line.size - 2, 20].max)}".rstrip
             end
-            out.puts(Text.table(rows, %i[left right right]))
           end
 
           def size(group) = "#{Text.size(group.bytes)}#{"+" if group.bytes && group.unknown_sessions.positive?}"
 
           def report_silent_agents(selection)
-            (selection.agents - selection.map(&:agent) - selection.problems.select(&:failed).map(&:agent)).each do |agent|
+            skipped = selection.problems.select(&:failed).map(&:agent)
+            (selection.agents - selection.map(&:agent) - skipped).each do |agent|
               store = Sessions.locate(agent, env:)
               next unless store.installed? && store.warnings.any?
 

@@ -17,6 +17,8 @@ module Agent
           example "ECONNRESET --in tools --here", "also in tool calls and output, in this repository"
           example "--regex 'v\\d+\\.\\d+' --since 1w", "a regular expression"
 
+          TITLE_WIDTH = 50
+
           private
 
           def error_status = 2
@@ -41,9 +43,8 @@ module Agent
           def advice
             return if settings[:in].include?("all")
 
-            "#{unless options[:in]
-                 " in prompts and replies"
-               end}; --in all also searches thinking, tools and injected context"
+            where = " in prompts and replies" unless options[:in]
+            "#{where}; --in all also searches thinking, tools and injected context"
           end
 
           # Streams what +JSON.pretty_generate+ would give for the whole array.
@@ -59,26 +60,23 @@ module Agent
 
           def row(match)
             session = match.session
-            { uid: session.uid, agent: session.agent, path: session.path, project_path: session.project_path, at: match.at,
-              role: match.role, excerpt: match.excerpt }
+            { uid: session.uid, agent: session.agent, path: session.path, project_path: session.project_path,
+              **match.to_h.slice(:at, :role, :excerpt) }
           end
 
           def print_groups(matches, meter)
             current = nil
             matches.count do |match|
-              place = [match.uid, match.session.path]
-              lines = [*([*("" if current), heading(match.session)] unless place == current), line(match)]
-              current = place
-              meter.aside { out.puts(lines) }
+              previous = current
+              current = [match.uid, match.session.path]
+              opening = current == previous ? [] : [*("" if previous), heading(match.session)]
+              meter.aside { out.puts(opening, line(match)) }
             end
           end
 
           def heading(session)
-            details = [session.project_path && Text.line(session.project_path),
-                       session.title && Text.snippet(session.title, 60)]
-            [out.paint(Text.line(session.uid), :bold, :magenta), *details.compact.map do |detail|
-                                                                   out.paint(detail, :dim)
-                                                                 end].join("  ")
+            details = [Text.line(session.project_path), Text.snippet(session.title, TITLE_WIDTH)].reject(&:empty?)
+            "#{out.paint(Text.line(session.uid), :bold, :magenta)}  #{out.paint(details.join("  "), :dim)}".rstrip
           end
 
           def line(match)
@@ -88,10 +86,8 @@ module Agent
           end
 
           def excerpt(match)
-            text = match.excerpt
-            before, found, after = [0...match.highlight.begin, match.highlight, (match.highlight.end..)].map do
-              Text.line(text[_1])
-            end
+            pieces = [0...match.highlight.begin, match.highlight, (match.highlight.end..)]
+            before, found, after = pieces.map { |range| Text.line(match.excerpt[range]) }
             "#{before}#{out.paint(found, :bold, :red)}#{after}"
           end
         end

@@ -15,8 +15,6 @@ module Agent
           example "--by month,model", "each model in each month"
           example "--by session --here", "this repository's sessions"
 
-          BUCKETS = { input: "INPUT", output: "OUTPUT", reasoning: "REASONING", cache_read: "CACHE READ",
-                      cache_creation: "CACHE WRITE" }.freeze
           DATES = %i[day month].freeze
           UNKNOWN = "(unknown)"
           BAR_WIDTH = 10
@@ -40,30 +38,25 @@ module Agent
             report.sort_by.with_index { |row, index| [row.group.slice(*DATES).values.map(&:to_s), -tokens(row), index] }
           end
 
-          def tokens(row) = BUCKETS.keys.sum { |bucket| row.usage.public_send(bucket).to_i }
+          def tokens(row) = Text::BUCKETS.keys.sum { |bucket| row.usage.public_send(bucket).to_i }
 
           def fields(row)
-            { group: row.group.values.map do |value|
-                       value || UNKNOWN
-                     end.join(" / "), sessions: row.sessions, **row.usage.to_h,
-              keys: row.group }
+            name = row.group.values.map { |value| value || UNKNOWN }.join(" / ")
+            { group: name, sessions: row.sessions, **row.usage.to_h, keys: row.group }
           end
 
           def print_table(rows, report)
             return if rows.empty?
 
             @priced = !report.total.cost.nil?
-            sides = ([:left] * report.by.size) + ([:right] * (BUCKETS.size + (@priced ? 2 : 1)))
-            header, *lines, total = Text.table([heading(report), *rows.map do |row|
-                                                                   cells(row)
-                                                                 end, total_cells(report)], sides)
+            table = [heading(report), *rows.map { |row| cells(row) }, total_cells(report)]
+            sides = table.first.each_index.map { |column| column < report.by.size ? :left : :right }
+            header, *lines, total = Text.table(table, sides)
             out.puts(out.paint(header, :bold), with_bars(lines, rows), out.paint(total, :bold))
           end
 
           def heading(report)
-            [*report.by.map do |key|
-               key.to_s.upcase
-             end, "SESSIONS", *BUCKETS.values, *("COST" if @priced)]
+            [*report.by, "sessions", *Text::BUCKETS.values, *("cost" if @priced)].map { |name| name.to_s.upcase }
           end
 
           def cells(row)
@@ -76,14 +69,8 @@ module Agent
           def total_cells(report) = ["TOTAL", *([""] * (report.by.size - 1)), *figures(report.sessions, report.total)]
 
           def figures(sessions, usage)
-            counts = [sessions, *BUCKETS.keys.map do |bucket|
-                                  usage.public_send(bucket)
-                                end].map { |count| Text.number(count) }
-            if @priced
-              counts << (usage.cost ? format("$%.2f", usage.cost) : "-")
-            else
-              counts
-            end
+            counts = [sessions, *usage.to_h.values_at(*Text::BUCKETS.keys)].map { |count| Text.number(count) }
+            @priced ? counts << Text.dollars(usage.cost) : counts
           end
 
           def with_bars(lines, rows)
@@ -95,26 +82,16 @@ module Agent
           end
 
           def account_for(report)
-            if report.none?
-              err.puts(report.without_tokens.empty? ? "no sessions found" : "no tokens recorded for this choice")
-            end
-            if report.copies.positive?
-              err.puts("#{Text.count(report.copies,
-                                     "copied request")} not counted again (forks, resumes)")
-            end
-            silent = report.without_tokens.filter_map do |agent, (count, all)|
-              if count.positive?
-                "#{agent} (#{if count == all
-                               Text.count(all,
-                                          "session")
-                             else
-                               "#{count} of #{Text.count(all,
-                                                         "session")}"
-                             end})"
-              end
-            end
+            copies = Text.count(report.copies, "copied request")
+            silent = report.without_tokens.filter_map { |agent, (count, all)| share(agent, count, all) }
+            err.puts(report.without_tokens.empty? ? "no sessions found" : "no tokens in this choice") if report.none?
+            err.puts("#{copies} not counted again (forks, resumes)") if report.copies.positive?
             err.puts("no tokens recorded: #{silent.join(", ")}") if silent.any?
             report_troubles(report.troubles)
+          end
+
+          def share(agent, count, all)
+            "#{agent} (#{"#{count} of " if count < all}#{Text.count(all, "session")})" if count.positive?
           end
         end
       end

@@ -6,8 +6,8 @@ module Agent
       module Commands
         # @api private
         class Where < Command
-          command "where [AGENT]", "resolved paths, env overrides, format, retention", flags: "[--json]",
-                                                                                       operand_values: Filters::AGENTS
+          command "where [AGENT]", "resolved paths, env overrides, format, retention",
+                  flags: "[--json]", operand_values: Filters::AGENTS
           json_option
           example "", "every agent"
           example "claude", "one agent"
@@ -25,12 +25,13 @@ module Agent
                     store.env_overrides.map { |override| describe(override) } +
                     ["retention: #{store.retention ? "#{store.retention} days" : "none"}"] +
                     store.warnings.map { |warning| "warning: #{warning}" }
-            out.puts("#{store.label}#{" (not installed)" unless store.installed?}", lines.map do
-                                                                                      "  #{Text.line(_1)}"
-                                                                                    end, "")
+            out.puts("#{store.label}#{" (not installed)" unless store.installed?}")
+            out.puts(lines.map { |line| "  #{Text.line(line)}" }, "")
           end
 
-          def describe(override) = "env: #{override.name} #{override.active? ? "= #{Text.utf8(override.value)}" : "(not set)"}"
+          def describe(override)
+            "env: #{override.name} #{override.active? ? "= #{Text.utf8(override.value)}" : "(not set)"}"
+          end
         end
       end
     end
