@@ -7,13 +7,14 @@ use agent_sessions_core::pass::{self, Reading};
 use magnus::{Error, Module, Object, RModule, Ruby, Value, function, method};
 
 use crate::convert::{Builder, from_ruby};
+use crate::read_ahead::ReadAhead;
 use crate::{errors, gvl};
 
 /// What an open cursor holds at most, between batches. Telling the GC makes it close abandoned ones before descriptors run out.
 const WEIGHT: isize = 256 * 1024;
 
 #[magnus::wrap(class = "Agent::Sessions::Native::Cursor", free_immediately)]
-pub struct Cursor(Slot<Reading>);
+pub struct Cursor(Slot<ReadAhead>);
 
 /// Holds a thing that is taken out while it is being used, so that no lock is held while Ruby code runs.
 pub struct Slot<T>(Mutex<State<T>>);
@@ -63,7 +64,7 @@ impl<T> Slot<T> {
 
 impl Cursor {
     pub fn new(reading: Reading) -> Self {
-        Self(Slot::new(reading))
+        Self(Slot::new(ReadAhead::new(reading)))
     }
 
     fn records(path: Value) -> Result<Self, Error> {
@@ -72,8 +73,10 @@ impl Cursor {
 
     /// An Array of facts, or `nil` at the end.
     fn next_batch(ruby: &Ruby, cursor: &Self) -> Result<Option<Value>, Error> {
-        let advance = |reading: &mut Reading| {
-            if reading.is_finished() { Ok(None) } else { gvl::release(ruby, |cx| reading.next_batch(cx)) }
+        let advance = |reading: &mut ReadAhead| {
+            let batch = reading.ready().map_or_else(|| gvl::release(ruby, |cx| reading.next_batch(cx)), Ok)?;
+            reading.keep_ahead();
+            Ok(batch)
         };
         let Some(facts) = cursor.0.with(ruby, advance)? else { return Ok(None) };
         let raw_bytes = |fact: &Fact| {

@@ -11,14 +11,20 @@ mod files;
 mod gvl;
 mod queries;
 mod raw;
+mod read_ahead;
 mod store;
 
 use agent_sessions_core::limits;
 use magnus::{Error, Module, Ruby};
 
+/// Records are allocated on one thread and freed on another, which the system's allocator does slowly.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[magnus::init]
 fn init(ruby: &Ruby) -> Result<(), Error> {
     classes::load(ruby);
+    read_ahead::guard_fork();
     let native = classes::sessions(ruby).define_module("Native")?;
     native.const_set("MAX_RECORD_BYTES", limits::MAX_RECORD_BYTES)?;
     native.const_set("MAX_SPILL_BYTES", limits::MAX_SPILL_BYTES)?;

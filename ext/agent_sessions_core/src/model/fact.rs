@@ -61,6 +61,21 @@ pub enum Fact {
     Warning(Warning),
 }
 
+impl Fact {
+    /// Roughly the memory that it takes.
+    pub fn bytes(&self) -> usize {
+        let held = match self {
+            Self::Message(message) => {
+                let texts = message.parts.iter().filter_map(|part| part.text.as_deref());
+                texts.chain(message.raw.as_deref()).map(str::len).sum()
+            }
+            Self::Compaction(Compaction { raw: json, .. }) | Self::Record { json, .. } => json.len(),
+            _ => 0,
+        };
+        size_of::<Self>() + held
+    }
+}
+
 /// Which facts a pass is for, so that readers can skip the work for the others. Warnings always come.
 #[derive(Debug, Clone, Default)]
 pub struct Want {

@@ -104,7 +104,7 @@ impl<F: LineFormat> LinePass<F> {
     }
 
     fn decode_batch(&mut self, cx: &Context, feed: &mut Feed, want: &Want) {
-        let budget = cx.piece_bytes.map_or_else(|| self.budget.take(), |piece| piece * 3);
+        let budget = cx.piece_bytes.map_or_else(|| self.budget.take(cx), |piece| piece * 3);
         let stop_at = feed.consumed + budget as u64;
         let expected = feed.lines.size().saturating_sub(feed.consumed).min(budget as u64);
         let target = cx.piece_bytes.unwrap_or(PIECE_BYTES).min(budget);
@@ -170,6 +170,10 @@ impl<F: LineFormat> Pass for LinePass<F> {
         }
         Ok(!self.paths.is_empty())
     }
+
+    fn can_run_ahead(&self) -> bool {
+        true
+    }
 }
 
 impl Feed {
@@ -180,6 +184,10 @@ impl Feed {
         }
         match self.lines.fill(piece, target) {
             Ok(true) => {
+                // Knowing the end with the last piece spares a small file a second batch.
+                if self.lines.is_exhausted() {
+                    self.end = Some(Ok(()));
+                }
                 self.consumed +=
                     if piece.oversized { crate::limits::MAX_RECORD_BYTES } else { piece.bytes().len() } as u64;
                 self.pieces += 1;

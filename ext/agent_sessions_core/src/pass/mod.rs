@@ -16,6 +16,11 @@ use crate::{Cancelled, Context};
 pub trait Pass: Send {
     /// Adds a batch of facts, and tells whether more may follow. After [`Cancelled`] it can be called again.
     fn advance(&mut self, cx: &Context, out: &mut Sink) -> Result<bool, Cancelled>;
+
+    /// Whether a batch only reads a file, and never waits for a lock or opens a database.
+    fn can_run_ahead(&self) -> bool {
+        false
+    }
 }
 
 impl<F: FnMut(&Context, &mut Sink) -> Result<bool, Cancelled> + Send> Pass for F {
@@ -48,6 +53,8 @@ pub struct Budget(usize);
 impl Budget {
     const FIRST: usize = 32 * 1024;
     const FULL: usize = 2 * 1024 * 1024;
+    /// With no work to share out, a batch that stays in the processor's cache is fastest.
+    const ALONE: usize = 128 * 1024;
     /// Totals keep next to nothing of what they read, so larger batches cost them no memory.
     const SKIMMING: usize = 16 * 1024 * 1024;
 
@@ -55,10 +62,10 @@ impl Budget {
         Self(if want.messages && want.containing.is_none() { Self::FIRST } else { Self::SKIMMING })
     }
 
-    pub fn take(&mut self) -> usize {
+    pub fn take(&mut self, cx: &Context) -> usize {
         let now = self.0;
-        self.0 = now.max((now * 16).min(Self::FULL));
-        now
+        self.0 = now.max((now * 2).min(Self::FULL));
+        if cx.threads() == 1 { now.min(Self::ALONE) } else { now }
     }
 }
 
@@ -75,6 +82,10 @@ impl Reading {
 
     pub fn is_finished(&self) -> bool {
         self.pass.is_none()
+    }
+
+    pub fn can_run_ahead(&self) -> bool {
+        self.pass.as_ref().is_some_and(|pass| pass.can_run_ahead())
     }
 
     /// The next facts, possibly none of them; `None` at the end.

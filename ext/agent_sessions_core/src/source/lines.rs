@@ -47,6 +47,7 @@ pub struct Lines {
     carried: Vec<u8>,
     /// The file's size when it was opened, which spares a small file a large buffer.
     size: u64,
+    taken: u64,
     sniffed: bool,
     ended: bool,
     failure: Option<io::Error>,
@@ -59,11 +60,21 @@ impl Lines {
     }
 
     pub fn new(stream: Stream) -> Self {
-        Self { stream, carried: Vec::new(), size: u64::MAX, sniffed: false, ended: false, failure: None }
+        Self { stream, carried: Vec::new(), size: u64::MAX, taken: 0, sniffed: false, ended: false, failure: None }
     }
 
     pub fn size(&self) -> u64 {
         self.size
+    }
+
+    /// Whether the file has been read to its end. When its size says so, one more read makes sure.
+    pub fn is_exhausted(&mut self) -> bool {
+        if !self.ended && self.taken >= self.size && self.carried.is_empty() {
+            let mut probe = Piece::default();
+            self.read(&mut probe, SNIFFED_BYTES);
+            self.carried.extend_from_slice(probe.bytes());
+        }
+        self.ended && self.carried.is_empty() && self.failure.is_none()
     }
 
     /// Reads about `target` bytes of whole lines. `Ok(false)` at the end. A failure comes after the lines before it.
@@ -97,7 +108,7 @@ impl Lines {
     fn read(&mut self, piece: &mut Piece, wanted: usize) {
         match self.stream.read(piece.make_room(wanted)) {
             Ok(0) => self.ended = true,
-            Ok(count) => piece.length += count,
+            Ok(count) => (piece.length, self.taken) = (piece.length + count, self.taken + count as u64),
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
             Err(error) => (self.ended, self.failure) = (true, Some(error)),
         }

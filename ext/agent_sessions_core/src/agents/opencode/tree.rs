@@ -63,7 +63,7 @@ pub fn describe(session: &mut Session) -> bool {
 
 pub fn read(session: &Session, want: &Want) -> Box<dyn Pass> {
     let (path, mut budget, mut state) = (session.path.clone(), Budget::new(want), None);
-    Box::new(move |_: &Context, out: &mut Sink| -> Result<bool, Cancelled> {
+    Box::new(move |cx: &Context, out: &mut Sink| -> Result<bool, Cancelled> {
         let (conversation, files) = state.get_or_insert_with(|| {
             let info = load(&path, out)
                 .and_then(|loaded| out.object(loaded, || path.display().to_string()))
@@ -74,7 +74,7 @@ pub fn read(session: &Session, want: &Want) -> Box<dyn Pass> {
                 in_order(&path, out).into_iter().enumerate(),
             )
         });
-        let mut left = budget.take() as u64;
+        let mut left = budget.take(cx) as u64;
         while left > 0 {
             let Some((index, file)) = files.next() else { return Ok(false) };
             out.at_message(index);

@@ -27,7 +27,7 @@ pub trait RowFormat: Send + 'static {
 pub fn read<F: RowFormat>(mut format: F, database: PathBuf, want: &Want) -> Box<dyn Pass> {
     let (mut keys, mut done, mut budget) = (None, 0, Budget::new(want));
     Box::new(move |cx: &Context, out: &mut Sink| -> Result<bool, Cancelled> {
-        let (limit, want) = (budget.take(), out.want.clone());
+        let (limit, want) = (budget.take(cx), out.want.clone());
         let page = cx.query(&database, |db| {
             // A query may be run again, and must leave no facts from the run before.
             out.take();
