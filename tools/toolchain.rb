@@ -1,0 +1,33 @@
+# frozen_string_literal: true
+
+# The programs that are fetched from conda-forge when a machine lacks them.
+module Toolchain
+  ROOT = ENV.fetch("AGENT_SESSIONS_TOOLCHAIN") { File.expand_path("../.toolchain", __dir__) }
+  # The first release to have <stdckdint.h>, which Ruby 4.0 includes, is 18.
+  CLANG = 19
+
+  module_function
+
+  # @return [String, nil] the folder that holds the packages, or nil if they cannot be had
+  def fetch(name, *packages)
+    prefix = IO.popen([File.join(__dir__, "fetch"), name, *packages], &:read).chomp
+    prefix unless prefix.empty?
+  end
+
+  # @return [String] the path of a Ruby of that minor version
+  def ruby(minor)
+    return RbConfig.ruby if RUBY_VERSION.start_with?("#{minor}.")
+
+    File.join(fetch("ruby-#{minor}", "ruby=#{minor}") || abort("Ruby #{minor} could not be fetched."), "bin/ruby")
+  end
+
+  def fetch_libclang = fetch("libclang", "libclang=#{CLANG}", "clang-#{CLANG}")
+
+  # Points bindgen at the fetched libclang, which exists only where the machine's own would not do.
+  def libclang_env
+    prefix = File.join(ROOT, "libclang")
+    return {} unless File.exist?(File.join(prefix, ".fetched"))
+
+    { "LIBCLANG_PATH" => File.join(prefix, "lib"), "CLANG_PATH" => File.join(prefix, "bin/clang-#{CLANG}") }
+  end
+end
