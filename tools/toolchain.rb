@@ -3,8 +3,10 @@
 # The programs that are fetched from conda-forge when a machine lacks them.
 module Toolchain
   ROOT = ENV.fetch("AGENT_SESSIONS_TOOLCHAIN") { File.expand_path("../.toolchain", __dir__) }
-  # The first release to have <stdckdint.h>, which Ruby 4.0 includes, is 18.
+  # Ruby 4.0 includes <stdckdint.h>, which came with version 18.
   CLANG = 19
+  # Keeps another Ruby away from this one's gems and bundle.
+  WITHOUT_GEMS = %w[GEM_HOME GEM_PATH RUBYLIB RUBYOPT BUNDLE_GEMFILE BUNDLER_SETUP].to_h { |name| [name, nil] }.freeze
 
   module_function
 

@@ -1,0 +1,31 @@
+# frozen_string_literal: true
+
+require_relative "../tools/crate_licenses"
+require_relative "../tools/gems"
+
+desc "Build the source gem in pkg/"
+task(:build) { Gems.build(Gems.source) }
+
+desc "Build the precompiled gem for this platform in pkg/, fetching the Rubies it needs"
+task native: %w[native:compile native:package]
+
+namespace :native do
+  desc "Build the extension for Ruby #{Gems::RUBIES.join(", ")}"
+  task :compile do
+    Gems::RUBIES.each do |minor|
+      sh Toolchain::WITHOUT_GEMS, Toolchain.ruby(minor), "-r./tools/development_build", "-e", "DevelopmentBuild.compile"
+    end
+  end
+
+  desc "Pack the extensions that are already built into the precompiled gem"
+  task(:package) { Gems.build(Gems.native, Gems::LICENSES => CrateLicenses.text) }
+end
+
+# Each installs a gem outside the checkout and runs it.
+namespace :verify do
+  { source: "the source gem in pkg/", native: "the precompiled gem in pkg/ on each Ruby",
+    git: "from a clone named in a Gemfile" }.each do |route, what|
+    desc "Install #{what}, and use it"
+    task(route) { ruby "test/install/#{route}.rb" }
+  end
+end

@@ -1,0 +1,12 @@
+# frozen_string_literal: true
+
+desc "Check sig/: that it is valid and complete, and that it fits the calls made by the tests (Ruby 4.0)"
+task rbs: %w[rbs:validate rbs:test]
+
+namespace :rbs do
+  task(:validate) { ruby "-S", "rbs", "-r", "date", "-I", "sig", "validate" }
+
+  task test: :compile do
+    ruby "-Ilib", "-Itest", "tools/typed_tests.rb", *FileList["test/**/*_test.rb"]
+  end
+end
