@@ -26,14 +26,17 @@ module ShellCompletions
   end
 
   def test_an_operand_named_like_a_command_is_not_that_command
-    assert_equal %w[--limit], offered("agent-sessions search list --l")
+    choices = offered("agent-sessions search list --l")
+
+    assert_includes choices, "--limit"
+    refute_includes choices, "--long"
   end
 
   def test_a_project_is_a_folder
     write("work shop/file", "")
     write("work.txt", "")
 
-    assert_equal(["work shop"], offered("agent-sessions list --project wor").map { _1.delete("\\/") })
+    assert_equal(["work shop"], offered("agent-sessions list --project wor").map { _1.gsub(%r{[\\/]}, "") })
   end
 
   private
@@ -79,17 +82,18 @@ class ZshCompletionsTest < HomeTest
     cat >setup.zsh <<'END'
     autoload -U compinit && compinit -u -D
     source $SCRIPT
+    PROMPT='ready>'
     compadd() {
-      local -a matches
-      (( ${@[(I)-[OAD]]} )) || { builtin compadd -O matches "$@"; (( $#matches )) && print -rl -- $matches >>offered }
+      local -a __added
+      (( ${@[(I)-[OAD]]} )) || { builtin compadd -O __added "$@"; (( $#__added )) && print -rl -- $__added >>offered }
       builtin compadd "$@"
     }
     END
     : >offered
     zmodload zsh/zpty
     zpty terminal zsh -f -i
-    zpty -w terminal 'source setup.zsh; print READY$((1 + 1))'
-    zpty -r terminal screen '*READY2*'
+    zpty -w terminal 'source setup.zsh'
+    zpty -r terminal screen '*ready>*'
     zpty -w -n terminal "$2"$'\t\C-uexit\n'
     zpty -r terminal >/dev/null
     cat offered

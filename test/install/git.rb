@@ -8,6 +8,7 @@ class GitGemfileTest < InstallCase
     succeed("git", "clone", "--quiet", ROOT, clone)
     succeed("git", "-C", clone, "checkout", "--quiet", "-B", "installed")
     File.write(File.join(scratch, "Gemfile"), "gem 'agent_sessions', git: #{clone.dump}, branch: 'installed'\n")
+    env["BUNDLE_PATH"] = File.join(scratch, "bundle")
     reuse_compiled_dependencies
     succeed(*ruby_tool("bundle"), "install", with: build_env)
 

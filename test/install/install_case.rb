@@ -3,7 +3,7 @@
 require "json"
 require "minitest/autorun"
 require "open3"
-require_relative "../../tools/gems"
+require_relative "../../tools/packages"
 require_relative "../support/homes"
 
 # Installs the gem in a scratch folder, and uses it there on a sample home.
@@ -42,7 +42,10 @@ class InstallCase < Minitest::Test
     out.force_encoding(Encoding::UTF_8)
   end
 
-  def gem_install(spec) = [*ruby_tool("gem"), "install", "--local", "--no-document", Gems.path(spec)]
+  def gem_install(spec)
+    [*ruby_tool("gem"), "install", "--local", "--no-document", "--install-dir", gem_home,
+     "--bindir", File.join(gem_home, "bin"), Packages.path(spec)]
+  end
 
   # HOME is the sample home, so Rust's own folders have to be named.
   def build_env

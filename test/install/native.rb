@@ -7,11 +7,11 @@ class NativeGemTest < InstallCase
   NETWORK = /\A(socket|socketpair|connect|bind|listen|accept4?|getaddrinfo|gethostbyname\w*|send(to|msg)?)\z/
 
   # Where conda-forge's Rubies cannot be had, RUBIES names those to try.
-  ENV.fetch("RUBIES", Gems::RUBIES.join(" ")).split.each do |minor|
+  ENV.fetch("RUBIES", Packages::RUBIES.join(" ")).split.each do |minor|
     define_method("test_works_without_rust_on_ruby_#{minor}") do
       @ruby = Toolchain.ruby(minor)
       assert_raises(Errno::ENOENT) { capture("cargo", "--version") }
-      succeed(*gem_install(Gems.native))
+      succeed(*gem_install(Packages.native))
 
       assert_match(%r{/sessions/#{Regexp.escape(minor)}/agent_sessions\.\w+\z}, assert_lists_and_reads)
     end
@@ -19,7 +19,7 @@ class NativeGemTest < InstallCase
 
   def test_has_the_licences_and_no_rust_source
     assert_empty unpacked("{ext,Cargo.*}")
-    licences = File.read(unpacked(Gems::LICENSES).first, encoding: "UTF-8")
+    licences = File.read(unpacked(Packages::LICENSES).first, encoding: "UTF-8")
     ["magnus ", "rusqlite ", "Zstandard", "Permission is hereby granted"].each { assert_includes licences, _1 }
   end
 
@@ -56,14 +56,14 @@ class NativeGemTest < InstallCase
 
   def unpacked(pattern)
     folder = File.join(scratch, "unpacked")
-    Gem::Package.new(Gems.path(Gems.native)).extract_files(folder) unless File.exist?(folder)
+    Gem::Package.new(Packages.path(Packages.native)).extract_files(folder) unless File.exist?(folder)
     Dir.glob(pattern, base: folder).map { |name| File.join(folder, name) }
   end
 
   def each_elf(option)
     skip "only Linux has ELF libraries" unless RUBY_PLATFORM.include?("linux")
     libraries = unpacked("lib/**/*.so")
-    assert_equal Gems::RUBIES.size, libraries.size
+    assert_equal Packages::RUBIES.size, libraries.size
     libraries.each { |library| yield succeed("readelf", "--wide", option, library, with: ENV.slice("PATH")) }
   end
 end

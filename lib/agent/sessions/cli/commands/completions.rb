@@ -5,6 +5,7 @@
 module Agent
   module Sessions
     class CLI
+      # One class for each command.
       module Commands
         # @api private
         class Completions < Command

@@ -6,6 +6,8 @@ module Agent
       module Completion
         # Uses nothing newer than the bash 3.2 of macOS.
         class Bash < Script
+          PATHS = { directory: "-d", file: "-f" }.freeze
+
           def to_s
             <<~BASH
               _agent_sessions() {
@@ -37,7 +39,7 @@ module Agent
             [*values, "#{quote("#{command.word} ")}*) source=(#{source(rest)}) ;;"]
           end
 
-          def source(values) = { directory: "-d", file: "-f" }.fetch(values) { "-W #{quote(words(values || []).strip)}" }
+          def source(values) = PATHS.fetch(values) { "-W #{quote(words(values || []).strip)}" }
         end
       end
     end

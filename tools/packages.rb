@@ -6,7 +6,7 @@ require "tmpdir"
 require_relative "development_build"
 
 # The two kinds of gem.
-module Gems
+module Packages
   ROOT = File.expand_path("..", __dir__)
   # A precompiled gem has a library for each.
   RUBIES = %w[3.2 3.3 3.4 4.0].freeze

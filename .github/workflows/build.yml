@@ -1,0 +1,98 @@
+# Tests, and builds the gems as artifacts. It publishes nothing.
+name: Build
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, macos-15]
+        ruby: ["3.2", "4.0"]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ruby/setup-ruby@v1
+        with:
+          ruby-version: ${{ matrix.ruby }}
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install -y fish libclang-18-dev zsh
+      - run: bin/test
+      - run: rake build verify:source verify:git
+      - if: runner.os == 'Linux' && matrix.ruby == '4.0'
+        uses: actions/upload-artifact@v4
+        with:
+          name: gem-source
+          path: pkg/*.gem
+
+  # The images are old enough that the Linux libraries load on glibc 2.34 and later.
+  precompiled:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15-intel, macos-15, windows-2022]
+    runs-on: ${{ matrix.os }}
+    env:
+      MACOSX_DEPLOYMENT_TARGET: "11.0"
+    steps:
+      - run: git config --global core.autocrlf false && git config --global core.longpaths true
+      - uses: actions/checkout@v4
+      - if: runner.os == 'Linux'
+        name: Fetch a libclang that reads Ruby 4.0's headers
+        uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - if: runner.os == 'Linux'
+        uses: ruby/setup-ruby@v1
+        with: { ruby-version: "4.0" }
+      - if: runner.os == 'Linux'
+        run: ruby -r ./tools/toolchain -e 'Toolchain.fetch_libclang or abort'
+      - if: runner.os == 'Windows'
+        run: rustup target add x86_64-pc-windows-gnu
+      - uses: ./.github/actions/compile
+        with: { ruby: "3.2" }
+      - uses: ./.github/actions/compile
+        with: { ruby: "3.3" }
+      - uses: ./.github/actions/compile
+        with: { ruby: "3.4" }
+      - uses: ./.github/actions/compile
+        with: { ruby: "4.0" }
+      - run: ruby -S rake native:package verify:native RUBIES=4.0
+      - uses: actions/upload-artifact@v4
+        with:
+          name: gem-${{ matrix.os }}
+          path: pkg/*.gem
+
+  precompiled-musl:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: |
+          in_alpine() {
+            docker run --rm --volume "$PWD:/gem" --workdir /gem "ruby:$1-alpine" sh -ec "
+              apk add --no-cache build-base clang-dev clang rustup
+              rustup-init -y --profile minimal
+              PATH=/root/.cargo/bin:\$PATH rake $2"
+          }
+          for ruby in 3.2 3.3 3.4; do in_alpine "$ruby" compile; done
+          in_alpine 4.0 "compile native:package verify:native RUBIES=4.0"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: gem-${{ matrix.os }}-musl
+          path: pkg/*.gem
