@@ -1,0 +1,38 @@
+# frozen_string_literal: true
+
+# ruby -Ilib bench/run.rb [GROUP...]
+#
+# The homes take about 9 GB under tmp/bench, or under BENCH_DIR. Every answer is checked against the generator's totals.
+
+require "agent_sessions"
+%w[support/home support/report support/programs library commands].each { |file| require_relative file }
+
+$stdout.sync = true
+report = Bench::Report.new
+library = Bench::Library.new(report)
+commands = Bench::Commands.new(report)
+home = Bench::Home
+
+groups = {
+  "reading" => { "Reading 256 MB" => -> { library.reading(home.logs(256)) } },
+  "listing" => [10_000, 100_000].to_h do |count|
+    ["Listing #{count} sessions", -> { library.listing(home.small_sessions(count)) }]
+  end,
+  "commands" => {
+    "Commands on 1 GB" => -> { %i[usage search secrets loading].each { commands.public_send(_1, home.logs(1000)) } }
+  },
+  "memory" => [256, 2600].to_h { |size| ["One session of #{size} MB", -> { commands.memory(home.one_session(size)) }] },
+  "databases" => [250, 2500].to_h do |count|
+    ["Databases of #{count} sessions", -> { library.databases(home.databases(count)) }]
+  end
+}
+
+puts RUBY_DESCRIPTION, "json #{JSON::VERSION}, agent_sessions #{Agent::Sessions::VERSION}"
+puts "A ratio is the other's time over ours: above 1, we are faster."
+(ARGV.empty? ? groups.keys : ARGV).each do |name|
+  groups.fetch(name) { abort "no group #{name} (use #{groups.keys.join(", ")})" }.each do |title, job|
+    report.heading(title)
+    job.call
+  end
+end
+exit report.right?
