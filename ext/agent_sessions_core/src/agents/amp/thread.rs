@@ -24,7 +24,7 @@ pub fn read(path: &Path, call: Option<&str>, out: &mut Sink) {
     let id = thread.get("id").string().unwrap_or_else(|| String::from_utf8_lossy(walk::stem(path)).into_owned());
     let (fork, default_model) = (Fork::of(thread, path), tagged_model(thread));
     let (subagent, mut clock) =
-        (call.is_some() || thread.get("mainThreadID").exists(), thread.get("created").millis(Zone::Utc));
+        (call.is_some() || !thread.get("mainThreadID").is_nil(), thread.get("created").millis(Zone::Utc));
     document::each_message(thread.get("messages"), out, |index, record, out| {
         if record.get("parentToolUseId").str().as_deref() != call {
             return;
@@ -156,7 +156,7 @@ fn message(record: Json, at: Option<Timestamp>, want: &Want) -> Option<Message> 
 }
 
 fn result(draft: &mut Draft, block: Json) {
-    let [status, result, error] = block.get("run").pick(["status", "result", "error"]);
+    let [status, result, error, reason] = block.get("run").pick(["status", "result", "error", "reason"]);
     let explanation =
         if error.get("message").kind() == Kind::String { error.get("message") } else { error.or(Json::default()) };
     // A command that exits with an error is still "done".
@@ -164,5 +164,5 @@ fn result(draft: &mut Draft, block: Json) {
         || status.is("rejected-by-user")
         || explanation.exists()
         || result.get("exitCode").integer().is_some_and(|code| code != 0);
-    draft.tool_result(block.get("toolUseID"), if result.exists() { result } else { explanation }, failed);
+    draft.tool_result(block.get("toolUseID"), if result.exists() { result } else { explanation.or(reason) }, failed);
 }

@@ -17,7 +17,8 @@ use crate::source::walk;
 const BOOKKEEPING: &str = "queue-operation last-prompt mode permission-mode atis-latch tools-used call-started cost-state \
     ai-title custom-title agent-name file-history-snapshot file-history-delta api-request api-request-* summary progress tag \
     agent-color agent-setting pr-link attribution-snapshot worktree-state relocated content-replacement bridge-session \
-    fork-context-ref isolation-latch frame-link history-suppression continued-in";
+    fork-context-ref isolation-latch frame-link history-suppression continued-in saved_hook_context task-summary \
+    speculation-accept marble-origami-*";
 
 /// Stands in for a model on rows that Claude Code wrote itself, such as an API error.
 const NO_MODEL: &str = "<synthetic>";

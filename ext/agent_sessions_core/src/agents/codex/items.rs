@@ -8,10 +8,11 @@ use crate::source::json::{Json, Kind};
 const INJECTED: &str = "environment_context user_instructions turn_aborted user_shell_command user_action subagent_notification \
     skill INSTRUCTIONS recommended_plugins codex_internal_context goal_context hook_prompt";
 
-const NOTICES: [&str; 5] = [
+const NOTICES: [&str; 6] = [
     "# AGENTS.md instructions",
     "<image name=",
     "Another language model started to solve this problem",
+    "You were originally given instructions from a user over one or more turns",
     "Warning: apply_patch was requested via",
     "Warning: The maximum number of unified exec processes",
 ];

@@ -88,8 +88,10 @@ impl Spending {
         }
         self.awaits_total = true;
         let copied = thread.zip(inherited.thread.as_deref()).is_some_and(|(theirs, ours)| theirs != ours);
-        let key = response
-            .map_or_else(|| self.key(&tally), |response| Key::id((thread.or(inherited.thread.as_deref()), response)));
+        let key = response.map_or_else(
+            || self.key(&tally, inherited),
+            |response| Key::id((thread.or(inherited.thread.as_deref()), response)),
+        );
         Some((key, disjoint(spent), Standing::copy_if(copied)))
     }
 
@@ -116,10 +118,12 @@ impl Spending {
                 copied => Standing::copy_if(copied),
             };
         self.counted = Some(spent.clone());
-        Some((self.key(&tally), disjoint(spent), standing))
+        Some((self.key(&tally, inherited), disjoint(spent), standing))
     }
 
-    fn key(&self, tally: &Tally) -> Key {
-        Key::optional(tally.total.as_ref().map(|_| (self.root, tally.total_print(), print(tally.last.as_ref()))))
+    /// Two forks start from the same total, so where the copies are known, what is left is told apart by thread.
+    fn key(&self, tally: &Tally, inherited: &Inheritance) -> Key {
+        let scope = inherited.thread.as_deref().filter(|_| inherited.source_exists).map_or(self.root, fingerprint);
+        Key::optional(tally.total.as_ref().map(|_| (scope, tally.total_print(), print(tally.last.as_ref()))))
     }
 }

@@ -148,7 +148,8 @@ fn message(record: Json, at: Option<Timestamp>, want: &Want) -> Option<Message> 
             let origin = match data.get("source").str() {
                 Some(source) if source.starts_with("agent-") => Origin::Delegated,
                 Some(source) if source.starts_with("skill-") || source == "system" => Origin::Injected,
-                _ if record.get("agentId").exists() => Origin::Delegated,
+                _ if data.get("isAutopilotContinuation").is_true() => Origin::Injected,
+                _ if !record.get("agentId").is_nil() => Origin::Delegated,
                 _ => Origin::Typed,
             };
             draft.push(Part { origin, ..Part::text(content.text()) });

@@ -15,7 +15,7 @@ use crate::source::sieve::{Needles, Sieve};
 use crate::{Cancelled, Context};
 
 pub static NEEDLES: Needles =
-    Needles::new("outputTokens|compactionTokensUsed|session\\.(?:start|resume|shutdown|model_change)");
+    Needles::new("outputTokens|compactionTokensUsed|session\\.(?:usage_record|start|resume|shutdown|model_change)");
 static FORKS: Needles = Needles::new("Forked from");
 
 /// A fork copies its parent's events, and ends the copy with a notice.
@@ -90,6 +90,7 @@ pub struct Spending {
     /// Totals and replies cannot be split by agent, so they go to the main one.
     pub subagent: bool,
     run_has_records: bool,
+    has_records: bool,
     replies: Vec<Request>,
     /// What has been counted for each model, subagents included.
     counted: HashMap<Option<Arc<str>>, Usage>,
@@ -103,16 +104,18 @@ impl Spending {
             |request: Request| Request { standing, model: request.model.or_else(|| model.cloned()), ..request };
         match count {
             Count::Record(request) => {
-                self.run_has_records = true;
+                (self.run_has_records, self.has_records) = (true, true);
                 self.count(complete(request), own, out);
             }
             Count::Compaction(request) if own => out.request(complete(request)),
             Count::Reply(request) => self.replies.push(complete(request)),
             Count::Shutdown(models, cumulative) => {
+                // A run that made no request repeats the total, perhaps under other names for the models.
+                let repeats = self.run_has_records || (cumulative && self.has_records && self.replies.is_empty());
                 if !models.is_empty() {
                     self.replies.clear();
                 }
-                for total in models.into_iter().filter(|_| !self.run_has_records).collect::<Vec<_>>() {
+                for total in models.into_iter().filter(|_| !repeats) {
                     let before = self.counted.get(&total.model).filter(|_| cumulative).cloned().unwrap_or_default();
                     let request = complete(Request { usage: total.usage.since(&before), ..total });
                     self.count(request.clone(), !self.subagent && request.usage.weight() > 0, out);

@@ -99,8 +99,9 @@ impl RowFormat for Blobs {
                 out.warn(WarningKind::Damaged, format!("archive {id} is missing; its messages were skipped"));
                 continue;
             };
-            archived = references(&archive, MESSAGES);
-            items.extend(archived.iter().cloned().map(Item::Message));
+            let earlier = std::mem::replace(&mut archived, references(&archive, MESSAGES));
+            let fresh = without_retained_tail(archived.clone(), &earlier, &self.known_summaries);
+            items.extend(fresh.into_iter().map(Item::Message));
             let summary = String::from_utf8_lossy(fields(&archive, SUMMARY_TEXT).next().unwrap_or_default());
             let raw = format!(r#"{{"archive":{},"summary":{}}}"#, quote(&id), quote(&summary)).into();
             items.push(Item::Archived(Compaction { at: None, replaced_count: Some(archived.len()), raw }));

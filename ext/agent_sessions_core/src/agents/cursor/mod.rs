@@ -26,8 +26,13 @@ const ACP: LayerSpec = LayerSpec::folder("acp_sessions", "acp-sessions", "*/stor
 const PROJECTS: LayerSpec =
     LayerSpec::folder("projects", "projects", "*/agent-transcripts/{*/,}*.{jsonl,txt}", Format::Jsonl);
 const SDK_STORES: &str = "*/sdk-agent-store/*/agents/*/store.db";
-const TRANSCRIPTS: [&str; 3] =
-    ["*/agent-transcripts/*/*.jsonl", "*/agent-transcripts/*.jsonl", "*/agent-transcripts/*.txt"];
+/// The fuller forms come first.
+const TRANSCRIPTS: [&str; 4] = [
+    "*/agent-transcripts/*/*.jsonl",
+    "*/agent-transcripts/*.jsonl",
+    "*/agent-transcripts/*/*.txt",
+    "*/agent-transcripts/*.txt",
+];
 
 static DECLARATION: Declaration = Declaration {
     name: "cursor",
@@ -221,10 +226,10 @@ impl Cursor {
         databases: &[Session],
         transcripts: &mut [Session],
     ) -> Result<(), Cancelled> {
-        let (mut known, mut answered) = (
-            if transcripts.is_empty() { return Ok(()) } else { cursor_ide::workspace_folders(env) },
-            HashSet::default(),
-        );
+        if transcripts.is_empty() {
+            return Ok(());
+        }
+        let (mut known, mut answered) = (cursor_ide::workspace_folders(env), HashSet::default());
         for session in databases {
             if !answered.contains(session.folder(2))
                 && let Some(project) = self.project(cx, session)?
@@ -259,12 +264,15 @@ fn is_transcript(path: &Path) -> bool {
 /// The folders `agent-transcripts/<id>` of a session.
 fn transcript_folders(session: &Session) -> Vec<PathBuf> {
     if is_transcript(&session.path) {
-        return Vec::from_iter(Some(session.folder(1).to_owned()).filter(|folder| walk::name(folder) == session.id));
+        let in_own_folder = walk::name(session.folder(1)) == session.id;
+        let folder = if in_own_folder { session.folder(1).to_owned() } else { session.path.with_extension("") };
+        return Vec::from_iter(folder.is_dir().then_some(folder));
     }
-    walk::glob(
-        &session.folder(4).join(PROJECTS.relative),
-        &format!("*/agent-transcripts/{}", walk::name_text(session.folder(1))),
-    )
+    let base = session.folder(if walk::name(session.folder(2)) == b"acp-sessions" { 3 } else { 4 });
+    // Transcripts stay in `~/.cursor` when the chats are in `~/.config/cursor`.
+    let home = base.ancestors().nth(2).filter(|_| base.ends_with(".config/cursor"));
+    let pattern = format!("projects/*/agent-transcripts/{}", walk::name_text(session.folder(1)));
+    walk::glob(&home.map_or_else(|| base.to_owned(), |home| home.join(".cursor")), &pattern)
 }
 
 fn meta(session: &Session) -> Document {

@@ -17,6 +17,8 @@ use crate::source::json::{self, Document, Json, Kind};
 
 const TOOL_CAPABILITY: i64 = 15;
 const SUMMARY_CAPABILITY: i64 = 22;
+/// Stands in for a model when Cursor chose one and did not say which.
+const AUTO: &str = "default";
 
 /// For calls that have a number and no name.
 const TOOLS: [(i64, &str); 16] = [
@@ -94,7 +96,7 @@ impl RowFormat for Bubbles {
         self.model = billed
             .unwrap_or(composer.root().dig(&["modelConfig", "modelName"]))
             .shared()
-            .filter(|model| &**model != "default");
+            .filter(|model| &**model != AUTO);
         let calls = capabilities
             .items()
             .find(|entry| entry.get("type").integer() == Some(TOOL_CAPABILITY))
@@ -136,7 +138,9 @@ impl RowFormat for Bubbles {
             .or(header.at)
             .or_else(|| time(timing.get("clientRpcSendTime").or(timing.get("clientEndTime"))));
         self.clock = at.or(self.clock);
-        self.model = model.get("modelName").shared().filter(|model| &**model != "default").or(self.model.take());
+        if let Some(name) = model.get("modelName").filled() {
+            self.model = (name != AUTO).then(|| name.into());
+        }
         // Zeros mean that nothing was recorded.
         let [input, output] = tokens.pick(["inputTokens", "outputTokens"]).map(Json::count);
         let usage = Some(Usage { input, output, ..Usage::default() }).filter(|usage| usage.weight() > 0);

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
+
 use crate::agents::shared::draft::{self, Draft};
 use crate::agents::shared::{document, genai, markup, names};
 use crate::model::{Key, Message, Origin, Part, Request, Role, Usage, Want, fingerprint};
@@ -21,11 +23,24 @@ pub enum Results {
     Unwrapped,
 }
 
-pub fn read_document(path: PathBuf) -> Box<dyn Pass> {
+/// The ids of the messages in a document.
+pub fn ids_in(path: &Path) -> Vec<u128> {
+    crate::source::document::settings(path).root().get("messages").items().filter_map(id).collect()
+}
+
+pub fn id(record: Json) -> Option<u128> {
+    record.get("id").str().map(fingerprint)
+}
+
+/// Reads a document, without the messages that an earlier file of the session has `given`.
+pub fn read_document(path: PathBuf, given: HashSet<u128>) -> Box<dyn Pass> {
     pass::once(move |_, out| {
         let document = document::load(&path, "messages", out, |_, _| None).unwrap_or_default();
         document.root().get("summary").filled().into_iter().for_each(|summary| out.title(0, summary));
         document::each_message(document.root().get("messages"), out, |_, record, out| {
+            if id(record).is_some_and(|id| given.contains(&id)) {
+                return;
+            }
             request(record).into_iter().for_each(|request| out.request(request));
             if is_snapshot(record) {
                 out.compaction(draft::compaction(record.get("timestamp").time(), None, record));
@@ -66,11 +81,11 @@ pub fn is_snapshot(record: Json) -> bool {
     record.get("type").is("user") && first_text(record).is_some_and(opens)
 }
 
-/// The input count holds the cached tokens.
+/// Only Qwen talks to providers whose output count holds the thoughts, so only there does the total matter.
 fn usage(record: Json) -> Option<Usage> {
-    let [input, output, cache_read, reasoning] =
-        record.get("tokens").pick(["input", "output", "cached", "thoughts"]).map(Json::count);
-    Usage { input, output, cache_read, reasoning, ..Usage::default() }.without_cache_in_input().recorded()
+    let [input, output, cached, thoughts, total] =
+        record.get("tokens").pick(["input", "output", "cached", "thoughts", "total"]);
+    genai::usage([input, output, cached, thoughts, if record.get("type").is("qwen") { total } else { Json::default() }])
 }
 
 pub fn request(record: Json) -> Option<Request> {

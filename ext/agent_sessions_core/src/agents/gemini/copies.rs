@@ -1,5 +1,6 @@
 //! Choosing among the files that one session has left.
 
+use std::cmp::Reverse;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
@@ -15,8 +16,16 @@ use crate::{Cancelled, Context};
 
 /// The whole id, of which the name has only the start.
 pub fn session_id(cx: &Context, path: &Path) -> Lookup {
-    let id = |record: Json| record.get("sessionId").string();
-    if is_log(path) { records::first(cx, path, 3, id) } else { Ok(id(document::settings(path).root())) }
+    in_header(cx, path, |header| header.get("sessionId").string())
+}
+
+/// What the files of one session share. A subagent's file among them has its parent's id, and stands alone.
+fn identity(cx: &Context, path: &Path) -> Lookup {
+    in_header(cx, path, |header| header.get("sessionId").string().filter(|_| !header.get("kind").is("subagent")))
+}
+
+fn in_header(cx: &Context, path: &Path, read: fn(Json) -> Option<String>) -> Lookup {
+    if is_log(path) { records::first(cx, path, 3, read) } else { Ok(read(document::settings(path).root())) }
 }
 
 /// One session for each id. Only files whose names end alike are opened.
@@ -33,7 +42,7 @@ pub fn merge(cx: &Context, files: Vec<Session>) -> Result<Vec<Session>, Cancelle
         }
         let mut same: IndexMap<Vec<u8>, Vec<Session>> = IndexMap::new();
         for file in group {
-            same.entry(session_id(cx, &file.path)?.map_or_else(|| file.id.clone(), String::into_bytes))
+            same.entry(identity(cx, &file.path)?.map_or_else(|| file.id.clone(), String::into_bytes))
                 .or_default()
                 .push(file);
         }
@@ -72,14 +81,15 @@ fn has_conversation(cx: &Context, path: &Path) -> Result<bool, Cancelled> {
     Ok(found.is_some())
 }
 
-/// The logs to read, oldest first. Messages that several of them hold have the same ids in each.
-pub fn logs(session: &Session) -> Vec<PathBuf> {
-    let mut earlier: Vec<_> = session
-        .companions
-        .iter()
-        .filter(|path| is_log(path) && walk::name(path) < walk::name(&session.path))
-        .cloned()
-        .collect();
-    earlier.sort_by(|a, b| walk::name(a).cmp(walk::name(b)));
-    earlier.into_iter().chain([session.path.clone()]).collect()
+/// The files to read, oldest first. Files with one name are copies, of which the log or the larger is complete.
+/// A file with another name is a further part: old versions began one at each compaction.
+pub fn parts(session: &Session) -> Vec<PathBuf> {
+    let is_stub = |path: &Path| is_log(path) && walk::stem(path) > walk::stem(&session.path);
+    let mut files: Vec<_> = session.companions.iter().filter(|path| !is_stub(path)).chain([&session.path]).collect();
+    files.sort_by_cached_key(|path| {
+        let size = path.metadata().map_or(0, |stat| stat.len());
+        (walk::stem(path).to_vec(), Reverse((**path == session.path, is_log(path), size)))
+    });
+    files.dedup_by(|a, b| walk::stem(a) == walk::stem(b));
+    files.into_iter().cloned().collect()
 }

@@ -65,7 +65,7 @@ impl Write {
     fn of(record: Json, want: &Want) -> Self {
         let at = record.get("timestamp").time();
         Self {
-            id: record.get("id").str().map(fingerprint),
+            id: chat::id(record),
             at,
             message: want.messages.then(|| chat::message(record, Results::Unwrapped, want)).flatten(),
             request: chat::request(record),
@@ -79,21 +79,14 @@ impl Write {
         let mut draft = Draft::new(want);
         chat::parts(&mut draft, update, Results::Unwrapped);
         let message = want.messages.then(|| draft.finish(Role::Unknown, None, update));
-        Self {
-            id: update.get("id").str().map(fingerprint),
-            at: None,
-            message,
-            request: None,
-            compaction: None,
-            patch: true,
-            size: 0,
-        }
+        Self { id: chat::id(update), at: None, message, request: None, compaction: None, patch: true, size: 0 }
     }
 }
 
 impl Edits {
-    pub fn new(subagent: bool) -> Self {
-        Self { subagent, ..Self::default() }
+    /// `given` has the ids of the messages in the session's documents, which are read first.
+    pub fn new(subagent: bool, given: HashSet<u128>) -> Self {
+        Self { subagent, seen: given, ..Self::default() }
     }
 
     fn write(&mut self, mut write: Write, out: &mut Sink) {

@@ -10,10 +10,12 @@ pub(super) mod projects;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use foldhash::HashSet;
+
 use super::shared::{names, stat};
 use super::{Agent, Holding, Lookup};
 use crate::model::{Fidelity, Format, Session, Timestamp, Want, Warning, Zone};
-use crate::pass::{LinePass, Pass, Sink};
+use crate::pass::{self, LinePass, Pass, Sink};
 use crate::source::{document, walk};
 use crate::store::{Declaration, Documented, Env, LayerSpec, Listing, Store};
 use crate::{Cancelled, Context, Error};
@@ -69,10 +71,16 @@ impl Agent for Gemini {
     }
 
     fn open(&self, _cx: &Context, session: &Session, want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
-        if !is_log(&session.path) {
-            return Ok(chat::read_document(session.path.clone()));
+        let (logs, documents): (Vec<_>, Vec<_>) = copies::parts(session).into_iter().partition(|path| is_log(path));
+        let (mut passes, mut given) = (Vec::new(), HashSet::default());
+        for (index, path) in documents.iter().enumerate() {
+            passes.push(chat::read_document(path.clone(), given.clone()));
+            if index + 1 < documents.len() || !logs.is_empty() {
+                given.extend(chat::ids_in(path));
+            }
         }
-        Ok(LinePass::boxed(edits::Edits::new(parent_folder(&session.path).is_some()), copies::logs(session), want))
+        let log = LinePass::boxed(edits::Edits::new(parent_folder(&session.path).is_some(), given), logs, want);
+        Ok(passes.into_iter().rfold(log, |rest, document| pass::chain(document, rest)))
     }
 
     fn project(&self, _cx: &Context, session: &Session) -> Lookup {

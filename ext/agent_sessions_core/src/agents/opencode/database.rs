@@ -125,8 +125,10 @@ impl RowFormat for Rows {
     fn index(&mut self, db: &Connection, _out: &mut Sink) -> rusqlite::Result<Vec<String>> {
         let upgraded = self.look_up(db)? == Some("session_v2");
         let ids = |sql| sqlite::rows(db, sql, [&self.session_id], |cells| cells.id(0).unwrap_or_default());
-        let has_newer = sqlite::has_table(db, "session_message")?;
-        let newer = if has_newer {
+        let columns = sqlite::columns(db, "session_message")?;
+        let has_newer = !columns.is_empty();
+        // Some 1.x releases have this table without `seq`, and keep the conversation in the older ones.
+        let newer = if columns.iter().any(|column| column == "seq") {
             ids("SELECT id FROM session_message WHERE session_id = ? ORDER BY seq")?
         } else {
             Vec::new()

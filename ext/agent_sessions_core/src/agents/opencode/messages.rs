@@ -16,14 +16,19 @@ pub struct Conversation {
     pub subagent: bool,
 }
 
-/// Totals need the parts only of an old reply that has its counts there.
 pub fn needs_parts(message: Json, want: &Want) -> bool {
-    let counts_in_parts = !message.get("tokens").is_object() && !message.get("role").is("user");
-    message.is_object() && (want.messages || want.compactions || (want.requests && counts_in_parts))
+    message.is_object() && (want.messages || want.compactions || (want.requests && may_count_in_parts(message)))
+}
+
+/// Before replies had a `finish`, one could span several requests, and kept the counts of only the last.
+fn may_count_in_parts(message: Json) -> bool {
+    let [role, tokens, finish] = message.pick(["role", "tokens", "finish"]);
+    !role.is("user") && !(tokens.is_object() && finish.exists())
 }
 
 /// Early versions counted the reasoning in the output too, which shows in the total.
 fn usage(holder: Json) -> Option<Usage> {
+    let holder = reply_details(holder);
     let [input, output, reasoning, cache, total] =
         holder.get("tokens").pick(["input", "output", "reasoning", "cache", "total"]);
     let counts = [input, output, cache.get("read"), cache.get("write"), reasoning];
@@ -35,8 +40,13 @@ fn usage(holder: Json) -> Option<Usage> {
         .filter(|_| holder.get("tokens").is_object())
 }
 
-fn created(data: Json) -> Option<Timestamp> {
-    data.dig(&["time", "created"]).millis(Zone::Utc)
+/// Where a reply's model and counts are. The first releases nested them.
+fn reply_details(data: Json) -> Json {
+    data.dig(&["metadata", "assistant"]).or(data)
+}
+
+pub fn created(data: Json) -> Option<Timestamp> {
+    data.get("time").or(data.dig(&["metadata", "time"])).get("created").millis(Zone::Utc)
 }
 
 impl Conversation {
@@ -44,13 +54,18 @@ impl Conversation {
         let parts: Vec<Document> =
             parts.into_iter().filter_map(|(id, part)| out.object(part, || format!("part {id}"))).collect();
         let of_type = |kind| parts.iter().map(Document::root).filter(move |part| part.get("type").is(kind));
-        let steps = || Usage::sum(&of_type("step-finish").filter_map(usage).collect::<Vec<_>>());
-        let usage = if data.get("tokens").is_object() { usage(data) } else { steps() };
+        let steps: Vec<_> = of_type("step-finish").filter_map(usage).collect();
+        let spans_steps = steps.len() > 1 && may_count_in_parts(data);
+        let usage = usage(data).filter(|_| !spans_steps).or_else(|| Usage::sum(&steps));
         let want = out.want.clone();
         let mut draft = Draft::new(&want);
         let role = data.get("role");
         let role =
             draft.role(Role::named(&role.tag()).filter(|role| matches!(role, Role::User | Role::Assistant)), role);
+        // The first releases kept the parts in the message, in a shape of their own.
+        if data.get("parts").is_array() && parts.is_empty() {
+            data.get("parts").objects().for_each(|item| inline_part(&mut draft, item));
+        }
         let mut unknown = Vec::new();
         parts.iter().filter(|_| want.messages).for_each(|item| unknown.extend(part(&mut draft, item.root())));
         let sources = || parts.iter().map(|part| part.root().source()).collect::<Vec<_>>().join(",");
@@ -118,7 +133,7 @@ impl Conversation {
         unknown_parts: &[String],
         out: &mut Sink,
     ) {
-        let [model_id, model] = data.pick(["modelID", "model"]);
+        let [model_id, model] = reply_details(data).pick(["modelID", "model"]);
         let (at, model) =
             (created(data), model_id.shared().or_else(|| model.get("modelID").or(model.get("id")).shared()));
         if let Some(usage) = usage.clone() {
@@ -164,6 +179,19 @@ fn part(draft: &mut Draft, part: Json) -> Option<String> {
         }
     }
     None
+}
+
+fn inline_part(draft: &mut Draft, item: Json) {
+    let call = item.get("toolInvocation");
+    if call.is_object() {
+        let [name, id, input, result] = call.pick(["toolName", "toolCallId", "args", "result"]);
+        draft.tool_use(name, id, input);
+        if result.exists() {
+            draft.tool_result(id, result, false);
+        }
+    } else if part(draft, item).is_some() {
+        draft.doubt("content part", item.get("type"));
+    }
 }
 
 fn attachment(draft: &mut Draft, file: Json) {

@@ -104,7 +104,7 @@ fn in_order(session: &Path, out: &mut Sink) -> Vec<PathBuf> {
     let mut walk = walk::Walk::default();
     let mut files = walk.glob(&message_folder(session), "*.json");
     walk.warnings.into_iter().for_each(|warning| out.warn(crate::model::WarningKind::Unreadable, warning));
-    files.sort_by_cached_key(|path| document::settings(path).root().dig(&["time", "created"]).integer());
+    files.sort_by_cached_key(|path| messages::created(document::settings(path).root()).map(Timestamp::millis));
     files
 }
 

@@ -1,9 +1,11 @@
 //! The entries of a session file.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::agents::shared::draft::{self, Draft};
-use crate::model::{Key, Message, Part, Request, Role, Standing, Timestamp, Usage, Want, fingerprint};
+use crate::agents::shared::{markup, names};
+use crate::model::{Key, Message, Origin, Part, Request, Role, Standing, Timestamp, Usage, Want, fingerprint};
 use crate::pass::{Entry, LineFormat, Sink};
 use crate::source::json::{Json, Kind};
 use crate::source::sieve::{Needles, Sieve};
@@ -12,18 +14,39 @@ static SPENDING: Needles = Needles::new("\"usage\"|\"session\"|model_change");
 static COMPACTIONS: Needles = Needles::new("\"compaction\"");
 static TITLES: Needles = Needles::new("session_info");
 
-#[derive(Default)]
 pub struct Entries {
-    /// In a fork, what is older than this was copied.
-    forked_at: Option<i64>,
+    path: PathBuf,
+    fork: Option<Fork>,
     model: Option<Arc<str>>,
+}
+
+#[derive(Clone, Copy)]
+struct Fork {
+    /// In milliseconds. What is older than this was copied.
+    at: i64,
+    copies: Standing,
 }
 
 #[derive(Default)]
 pub struct Step {
     entry: Entry,
-    forked_at: Option<i64>,
+    fork: Option<Fork>,
     model: Option<Arc<str>>,
+}
+
+impl Entries {
+    pub fn new(path: &Path) -> Self {
+        Self { path: path.to_owned(), fork: None, model: None }
+    }
+
+    /// An upgrade gives each old file ids of its own, so a copy cannot always be matched with its original.
+    fn fork(&self, header: Json, at: Option<Timestamp>) -> Option<Fork> {
+        let parent = header.get("parentSession").or(header.get("branchedFrom")).label()?;
+        let name = parent.rsplit(['/', '\\']).next().filter(|name| names::is_plain_name(name));
+        let is_beside =
+            name.map(|name| self.path.with_file_name(name)).is_some_and(|path| path != self.path && path.exists());
+        Some(Fork { at: at?.millis(), copies: if is_beside { Standing::CountedElsewhere } else { Standing::Copy } })
+    }
 }
 
 impl LineFormat for Entries {
@@ -41,10 +64,7 @@ impl LineFormat for Entries {
         let holder = if message.is_object() { message } else { record };
         let (usage, model) = (usage(holder.get("usage")), holder.get("model").shared());
         let mapped = match &*kind.tag() {
-            "session" => {
-                let forked = !record.get("parentSession").or(record.get("branchedFrom")).is_nil();
-                return Some(Step { forked_at: at.filter(|_| forked).map(Timestamp::millis), ..step });
-            }
+            "session" => return Some(Step { fork: self.fork(record, at), ..step }),
             "message" if message.is_object() => {
                 want.messages.then(|| conversation(draft, message, at, record)).flatten()
             }
@@ -67,12 +87,9 @@ impl LineFormat for Entries {
             _ => Some(draft.unrecognized("record type", kind, at, record)),
         };
         // An id is only eight digits, so it is the whole entry that a copy shares with its original.
-        let likeness = Key::Likeness(fingerprint((
-            timestamp.source(),
-            holder.get("timestamp").source(),
-            usage.as_ref().map(Usage::counts),
-        )));
-        let key = id.str().map_or(likeness, |id| Key::id((id, timestamp.source())));
+        let likeness =
+            fingerprint((timestamp.source(), holder.get("timestamp").source(), usage.as_ref().map(Usage::counts)));
+        let key = id.str().map_or(Key::Likeness(likeness), |id| Key::id((id, likeness)));
         step.model = if kind.is("model_change") { record.get("modelId").shared() } else { model.clone() };
         step.entry = Entry {
             request: usage.clone().map(|usage| Request::new(key, at, model.clone(), usage)),
@@ -85,12 +102,12 @@ impl LineFormat for Entries {
     }
 
     fn fold(&mut self, mut step: Step, out: &mut Sink) {
-        self.forked_at = self.forked_at.or(step.forked_at);
+        self.fork = self.fork.or(step.fork);
         self.model = step.model.or(self.model.take());
         if let Some(request) = &mut step.entry.request {
             request.model = self.model.clone();
-            request.standing =
-                Standing::copy_if(request.at.zip(self.forked_at).is_some_and(|(at, fork)| at.millis() < fork));
+            let copied = self.fork.filter(|fork| request.at.is_some_and(|at| at.millis() < fork.at));
+            request.standing = copied.map_or(Standing::Own, |fork| fork.copies);
         }
         out.entry(step.entry);
     }
@@ -127,7 +144,21 @@ fn conversation(mut draft: Draft, message: Json, at: Option<Timestamp>, record: 
     };
     let role = draft.role(known, role);
     blocks(&mut draft, content);
-    Some(draft.finish(role, at, record))
+    let mut message = draft.finish(role, at, record);
+    message.attribute(origin);
+    Some(message)
+}
+
+/// `/skill:name` and `@file` are stored as the text that they stand for.
+fn origin(text: &str) -> Origin {
+    let typed = markup::without(text, "skill file");
+    match text.strip_prefix("<skill name=\"").and_then(|rest| rest.split_once('"')) {
+        Some((name, _)) if typed.len() < text.trim().len() => {
+            Origin::Wrapped(format!("/skill:{name} {typed}").trim_end().to_owned())
+        }
+        _ if text.starts_with("<file name=\"") => markup::origin(text, typed),
+        _ => Origin::Typed,
+    }
 }
 
 fn blocks(draft: &mut Draft, content: Json) {

@@ -77,7 +77,7 @@ impl Agent for Pi {
     }
 
     fn open(&self, _cx: &Context, session: &Session, want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
-        Ok(LinePass::boxed(entries::Entries::default(), [session.path.clone()], want))
+        Ok(LinePass::boxed(entries::Entries::new(&session.path), [session.path.clone()], want))
     }
 
     fn project(&self, cx: &Context, session: &Session) -> Lookup {

@@ -78,7 +78,7 @@ impl Agent for Qwen {
 
     fn open(&self, _cx: &Context, session: &Session, want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
         if is_document(&session.path) {
-            return Ok(chat::read_document(session.path.clone()));
+            return Ok(chat::read_document(session.path.clone(), <_>::default()));
         }
         let model = subagent_details(session).root().dig(&["persistedCliFlags", "model"]).shared();
         Ok(LinePass::boxed(records::Records::new(model), [session.path.clone()], want))

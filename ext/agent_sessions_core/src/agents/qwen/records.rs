@@ -94,16 +94,14 @@ impl LineFormat for Records {
     }
 }
 
-/// Whether the output count holds the thoughts depends on the provider, and shows in the total.
 fn usage(metadata: Json) -> Option<Usage> {
-    let counts =
-        metadata.pick(["promptTokenCount", "candidatesTokenCount", "cachedContentTokenCount", "thoughtsTokenCount"]);
-    let [input, output, cache_read, reasoning] = counts.map(Json::count);
-    let usage = Usage { input, output, cache_read, reasoning, ..Usage::default() }.without_cache_in_input();
-    let sum =
-        counts[0].integer().zip(counts[1].integer()).and_then(|(prompt, candidates)| prompt.checked_add(candidates));
-    let inclusive = sum.is_some() && sum == metadata.get("totalTokenCount").integer();
-    if inclusive { usage.without_reasoning_in_output() } else { usage }.recorded()
+    genai::usage(metadata.pick([
+        "promptTokenCount",
+        "candidatesTokenCount",
+        "cachedContentTokenCount",
+        "thoughtsTokenCount",
+        "totalTokenCount",
+    ]))
 }
 
 fn conversation(mut draft: Draft, role: Role, record: Json) -> Message {

@@ -1,7 +1,7 @@
-//! The content parts of Google's API, which Gemini CLI and Qwen Code share.
+//! The content parts and usage of Google's API, which Gemini CLI and Qwen Code share.
 
 use super::draft::Draft;
-use crate::model::Part;
+use crate::model::{Part, Usage};
 use crate::source::json::{Json, Kind};
 
 /// A string, one part, or a list of either.
@@ -28,8 +28,17 @@ pub fn content(draft: &mut Draft, content: Json) {
     }
 }
 
-pub fn function_response(draft: &mut Draft, answer: Json) {
+fn function_response(draft: &mut Draft, answer: Json) {
     let [id, response] = answer.pick(["id", "response"]);
     let [output, error] = response.pick(["output", "error"]);
     draft.tool_result(id, error.or(output).or(response), !error.is_nil());
+}
+
+/// The input count holds the cached tokens. Whether the output count holds the thoughts depends on the provider,
+/// and shows in the total.
+pub fn usage([input, output, cached, thoughts, total]: [Json; 5]) -> Option<Usage> {
+    let sum = input.integer().zip(output.integer()).and_then(|(input, output)| input.checked_add(output));
+    let [input, output, cache_read, reasoning] = [input, output, cached, thoughts].map(Json::count);
+    let usage = Usage { input, output, cache_read, reasoning, ..Usage::default() }.without_cache_in_input();
+    if sum.is_some() && sum == total.integer() { usage.without_reasoning_in_output() } else { usage }.recorded()
 }
