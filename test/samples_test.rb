@@ -1,0 +1,103 @@
+# frozen_string_literal: true
+
+require "test_helper"
+
+# Compares each sample home with its truth.json, which fixtures/README.md describes.
+class SamplesTest < HomeTest
+  include Conversations
+
+  SAMPLES.each do |sample|
+    name = sample.tr("^a-z0-9", "_")
+
+    define_method("test_the_sessions_of_#{name}") do
+      load_sample(sample)
+      @expected.each do |expected|
+        log = reader_of(expected)
+        assert_conversation(expected, log)
+        assert_tools(expected, log)
+        assert_details(expected, log)
+      end
+    end
+
+    define_method("test_the_listing_and_the_total_of_#{name}") do
+      load_sample(sample)
+      known = @expected.map { |expected| reader_of(expected).session.id }
+      spent = BUCKETS.map { |bucket| @expected.sum { |expected| expected.dig("usage", bucket.to_s).to_i } }
+
+      assert_equal ids(@agent).uniq, ids(@agent)
+      assert_equal truth(sample).fetch("empty_sessions", 0), (ids(@agent) - known).size
+      assert_equal spent, buckets(Sessions.usage(env:).total || Sessions::Usage.new).map(&:to_i)
+    end
+  end
+
+  def test_every_agent_has_a_sample
+    assert_equal 11, SAMPLES.map { |sample| truth(sample)["agent"] }.uniq.size
+  end
+
+  private
+
+  def load_sample(sample)
+    use_samples(sample)
+    @agent = truth(sample)["agent"].to_sym
+    @expected = truth(sample)["sessions"].flat_map { |session| [session, *session["subagents"]] }
+  end
+
+  # Gemini's sessions are known by file names, which end with the start of the id.
+  def reader_of(expected)
+    parent = expected["parent_id"]
+    logs = parent ? reader_of("id" => parent).subagents : sessions(@agent).map { |session| Sessions.read(session) }
+    id = expected["id"].to_s
+    found = logs.select { |log| log.session.id.include?(id) || log.session.id.end_with?("-#{id[0, 8]}") }
+    assert_equal 1, found.size, "sessions named #{id}"
+    found.first
+  end
+
+  # A fork may open with what it inherited.
+  def assert_own(expected, key, found)
+    own, inherited = [expected, expected["inherited"] || {}].map { |source| yield source.fetch(key, []) }
+    assert_equal found.size > own.size ? inherited + own : own, found, "#{key} of #{expected["id"]}"
+  end
+
+  def assert_conversation(expected, log)
+    replies = log.messages.select { |message| reply?(message) }.flat_map(&:parts)
+    said = ->(type) { replies.select { |part| part.type == type }.map(&:text).reject(&:empty?) }
+    { "user_texts" => asked(log), "assistant_texts" => said.call(:text), "thinking_texts" => said.call(:thinking) }
+      .each { |key, found| assert_own(expected, key, words(found)) { |texts| words(texts) } }
+  end
+
+  # Gemini stores a thought's bold heading apart from the rest.
+  def words(texts) = texts.map { |text| text.delete("*:").split.join(" ") }
+
+  # The truth has no slash commands, nor the line that opencode puts before a subagent's task.
+  def asked(log)
+    return prompts(log).grep_v(%r{\A/}) unless log.parent_id
+
+    parts(log, :text).select(&:delegated?).map { |part| part.text.lines.last }
+  end
+
+  # The truth has only what the scripted model answered to a prompt: no summaries, errors or notes between agents.
+  def reply?(message)
+    raw = message.raw
+    message.role == :assistant && !raw["isApiErrorMessage"] && !raw.dig("metadata", "compaction_output") &&
+      raw.dig("payload", "type") != "agent_message" && raw.dig("message", "summary") != true
+  end
+
+  def assert_tools(expected, log)
+    found = calls(log).map { |call| call.first(2) }
+    assert_own(expected, "tool_calls", found) { |all| all.map { |call| call.values_at("name", "call_id") } }
+    assert_equal found.filter_map(&:last).sort, results(log).filter_map(&:first).sort
+  end
+
+  def assert_details(expected, log)
+    session = log.session
+    spent = BUCKETS.map { |bucket| expected.dig("usage", bucket.to_s) }
+
+    assert_equal spent.any? ? spent.map(&:to_i) : [], Array(buckets(log.usage)).map(&:to_i)
+    assert_equal expected["compactions"], log.compactions.size
+    assert_equal expected.key?("parent_id"), !session.parent_id.nil?
+    assert_equal expected["title"], session.title if expected["title"]
+    may_lack_project = expected["project_may_be_unknown"] || expected["parent_id"]
+    assert_includes [expected["project_path"], *([nil] if may_lack_project)], session.project_path
+    assert_empty log.warnings
+  end
+end
