@@ -20,7 +20,8 @@ class AmpTest < HomeTest
     runs = [{ status: "done", result: "ok" }, { status: "done", result: { exitCode: 1 } },
             { status: "error", error: { message: "denied" } }, { status: "rejected-by-user", reason: "Not now" }]
     blocks = runs.map.with_index { |run, index| { type: "tool_result", toolUseID: "c#{index}", run: } }
-    partial = { type: "tool_use", id: "c9", name: "Bash", complete: false, input: {}, inputPartialJSON: { json: '{"cm' } }
+    partial = { type: "tool_use", id: "c9", name: "Bash", complete: false, input: {},
+                inputPartialJSON: { json: '{"cm' } }
     write_thread([{ role: "user", content: blocks }, { role: "assistant", content: [partial] }])
     log = healthy(:amp)
 
@@ -46,7 +47,8 @@ class AmpTest < HomeTest
   end
 
   def test_the_ledger_stands_in_only_for_a_reply_without_usage
-    usage = { inputTokens: 100, outputTokens: 30, cacheReadInputTokens: 60, cacheCreationInputTokens: nil, totalInputTokens: 160 }
+    usage = { inputTokens: 100, outputTokens: 30, cacheReadInputTokens: 60, cacheCreationInputTokens: nil,
+              totalInputTokens: 160 }
     events = [["inference", 1, 100], ["inference", 5, 20], ["title-generation", 5, 4000]].map do |type, id, input|
       { operationType: type, toMessageId: id, tokens: { input: } }
     end
@@ -61,8 +63,10 @@ class AmpTest < HomeTest
     origin = write_thread([spend(100)])
     write_thread([spend(100), spend(20)], id: "T-2", originThreadID: "T-1", forkPointIndex: 0)
     write_thread([spend(100), spend(3)], id: "T-3",
-                                         relationships: [{ threadID: "T-1", type: "fork", role: "child", messageIndex: 0 }])
-    write_thread([spend(100)], id: "T-4", relationships: [{ threadID: "T-1", type: "handoff", role: "child", messageIndex: 0 }])
+                                         relationships: [{ threadID: "T-1", type: "fork", role: "child",
+                                                           messageIndex: 0 }])
+    write_thread([spend(100)], id: "T-4",
+                               relationships: [{ threadID: "T-1", type: "handoff", role: "child", messageIndex: 0 }])
     assert_equal([20, 3, 100], %w[T-2 T-3 T-4].map { |id| healthy(:amp, id).usage.input })
     assert_equal 223, total_input
 
@@ -81,7 +85,9 @@ class AmpTest < HomeTest
   end
 
   def test_only_threads_are_listed
-    %w[threads/T-1.json threads/T-1.json.amptmp threads-development/T-2.json].each { |name| write("data/amp/#{name}", "{}") }
+    %w[threads/T-1.json threads/T-1.json.amptmp threads-development/T-2.json].each do |name|
+      write("data/amp/#{name}", "{}")
+    end
     %w[T-1 T-3].each { |id| write("#{CURSOR_IDE}/User/globalStorage/sourcegraph.amp/threads3/#{id}.json", "{}") }
     env["XDG_DATA_HOME"] = path("data")
 

@@ -56,7 +56,9 @@ class ClaudeTest < HomeTest
   end
 
   def test_a_prompt_queued_during_a_turn_comes_once
-    queued = ->(prompt, mode) { { type: "attachment", attachment: { type: "queued_command", prompt:, commandMode: mode } } }
+    queued = lambda { |prompt, mode|
+      { type: "attachment", attachment: { type: "queued_command", prompt:, commandMode: mode } }
+    }
     write_claude([{ type: "queue-operation", content: "Also tests" }, queued.call("Also tests", "prompt"),
                   queued.call("Build done", "task-notification")])
 
@@ -192,7 +194,9 @@ class ClaudeTest < HomeTest
     assert_equal %w[config], ids(:claude)
 
     write_claude([])
-    %w[s1.jsonl.superseded-1 s1.jsonl.compact.tmp.1 sessions-index.json].each { |name| write("#{FOLDER}/#{name}", "{}") }
+    %w[s1.jsonl.superseded-1 s1.jsonl.compact.tmp.1 sessions-index.json].each do |name|
+      write("#{FOLDER}/#{name}", "{}")
+    end
     assert_equal %w[s1], ids(:claude)
 
     write_lines("moved/projects/-p/moved.jsonl", [])

@@ -7,7 +7,7 @@ class CodexTest < HomeTest
 
   DAY = ".codex/sessions/2026/03/02"
 
-  def test_the_document_of_2025
+  def test_the_oldest_document
     items = [{ type: "message", role: "user", content: [{ type: "input_text", text: "Hello" }] },
              { type: "function_call", name: "shell", call_id: "c1", arguments: "{}" }]
     write_json(".codex/sessions/rollout-2025-04-20-#{thread_id(1)}.json", { session: { id: thread_id(1) }, items: })
@@ -30,7 +30,9 @@ class CodexTest < HomeTest
                  retained_context security_risk_score realtime_item].map { |kind| codex_line(kind) }
     items = %w[additional_tools compaction compaction_trigger context_compaction configuration_update other
                ghost_snapshot].map { |type| item(type) }
-    events = %w[user_message item_completed from_the_future].map { |type| codex_line("event_msg", type:, message: "Hi") }
+    events = %w[user_message item_completed from_the_future].map do |type|
+      codex_line("event_msg", type:, message: "Hi")
+    end
     write_codex([*records, *items, *events, codex_message("user", "Hi")])
 
     assert_equal [[:user, "Hi"]], dialogue(healthy(:codex))
@@ -38,10 +40,12 @@ class CodexTest < HomeTest
 
   def test_what_nobody_typed_is_no_prompt
     injected = ["<environment_context>x</environment_context>", "<turn_aborted>x</turn_aborted>",
-                "# AGENTS.md instructions for /srv\n<INSTRUCTIONS>x</INSTRUCTIONS>", "<image name=[Image #1]>", "</image>",
+                "# AGENTS.md instructions for /srv\n<INSTRUCTIONS>x</INSTRUCTIONS>", "<image name=[Image #1]>",
+                "</image>",
                 "You were originally given instructions from a user over one or more turns. Here they are"]
-    labelled = item("message", role: "user", content: %w[Context Typed].map { |text| { type: "input_text", text: } },
-                               internal_chat_message_metadata_passthrough: { content_item_kinds: %w[other.x user.text] })
+    content = %w[Context Typed].map { |text| { type: "input_text", text: } }
+    labels = { content_item_kinds: %w[other.x user.text] }
+    labelled = item("message", role: "user", content:, internal_chat_message_metadata_passthrough: labels)
     editor = "# Context from my IDE setup:\n\n## Open tabs:\n- a.rb\n\n## My request for Codex:\nFix it\n"
     write_codex([*[*injected, editor].map { |text| codex_message("user", text) }, labelled])
 
@@ -60,7 +64,7 @@ class CodexTest < HomeTest
     assert_equal ["Look"], thoughts(log)
     assert_equal [%w[exec c1 run()], ["local_shell", "c2", '{"command":["ls"]}']], calls(log)
     assert_equal [["c1", '[{"type":"input_text","text":"ok"}]', false]], results(log)
-    assert_equal %w[first first second second], log.messages.select { |message| message.role == :assistant }.map(&:model)
+    assert_equal ["first", "first", nil, "second", "second"], log.messages.map(&:model)
   end
 
   def test_a_compaction_does_not_repeat_the_history
@@ -133,7 +137,8 @@ class CodexTest < HomeTest
 
   def test_the_history_of_a_deleted_parent_counts_once
     { 2 => 20, 3 => 3 }.each do |number, own|
-      write_fork(number, [*turn("Hello", 100, 100), *turn("More", 100 + own, own).map { |row| row.merge(timestamp: iso(9)) }])
+      later = turn("More", 100 + own, own).map { |row| row.merge(timestamp: iso(9)) }
+      write_fork(number, [*turn("Hello", 100, 100), *later])
     end
 
     assert_equal [20, 123], [healthy(:codex, thread_id(2)).usage.input, total_input]
@@ -142,7 +147,8 @@ class CodexTest < HomeTest
   def test_a_paginated_fork_holds_only_its_own_turns
     write_codex(turn("Hello", 100, 100))
     write_codex([total(100, 100), *turn("More", 120, 20)], number: 2, forked_from_id: thread_id(1),
-                                                           history_mode: "paginated", history_base: { thread_id: thread_id(1) })
+                                                           history_mode: "paginated",
+                                                           history_base: { thread_id: thread_id(1) })
     fork = healthy(:codex, thread_id(2))
 
     assert_equal [%w[More], 20, 120], [prompts(fork), fork.usage.input, total_input]
@@ -199,7 +205,8 @@ class CodexTest < HomeTest
     extend Databases
     (1..3).each { |number| write_codex(turn("Prompt", 1, 1), number:) }
     write_lines(".codex/session_index.jsonl", %w[Old Indexed].map { |name| { id: thread_id(1), thread_name: name } })
-    sql(".codex/state_5.sqlite", "CREATE TABLE threads (id, name); #{insert("threads", id: thread_id(2), name: "Stored")}")
+    sql(".codex/state_5.sqlite",
+        "CREATE TABLE threads (id, name); #{insert("threads", id: thread_id(2), name: "Stored")}")
 
     assert_equal %w[Indexed Stored Prompt], sessions(:codex).sort_by(&:id).map(&:title)
   end
@@ -222,7 +229,8 @@ class CodexTest < HomeTest
 
   def total(sum, last)
     codex_line("event_msg", type: "token_count",
-                            info: { total_token_usage: { input_tokens: sum }, last_token_usage: { input_tokens: last } })
+                            info: { total_token_usage: { input_tokens: sum },
+                                    last_token_usage: { input_tokens: last } })
   end
 
   def request(number, id, input)
@@ -230,7 +238,8 @@ class CodexTest < HomeTest
   end
 
   def write_fork(number, records, **header)
-    write_codex([codex_line("session_meta", id: thread_id(1)), *records], number:, forked_from_id: thread_id(1), **header)
+    write_codex([codex_line("session_meta", id: thread_id(1)), *records], number:, forked_from_id: thread_id(1),
+                                                                          **header)
   end
 
   # A frame with one block that is stored as it is.

@@ -41,14 +41,17 @@ class CopilotTest < HomeTest
   def test_pieces_are_joined_and_injected_text_is_no_prompt
     write_events([event("user.message", content: "Steps", source: "skill-review"),
                   event("user.message", content: "Go on", isAutopilotContinuation: true),
-                  *%w[One Two].map.with_index { |content, index| event("assistant.message", content:, chunkIndex: index) }])
+                  *%w[One Two].map.with_index do |content, index|
+                    event("assistant.message", content:, chunkIndex: index)
+                  end])
     log = healthy(:copilot)
 
     assert_equal [["Steps", "Go on", "OneTwo"], []], [texts(log), prompts(log)]
   end
 
   def test_records_and_compactions_count_and_totals_do_not
-    usage = { model: "m", inputTokens: 100, outputTokens: 30, cacheReadTokens: 60, cacheWriteTokens: 10, reasoningTokens: 12 }
+    usage = { model: "m", inputTokens: 100, outputTokens: 30, cacheReadTokens: 60, cacheWriteTokens: 10,
+              reasoningTokens: 12 }
     write_events([event("session.usage_record", usage:), event("session.compaction_complete", success: false),
                   event("session.compaction_complete", success: true, compactionTokensUsed: { inputTokens: 5 }),
                   shutdown(100, accountingSnapshot: {}), event("session.resume"),
@@ -84,7 +87,8 @@ class CopilotTest < HomeTest
   end
 
   def test_a_subagents_events_are_taken_out_of_its_parents
-    inline = [event("user.message", content: "Task", source: "agent-s1"), spend(20), event("session.compaction_complete")]
+    inline = [event("user.message", content: "Task", source: "agent-s1"), spend(20),
+              event("session.compaction_complete")]
     write_events([event("user.message", content: "Hello"), spend(100), *inline.map { |row| row.merge(agentId: "x") }])
     log = healthy(:copilot)
     child, = log.subagents
@@ -101,7 +105,8 @@ class CopilotTest < HomeTest
         insert("assistant_usage_events", session_id: id, input_tokens: 100, cache_read_tokens: 60)
     end
     sql(".copilot/session-store.db", [TABLES, *rows,
-                                      insert("assistant_usage_events", session_id: "s2", agent_id: "x", input_tokens: 3)].join)
+                                      insert("assistant_usage_events", session_id: "s2", agent_id: "x",
+                                                                       input_tokens: 3)].join)
     write_events([spend(40)])
     log = healthy(:copilot, "s2")
 
@@ -137,6 +142,7 @@ class CopilotTest < HomeTest
   def spend(input) = event("session.usage_record", usage: { model: "m", inputTokens: input })
 
   def shutdown(input, model: "m", output: 0, **marks)
-    event("session.shutdown", modelMetrics: { model => { usage: { inputTokens: input, outputTokens: output } } }, **marks)
+    event("session.shutdown", modelMetrics: { model => { usage: { inputTokens: input, outputTokens: output } } },
+                              **marks)
   end
 end

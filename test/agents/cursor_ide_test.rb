@@ -11,7 +11,8 @@ class CursorIdeTest < HomeTest
 
   def test_the_headers_give_the_order
     headers = %w[b missing mapped a].map { |id| { bubbleId: id, createdAt: iso(1) } }
-    build(composer("s1", fullConversationHeadersOnly: headers, text: "Draft", conversationMap: { mapped: reply("Mapped") }),
+    build(composer("s1", fullConversationHeadersOnly: headers, text: "Draft",
+                         conversationMap: { mapped: reply("Mapped") }),
           value("bubbleId:s1:a", reply("Last")), value("bubbleId:s1:b", typed("First", createdAt: iso(5))),
           value("bubbleId:s1:discarded", typed("Discarded")))
     log = healthy(:cursor_ide)
@@ -25,11 +26,14 @@ class CursorIdeTest < HomeTest
              { name: "ls", rawArgs: "{}", status: "error", error: '{"modelVisibleErrorMessage":"denied"}' },
              { name: "sh", status: "completed", result: '{"exitCodeV2":1}' }, { name: "rm", userDecision: "rejected" },
              { name: "wait", status: "loading" }, { additionalData: {} }]
-    build(chat("s1", tools.map.with_index { |call, index| reply("", toolFormerData: { toolCallId: "c#{index}", **call }) }))
+    build(chat("s1", tools.map.with_index do |call, index|
+                       reply("", toolFormerData: { toolCallId: "c#{index}", **call })
+                     end))
     log = healthy(:cursor_ide)
 
     assert_equal [%w[read_file ls sh rm wait], '{"a":1}'], [calls(log).map(&:first), calls(log).first.last]
-    assert_equal [["c0", "ok", false], ["c1", "denied", true], ["c2", '{"exitCodeV2":1}', true], ["c3", "", true]], results(log)
+    assert_equal [["c0", "ok", false], ["c1", "denied", true], ["c2", '{"exitCodeV2":1}', true], ["c3", "", true]],
+                 results(log)
   end
 
   def test_a_prompt_names_the_model_of_its_turn_and_auto_is_no_model
@@ -53,7 +57,8 @@ class CursorIdeTest < HomeTest
   def test_zeros_are_unrecorded_and_lookalikes_both_count
     build(chat("zero", [reply("A", tokenCount: { inputTokens: 0, outputTokens: 0 })], contextTokensUsed: 900),
           *%w[a b].map do |id|
-            chat(id, [reply("A", tokenCount: { inputTokens: 100, outputTokens: 5 })], usageData: { m: { costInCents: 50 } })
+            chat(id, [reply("A", tokenCount: { inputTokens: 100, outputTokens: 5 })],
+                 usageData: { m: { costInCents: 50 } })
           end)
     spent = healthy(:cursor_ide, "a").usage
 
@@ -78,7 +83,8 @@ class CursorIdeTest < HomeTest
   end
 
   def test_the_oldest_chat_panel
-    tabs = [{ tabId: "t1", chatTitle: "Old", bubbles: [{ type: "user", text: "Hello" }, { type: "ai", rawText: "Done" }] },
+    tabs = [{ tabId: "t1", chatTitle: "Old", bubbles: [{ type: "user", text: "Hello" },
+                                                       { type: "ai", rawText: "Done" }] },
             { tabId: "empty", bubbles: [{ type: "user" }] }]
     write_workspace("w1", PROJECT, "workbench.panel.aichat.view.aichat.chatdata" => { tabs: })
     log = healthy(:cursor_ide)
@@ -93,7 +99,8 @@ class CursorIdeTest < HomeTest
     header = { composerId: "b", workspaceIdentifier: { uri: { path: "/srv/header" } } }
     build(composer("a", workspaceIdentifier: { uri: { fsPath: "/srv/own" } }), *%w[b c d f].map { |id| composer(id) },
           insert("ItemTable", key: "composer.composerHeaders", value: { allComposers: [header] }),
-          "CREATE TABLE composerHeaders (composerId, workspaceId);", insert("composerHeaders", composerId: "c", workspaceId: "w1"),
+          "CREATE TABLE composerHeaders (composerId, workspaceId);",
+          insert("composerHeaders", composerId: "c", workspaceId: "w1"),
           chat("e", [typed("Hello", workspaceProjectDir: "/srv/hint")]))
 
     assert_equal ["/srv/own", "/srv/header", "/srv/by id", "/srv/listed", "/srv/hint", nil],
@@ -101,10 +108,12 @@ class CursorIdeTest < HomeTest
   end
 
   def test_subagents_and_titles
-    build(composer("s1", name: "Named", subagentComposerIds: %w[child]), chat("child", [typed("Task")], subagentInfo: {}))
+    build(composer("s1", name: "Named", subagentComposerIds: %w[child]),
+          chat("child", [typed("Task")], subagentInfo: {}))
     child, = healthy(:cursor_ide, "s1").subagents
 
-    assert_equal([%w[Task s1], ["Named", nil]], sessions(:cursor_ide).sort_by(&:id).map { |session| [session.title, session.parent_id] })
+    assert_equal %w[Task Named], sessions(:cursor_ide).sort_by(&:id).map(&:title)
+    assert_equal ["s1", nil], sessions(:cursor_ide).sort_by(&:id).map(&:parent_id)
     assert_equal [%w[Task], []], [texts(child), prompts(child)]
   end
 
@@ -131,6 +140,7 @@ class CursorIdeTest < HomeTest
 
   def write_workspace(id, folder, items = {})
     write_json("#{USER}/workspaceStorage/#{id}/workspace.json", { folder: "file://#{folder}" })
-    sql("#{USER}/workspaceStorage/#{id}/state.vscdb", TABLES + items.map { |key, value| insert("ItemTable", key:, value:) }.join)
+    rows = items.map { |key, value| insert("ItemTable", key:, value:) }
+    sql("#{USER}/workspaceStorage/#{id}/state.vscdb", TABLES + rows.join)
   end
 end

@@ -16,12 +16,14 @@ class CursorTest < HomeTest
   def test_the_latest_root_gives_the_order
     blob(said("user", "Abandoned"))
     context = said("user", "<user_info>\nWorkspace Path: /srv/named\n</user_info>")
-    again = said("user", "<timestamp>Monday, Mar 2, 2026, 5:00 AM (UTC-4)</timestamp>\n<user_query>\nAgain\n</user_query>")
+    again = said("user",
+                 "<timestamp>Monday, Mar 2, 2026, 5:00 AM (UTC-4)</timestamp>\n<user_query>\nAgain\n</user_query>")
     write_chat(refs(said("system", "Rules"), context, again, said("assistant", "<think>Look</think>Done"), again),
                lastUsedModel: "fallback")
     log = healthy(:cursor)
 
-    assert_equal [%i[user assistant user], %w[Again Again], %w[Look]], [log.messages.map(&:role), prompts(log), thoughts(log)]
+    assert_equal [%i[user assistant user], %w[Again Again], %w[Look]],
+                 [log.messages.map(&:role), prompts(log), thoughts(log)]
     assert_equal [moment(0), "fallback", nil], [log.messages.first.at, log.messages[1].model, log.usage]
     assert_equal "/srv/named", log.session.project_path
   end
@@ -29,7 +31,8 @@ class CursorTest < HomeTest
   def test_tools_and_their_failures
     result = ->(id, **more) { { type: "tool-result", toolCallId: id, **more } }
     failed = { cursor: { highLevelToolCallResult: { isError: true } } }
-    write_chat(refs(said("assistant", [{ type: "redacted-reasoning" }, { type: "tool-call", toolCallId: "c1", toolName: "ls", args: {} }]),
+    write_chat(refs(said("assistant", [{ type: "redacted-reasoning" },
+                                       { type: "tool-call", toolCallId: "c1", toolName: "ls", args: {} }]),
                     said("tool", [result.call("c1", result: { a: 1 }), result.call("c2", result: "no", isError: true)]),
                     said("tool", [result.call("c3", experimental_content: [{ type: "text", text: "denied" }])],
                          providerOptions: failed)))
@@ -72,7 +75,9 @@ class CursorTest < HomeTest
     write_chat(field(9, "file://#{PROJECT}"))
     sql("#{CURSOR_IDE}/User/globalStorage/state.vscdb",
         "CREATE TABLE cursorDiskKV (key, value); #{insert("cursorDiskKV", key: "composerData:editor", value: {})}")
-    %w[s1/s1.jsonl editor/editor.jsonl own/own.jsonl own.txt flat.jsonl text/text.txt].each { |name| write("#{TRANSCRIPTS}/#{name}", "") }
+    %w[s1/s1.jsonl editor/editor.jsonl own/own.jsonl own.txt flat.jsonl text/text.txt].each do |name|
+      write("#{TRANSCRIPTS}/#{name}", "")
+    end
     own = reader(:cursor, "own").session
 
     assert_equal %w[flat md5/s1 own text], ids(:cursor)
@@ -92,7 +97,8 @@ class CursorTest < HomeTest
                                   "[Tool call] ls\n  path: .\n[Tool result] ls\nDone\n")
     log = healthy(:cursor)
 
-    assert_equal [%w[Hello], %w[Look], [["ls", nil, "path: ."]], "Done"], [prompts(log), thoughts(log), calls(log), texts(log).last]
+    assert_equal [%w[Hello], %w[Look], [["ls", nil, "path: ."]], "Done"],
+                 [prompts(log), thoughts(log), calls(log), texts(log).last]
   end
 
   def test_subagents_in_a_database_or_only_in_a_transcript
@@ -102,7 +108,9 @@ class CursorTest < HomeTest
     log = healthy(:cursor, "s1")
 
     assert_equal %w[written md5/stored], subagent_ids(log)
-    assert_equal([["md5/s1", %w[Task], []]] * 2, log.subagents.map { |child| [child.session.parent_id, texts(child), prompts(child)] })
+    log.subagents.each do |child|
+      assert_equal ["md5/s1", %w[Task], []], [child.session.parent_id, texts(child), prompts(child)]
+    end
   end
 
   def test_every_usual_home_is_looked_at_unless_one_is_chosen

@@ -35,8 +35,8 @@ class GeminiTest < HomeTest
 
   def test_parallel_calls_each_get_their_own_result
     both = [answer("c1", output: "one"), answer("c2", error: "two")]
-    write_log([reply(1, "", toolCalls: [call("c1"), call("c2")]),
-               { "$patch" => { updates: [{ id: thread_id(1), toolCalls: %w[c1 c2].map { |id| { id:, result: both } } }] } }])
+    update = { id: thread_id(1), toolCalls: %w[c1 c2].map { |id| { id:, result: both } } }
+    write_log([reply(1, "", toolCalls: [call("c1"), call("c2")]), { "$patch" => { updates: [update] } }])
 
     assert_equal [["c1", "one", false], ["c2", "two", true]], results(healthy(:gemini))
   end
@@ -59,7 +59,8 @@ class GeminiTest < HomeTest
 
   def test_a_compaction_keeps_the_history_and_not_the_copies_of_its_tail
     copies = [user(3, "<state_snapshot>All</state_snapshot>"), reply(4, "Got it."), user(5, "Hello"), reply(6, "Done")]
-    [[*copies, { "$patch" => { removeIds: [thread_id(1), thread_id(2)] } }], [{ "$set" => { messages: copies } }]].each do |edit|
+    [[*copies, { "$patch" => { removeIds: [thread_id(1), thread_id(2)] } }],
+     [{ "$set" => { messages: copies } }]].each do |edit|
       write_log([user(1, "Hello"), spend(2, 100), *edit, user(7, "Next")])
       log = healthy(:gemini)
 
@@ -82,7 +83,9 @@ class GeminiTest < HomeTest
              write_log([user(9, "<session_context>x</session_context>")], name: LATER)]
     log = healthy(:gemini)
 
-    assert_equal [[NAME], files[2], files.sum { |file| File.size(file) }], [ids(:gemini), log.session.path, log.session.bytes]
+    assert_equal [[NAME], files[2], files.sum do |file|
+                                      File.size(file)
+                                    end], [ids(:gemini), log.session.path, log.session.bytes]
     assert_equal [%w[Hello], 120, 120], [prompts(log), log.usage.input, total_input]
   end
 
@@ -121,10 +124,12 @@ class GeminiTest < HomeTest
   def test_a_subagent_has_its_own_file_and_usage
     write_log([spend(1, 100)])
     write_lines(".gemini/tmp/shop/chats/#{ID}/child.jsonl",
-                [header(sessionId: "child", kind: "subagent"), user(2, "Task"), spend(3, 20), { "$set" => { summary: "Result" } }])
+                [header(sessionId: "child", kind: "subagent"), user(2, "Task"), spend(3, 20),
+                 { "$set" => { summary: "Result" } }])
     child, = healthy(:gemini).subagents
 
-    assert_equal [[NAME], NAME, "Task", [], nil], [ids(:gemini), child.parent_id, child.title, prompts(child), child.resume_command]
+    assert_equal [[NAME], NAME, "Task", [], nil],
+                 [ids(:gemini), child.parent_id, child.title, prompts(child), child.resume_command]
     assert_equal [20, 120], [child.usage.input, total_input]
   end
 

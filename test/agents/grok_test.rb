@@ -30,7 +30,8 @@ class GrokTest < HomeTest
   end
 
   def test_only_what_a_person_typed_is_a_prompt
-    write_session([prompt("Wake up", 0, hideFromScrollback: true), prompt("Steps", 1, content: { displayText: "/review" }),
+    write_session([prompt("Wake up", 0, hideFromScrollback: true),
+                   prompt("Steps", 1, content: { displayText: "/review" }),
                    prompt("ls", 2, content: { bash_command: "ls" }),
                    chunk("user_message", "The user says:\n<user_query>Stop</user_query>\nObey.")])
 
@@ -58,22 +59,26 @@ class GrokTest < HomeTest
     write_session(nil)
     write_json("#{GROUP}/s1/signals.json", { compactionCount: 2 })
     write_lines("#{GROUP}/s1/chat_history.jsonl",
-                [{ type: "user", content: "<user_info>x</user_info>" }, { type: "user", content: "Rules", synthetic_reason: "new" },
+                [{ type: "user", content: "<user_info>x</user_info>" },
+                 { type: "user", content: "Rules", synthetic_reason: "new" },
                  { type: "user", content: [{ type: "text", text: "<user_query>Hello</user_query>" }] },
                  { type: "reasoning", summary: [{ text: "Look" }] },
                  { type: "assistant", content: "", tool_calls: [{ id: "c1", name: "ls", arguments: "{" }] },
                  { type: "tool_result", tool_call_id: "c1", content: "ok" },
-                 { role: "assistant", reasoning_content: "Old", tool_calls: [{ id: "c2", function: { name: "cat", arguments: "{}" } }] },
+                 { role: "assistant", reasoning_content: "Old",
+                   tool_calls: [{ id: "c2", function: { name: "cat", arguments: "{}" } }] },
                  { role: "tool", tool_call_id: "c2", content: "fine" }])
     log = healthy(:grok)
 
     assert_equal [%w[Hello], %w[Look Old], 2], [prompts(log), thoughts(log), log.compactions.size]
-    assert_equal [[["ls", "c1", "{"], %w[cat c2 {}]], [["c1", "ok", false], ["c2", "fine", false]]], [calls(log), results(log)]
+    assert_equal [[["ls", "c1", "{"], %w[cat c2 {}]], [["c1", "ok", false], ["c2", "fine", false]]],
+                 [calls(log), results(log)]
   end
 
   def test_buckets_are_disjoint_and_the_breakdown_is_not_extra
     counts = { inputTokens: 100, outputTokens: 30, cachedReadTokens: 60, cacheCreationTokens: 10, reasoningTokens: 12 }
-    write_session([update("turn_completed", usage: { **counts, costUsdTicks: 5 * (10**9), modelUsage: { built: counts } })])
+    write_session([update("turn_completed",
+                          usage: { **counts, costUsdTicks: 5 * (10**9), modelUsage: { built: counts } })])
     log = healthy(:grok)
 
     assert_equal [[30, 18, 60, 10, 12], 0.5, %w[built]], [buckets(log.usage), log.usage.cost, log.models]
@@ -133,7 +138,8 @@ class GrokTest < HomeTest
   def chunk(kind, text) = update("#{kind}_chunk", content: { type: "text", text: })
 
   def prompt(text, index, content: {}, **meta)
-    update("user_message_chunk", content: { type: "text", text:, _meta: content }, _meta: { promptIndex: index, **meta })
+    update("user_message_chunk", content: { type: "text", text:, _meta: content },
+                                 _meta: { promptIndex: index, **meta })
   end
 
   def update(kind, at: 1, **fields)

@@ -10,13 +10,15 @@ class OpencodeTest < HomeTest
   SESSION_COLUMNS = "(id, directory, title, parent_id, time_created, time_updated)"
   FIRST = "CREATE TABLE session #{SESSION_COLUMNS}; CREATE TABLE message (id, session_id, time_created, data); " \
           "CREATE TABLE part (id, message_id, data);".freeze
-  SECOND = "CREATE TABLE session_v2 #{SESSION_COLUMNS}; CREATE TABLE session_message (id, session_id, type, seq, data);".freeze
+  SECOND = "CREATE TABLE session_v2 #{SESSION_COLUMNS}; " \
+           "CREATE TABLE session_message (id, session_id, type, seq, data);".freeze
 
   def test_version_1_orders_by_time_and_marks_failures
     tools = [tool("c1", status: "completed", output: "ok"), tool("c2", status: "error", error: "denied"),
              tool("c3", status: "running")]
     bookkeeping = %w[step-start patch snapshot agent retry].map { |type| { type: } }
-    build(FIRST, session("s1"), said("a", "assistant", [{ type: "reasoning", text: "Look" }, *tools, *bookkeeping], at: 2),
+    build(FIRST, session("s1"), said("a", "assistant", [{ type: "reasoning", text: "Look" }, *tools, *bookkeeping],
+                                     at: 2),
           said("b", "user", [text("Hello"), text("File body", synthetic: true), text("Unsent", ignored: true)]))
     log = healthy(:opencode)
 
@@ -84,9 +86,12 @@ class OpencodeTest < HomeTest
 
   def test_version_2_orders_by_seq_and_counts_compactions
     content = [{ type: "tool", id: "c1", name: "ls", state: { status: "completed", input: {}, content: [text("ok")] } },
-               { type: "tool", id: "c2", name: "ls", state: { status: "error", input: {}, error: { message: "denied" } } }]
-    build(SECOND, session("s1", table: "session_v2"), row(10, "assistant", content:, tokens: { input: 100 }, model: { id: "m" }),
-          row(2, "user", text: "Hello"), row(11, "synthetic", text: "Injected"), row(12, "idle"), row(13, "model-switched"),
+               { type: "tool", id: "c2", name: "ls",
+                 state: { status: "error", input: {}, error: { message: "denied" } } }]
+    build(SECOND, session("s1", table: "session_v2"),
+          row(10, "assistant", content:, tokens: { input: 100 }, model: { id: "m" }),
+          row(2, "user", text: "Hello"), row(11, "synthetic", text: "Injected"), row(12, "idle"),
+          row(13, "model-switched"),
           row(14, "compaction", status: "failed"), row(15, "compaction", status: "completed", tokens: { input: 20 }))
     log = healthy(:opencode)
 
@@ -97,14 +102,16 @@ class OpencodeTest < HomeTest
 
   def test_an_upgrade_leaves_each_session_once_in_its_newest_form
     build(FIRST, SECOND, session("s1"), spend("a", 100), session("s1", table: "session_v2"),
-          row(1, "assistant", content: [text("Newest")], tokens: { input: 100 }), session("s2"), spend("b", 20, of: "s2"))
+          row(1, "assistant", content: [text("Newest")], tokens: { input: 100 }), session("s2"),
+          spend("b", 20, of: "s2"))
     write_json("#{BASE}/storage/session/p/s1.json", { id: "s1" })
 
     assert_equal [%w[s1 s2], %w[Newest], 120], [ids(:opencode), texts(healthy(:opencode, "s1")), total_input]
   end
 
   def test_the_json_tree
-    write_json("#{BASE}/storage/session/p/s1.json", { directory: PROJECT, title: "Named", time: { created: millis(0) } })
+    write_json("#{BASE}/storage/session/p/s1.json",
+               { directory: PROJECT, title: "Named", time: { created: millis(0) } })
     write_json("#{BASE}/storage/session/p/s2.json", { parentID: "s1" })
     { "b" => ["user", 1], "a" => ["assistant", 2] }.each do |id, (role, at)|
       write_json("#{BASE}/storage/message/s1/#{id}.json", { role:, time: { created: millis(at) } })
@@ -123,7 +130,8 @@ class OpencodeTest < HomeTest
     write_json("#{root}/message/s1/a.json", { role: "user", time: { created: millis(1) } })
     write_json("#{root}/part/s1/a/p.json", text("Hello"))
     write_json("#{root}/message/s1/b.json", { role: "assistant", parts: [text("Done"), call],
-                                              metadata: { time: { created: millis(2) }, assistant: { tokens: { input: 100 } } } })
+                                              metadata: { time: { created: millis(2) },
+                                                          assistant: { tokens: { input: 100 } } } })
     log = healthy(:opencode)
 
     assert_equal [%w[Hello Done], [["c1", "ok", false]], 100], [texts(log), results(log), log.usage.input]
@@ -161,6 +169,7 @@ class OpencodeTest < HomeTest
   end
 
   def row(seq, type, **data)
-    insert("session_message", id: "m#{seq}", session_id: "s1", type:, seq:, data: { time: { created: millis(seq) }, **data })
+    insert("session_message", id: "m#{seq}", session_id: "s1", type:, seq:,
+                              data: { time: { created: millis(seq) }, **data })
   end
 end

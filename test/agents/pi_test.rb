@@ -26,7 +26,8 @@ class PiTest < HomeTest
   end
 
   def test_a_prompt_is_given_without_the_skill_or_file_that_it_named
-    typed = ["<skill name=\"review\" location=\"/a\">\nSteps\n</skill>\n\ncart.rb", "<file name=\"/a\">\nBody\n</file>\nFix it",
+    typed = ["<skill name=\"review\" location=\"/a\">\nSteps\n</skill>\n\ncart.rb",
+             "<file name=\"/a\">\nBody\n</file>\nFix it",
              "Parse <file>a</file>"]
     write_session(typed.map { |text| said(text, "user", text) })
 
@@ -34,7 +35,8 @@ class PiTest < HomeTest
   end
 
   def test_buckets_are_disjoint
-    usage = { input: 100, output: 30, cacheRead: 60, cacheWrite: 10, cacheWrite1h: 4, reasoning: 12, cost: { total: 0.5 } }
+    usage = { input: 100, output: 30, cacheRead: 60, cacheWrite: 10, cacheWrite1h: 4, reasoning: 12,
+              cost: { total: 0.5 } }
     write_session([said("1", "assistant", [], usage:)])
     spent = healthy(:pi).usage
 
@@ -42,7 +44,8 @@ class PiTest < HomeTest
   end
 
   def test_spending_outside_replies_counts
-    write_session([entry("1", "compaction", summary: "All", usage: { input: 1 }), entry("2", "branch_summary", usage: { input: 20 }),
+    write_session([entry("1", "compaction", summary: "All", usage: { input: 1 }),
+                   entry("2", "branch_summary", usage: { input: 20 }),
                    entry("3", "usage", usage: { input: 300 }), said("4", "toolResult", [], usage: { input: 4000 })])
     log = healthy(:pi)
 
@@ -66,7 +69,8 @@ class PiTest < HomeTest
   def test_a_fork_does_not_spend_what_is_older_than_its_header
     parent = write_session([spend("1", 100)])
     %w[a b].each do |id|
-      write_session([spend("1", 100), spend(id, 20).merge(timestamp: iso(70))], id:, timestamp: iso(60), parentSession: parent)
+      write_session([spend("1", 100), spend(id, 20).merge(timestamp: iso(70))], id:, timestamp: iso(60),
+                                                                                parentSession: parent)
     end
     assert_equal [20, nil, 140], [healthy(:pi, "a").usage.input, reader(:pi, "a").parent_id, total_input]
 
@@ -88,7 +92,8 @@ class PiTest < HomeTest
   end
 
   def test_every_place_that_sessions_can_be_in
-    { "agent/sessions/--p--" => "usual", "agent" => "stray", "setting" => "setting", "flat" => "flat" }.each do |folder, id|
+    { "agent/sessions/--p--" => "usual", "agent" => "stray", "setting" => "setting",
+      "flat" => "flat" }.each do |folder, id|
       write("#{folder}/2026-03-02T09-00-00-000Z_#{id}.jsonl", "")
     end
     write_json("agent/settings.json", { sessionDir: path("setting") })

@@ -10,7 +10,8 @@ class QwenTest < HomeTest
   def test_a_conversation_in_geminis_parts
     answer = { functionResponse: { id: "c1", name: "ls", response: { output: "denied" } } }
     write_chat([row("u1", "user", "Hello"), system_row("s1", "ui_telemetry", uiEvent: { input_token_count: 99 }),
-                row("a1", "assistant", { text: "Look", thought: true }, "Listing", { functionCall: { id: "c1", name: "ls", args: {} } }),
+                row("a1", "assistant", { text: "Look", thought: true }, "Listing",
+                    { functionCall: { id: "c1", name: "ls", args: {} } }),
                 row("t1", "tool_result", answer, toolCallResult: { status: "error" })])
     log = healthy(:qwen)
 
@@ -21,7 +22,8 @@ class QwenTest < HomeTest
 
   def test_only_what_a_person_typed_is_a_prompt
     injected = %w[notification cron goal_runtime].map { |subtype| row(subtype, "user", "Injected", subtype:) }
-    write_chat([*injected, row("u1", "user", "Typed", provenance: "real_user"), row("u2", "user", "No", provenance: "system"),
+    write_chat([*injected, row("u1", "user", "Typed", provenance: "real_user"),
+                row("u2", "user", "No", provenance: "system"),
                 row("u3", "user", "Mid-turn", subtype: "mid_turn_user_message")])
 
     assert_equal %w[Typed Mid-turn], prompts(healthy(:qwen))
@@ -65,7 +67,8 @@ class QwenTest < HomeTest
   def test_a_subagent_takes_its_model_and_title_from_the_file_beside_it
     write_chat([spend("a1", 100, model: "large")])
     write_lines("#{FOLDER}/subagents/s1/agent-x.jsonl", [row("u1", "user", "Task", isSidechain: true), spend("a2", 20)])
-    write_json("#{FOLDER}/subagents/s1/agent-x.meta.json", { description: "Search", persistedCliFlags: { model: "small" } })
+    write_json("#{FOLDER}/subagents/s1/agent-x.meta.json",
+               { description: "Search", persistedCliFlags: { model: "small" } })
     child, = healthy(:qwen).subagents
 
     assert_equal ["s1", "Search", [], nil], [child.parent_id, child.session.title, prompts(child), child.resume_command]

@@ -36,5 +36,9 @@ module Conversations
   def iso(seconds) = moment(seconds).iso8601(3)
   def millis(seconds) = (moment(seconds).to_r * 1000).to_i
 
-  def days_kept(agent) = sessions(agent).first.then { |kept| kept.expires_at && ((kept.expires_at - kept.updated_at) / 86_400) }
+  def days_kept(agent)
+    sessions(agent).first.then do |kept|
+      kept.expires_at && ((kept.expires_at - kept.updated_at) / 86_400)
+    end
+  end
 end
