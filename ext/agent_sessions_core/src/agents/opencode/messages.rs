@@ -23,7 +23,8 @@ pub fn needs_parts(message: Json, want: &Want) -> bool {
 /// Before replies had a `finish`, one could span several requests, and kept the counts of only the last.
 fn may_count_in_parts(message: Json) -> bool {
     let [role, tokens, finish] = message.pick(["role", "tokens", "finish"]);
-    !role.is("user") && !(tokens.is_object() && finish.exists())
+    let is_one_request = tokens.is_object() && finish.exists();
+    !role.is("user") && !is_one_request
 }
 
 /// Early versions counted the reasoning in the output too, which shows in the total.
