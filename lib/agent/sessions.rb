@@ -16,6 +16,7 @@ require_relative "sessions/session"
 require_relative "sessions/native"
 require_relative "sessions/catalog"
 require_relative "sessions/queries"
+require_relative "sessions/sharing"
 
 # The namespace that this gem shares with its siblings.
 module Agent
@@ -36,10 +37,12 @@ module Agent
       HomeResolver: "home_resolver", Location: "location", Match: "match", Node: "node", Period: "period",
       Progress: "progress", Readers: "readers", RoundTrip: "round_trip", Search: "search", Selection: "selection",
       Sqlite: "sqlite", Store: "store", Troubles: "troubles", UsageQuery: "usage_query",
-      UsageReport: "usage_report", VERIFIED_ON: "adapters", Workspace: "workspace"
+      UsageReport: "usage_report", VERIFIED_ON: "adapters", Workspace: "workspace",
+      Export: "export", PrivateFile: "private_file", Secret: "secret", SecretScan: "secret_scan"
     }.each { |name, file| autoload name, File.join(__dir__, "sessions", file) }
 
     extend Catalog
     extend Queries
+    extend Sharing
   end
 end

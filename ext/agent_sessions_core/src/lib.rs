@@ -5,6 +5,8 @@
 
 pub mod agents;
 pub mod context;
+pub mod detect;
+pub mod export;
 pub mod limits;
 pub mod model;
 pub mod os;

@@ -3,7 +3,9 @@
 require "optparse"
 
 %w[text terminal meter command filters long_list tool_text transcript].each { |name| require_relative "cli/#{name}" }
-%w[where list show search usage du doctor audit completions].each { |name| require_relative "cli/commands/#{name}" }
+%w[where list show search usage export secrets du doctor audit completions].each do |name|
+  require_relative "cli/commands/#{name}"
+end
 
 module Agent
   module Sessions
@@ -19,7 +21,8 @@ module Agent
       GROUP_COLUMN_MAX = 60
 
       # The commands, by name.
-      COMMANDS = [Commands::Where, Commands::List, Commands::Show, Commands::Search, Commands::Usage, Commands::Du,
+      COMMANDS = [Commands::Where, Commands::List, Commands::Show, Commands::Search, Commands::Usage,
+                  Commands::Export, Commands::Secrets, Commands::Du,
                   Commands::Doctor, Commands::Audit, Commands::Completions].to_h { [_1.word, _1] }.freeze
 
       # @param argv [Array<String>]

@@ -20,6 +20,9 @@ module Agent
     # A path needs the home directory, and +HOME+ is not absolute or the account has none.
     class HomeNotResolvable < Error; end
 
+    # The file for an export exists already, or cannot be written.
+    class OutputError < Error; end
+
     # {Queries#find} found no session.
     class SessionNotFound < Error; end
 

@@ -1,6 +1,8 @@
 //! Queries across sessions.
 
+mod export;
 mod search;
+mod secrets;
 mod subject;
 mod usage;
 
@@ -46,6 +48,8 @@ pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     progress.define_singleton_method("new", function!(Progress::default, 0))?;
     progress.define_method("start", method!(Progress::start, 1))?;
     progress.define_method("read", method!(Progress::read, 0))?;
+    export::define(ruby, native)?;
     search::define(ruby, native)?;
+    secrets::define(native)?;
     usage::define(native)
 }

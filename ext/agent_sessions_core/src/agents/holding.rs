@@ -6,7 +6,7 @@ use crate::model::Session;
 use crate::source::walk;
 
 /// A place where an agent keeps what was said or done.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Holding {
     /// JSON lines, a JSON document or plain text, possibly compressed.
     File(PathBuf),
@@ -32,7 +32,7 @@ impl Holding {
     /// Those of `paths` that exist, with a folder standing for every file in it.
     pub fn files(paths: impl IntoIterator<Item = PathBuf>) -> Vec<Self> {
         let expand = |path: PathBuf| {
-            if path.is_dir() { walk::files(&path) } else { Vec::from_iter(path.exists().then_some(path)) }
+            if path.is_dir() { own_files(&path) } else { Vec::from_iter(path.exists().then_some(path)) }
         };
         let mut seen = foldhash::HashSet::default();
         paths.into_iter().flat_map(expand).filter(|path| seen.insert(path.clone())).map(Self::File).collect()
@@ -46,4 +46,9 @@ impl Holding {
             params: params.iter().map(|param| (*param).to_owned()).collect(),
         }
     }
+}
+
+/// A link in a session's folder could lead to an agent's credentials.
+fn own_files(folder: &std::path::Path) -> Vec<PathBuf> {
+    walk::files(folder).into_iter().filter(|path| !path.is_symlink()).collect()
 }

@@ -12,6 +12,7 @@ mod holding;
 pub mod homes;
 mod opencode;
 mod pi;
+mod provenance;
 mod qwen;
 mod shared;
 
@@ -19,6 +20,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use holding::Holding;
+pub use provenance::Provenance;
 
 use crate::model::{Format, Session, Want, Warning};
 use crate::pass::{Pass, Reading};

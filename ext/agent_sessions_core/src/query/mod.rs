@@ -3,6 +3,7 @@
 mod ledger;
 mod matcher;
 pub mod search;
+pub mod secrets;
 pub mod spent;
 mod subject;
 mod sweep;

@@ -88,13 +88,18 @@ pub struct Troubles {
 
 impl Troubles {
     pub fn note(&mut self, subject: &Subject, warning: &Warning) {
+        self.note_for(&subject.uid(), warning);
+    }
+
+    /// `owner` is the uid of a session, or the name of an agent.
+    pub fn note_for(&mut self, owner: &str, warning: &Warning) {
         let unreadable = match warning.kind {
             WarningKind::Unreadable => true,
             WarningKind::Damaged | WarningKind::Unfinished => false,
             WarningKind::Unrecognized | WarningKind::Unresolved => return,
         };
         let warnings = Vec::from_iter(
-            (unreadable || self.warnings.len() < MAX_WARNINGS).then(|| format!("{}: {}", subject.uid(), warning.text)),
+            (unreadable || self.warnings.len() < MAX_WARNINGS).then(|| format!("{owner}: {}", warning.text)),
         );
         self.add(Self { damaged: u64::from(!unreadable), unreadable: u64::from(unreadable), warnings });
     }

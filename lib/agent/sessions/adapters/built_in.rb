@@ -97,9 +97,11 @@ module Agent
         # (see Enumeration#project_dir_name)
         def project_dir_name(path) = File.basename(File.dirname(path, native.project_folder_level))
 
+        # @api private
+        def native_store = @native_store ||= stock? ? native.locate(resolver.native) : declared_store
+
         private
 
-        def native_store = @native_store ||= stock? ? native.locate(resolver.native) : declared_store
         def declared_store = native.store_at(resolver.native, base_dir, layers.map(&:path))
 
         def layers = stock? ? @layers ||= native_store.layers.map { |config, path| location(config, path) } : super

@@ -1,0 +1,64 @@
+use agent_sessions_core::export::{self, Format, Options, Patterns, Rules, Selection};
+use magnus::value::ReprValue;
+use magnus::{Error, Module, Object, RHash, RModule, Ruby, Value, function, method};
+
+use super::{subject, troubles};
+use crate::convert::{Builder, from_ruby};
+use crate::cursor::Slot;
+use crate::{errors, gvl};
+
+#[magnus::wrap(class = "Agent::Sessions::Native::Export", free_immediately)]
+struct Export(Slot<export::Export>);
+
+impl Export {
+    fn new(ruby: &Ruby, subject: Value, settings: RHash) -> Result<Self, Error> {
+        let (subject, options) = (subject::one(ruby, subject)?, options(ruby, settings)?);
+        Ok(Self(Slot::new(gvl::release(ruby, |cx| export::Export::new(cx, &subject, &options))?)))
+    }
+
+    /// The next whole lines of output, possibly none; `nil` at the end.
+    fn step(ruby: &Ruby, export: &Self) -> Result<Option<String>, Error> {
+        export.0.with(ruby, |export| gvl::release(ruby, |cx| export.step(cx)))
+    }
+
+    /// Pairs of a kind and a count, and the troubles met.
+    fn outcome(ruby: &Ruby, export: &Self) -> Result<Option<Value>, Error> {
+        export.0.with(ruby, |export| {
+            let pair = |make: &Builder, (kind, count)| make.tuple([make.string(kind), make.size(count)]);
+            Builder::run(ruby, |make| {
+                make.tuple([
+                    make.array(export.counts(), |count: (&str, usize)| pair(make, count)),
+                    troubles(make, export.troubles()),
+                ])
+            })
+            .map(Some)
+        })
+    }
+
+    fn close(&self) {
+        self.0.close();
+    }
+}
+
+fn options(ruby: &Ruby, settings: RHash) -> Result<Options, Error> {
+    let value = |key: &str| settings.fetch::<_, Value>(ruby.sym_new(key));
+    let flag = |key: &str| value(key).map(ReprValue::to_bool);
+    let invalid = |error| errors::to_ruby(ruby, error);
+    let patterns = Patterns::new(&from_ruby::list(value("patterns")?, from_ruby::text)?).map_err(invalid)?;
+    Ok(Options {
+        format: Format::named(&from_ruby::text(value("format")?)?).map_err(invalid)?,
+        selection: Selection { thinking: flag("thinking")?, images: flag("images")?, context: flag("context")? },
+        rules: Rules { secrets: flag("redact")?, anonymize: flag("anonymize")?, patterns },
+        subagents: flag("subagents")?,
+        label: from_ruby::text(value("label")?)?,
+        home: from_ruby::optional_text(value("home")?)?,
+    })
+}
+
+pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {
+    let class = native.define_class("Export", ruby.class_object())?;
+    class.define_singleton_method("new", function!(Export::new, 2))?;
+    class.define_method("step", method!(Export::step, 0))?;
+    class.define_method("outcome", method!(Export::outcome, 0))?;
+    class.define_method("close", method!(Export::close, 0))
+}

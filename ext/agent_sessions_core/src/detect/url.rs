@@ -1,0 +1,64 @@
+//! Credentials before a host: `scheme://user:password@host`, and `curl -u user:password`.
+
+use std::ops::Range;
+
+use super::{Finding, PASSWORD, URL_PASSWORD, after, before, leading, shape, value};
+
+pub const ANCHOR: &str = "://";
+pub const LOGIN_FLAGS: [&str; 2] = [" -u ", " --user "];
+
+const LONGEST_LOGIN: usize = 512;
+
+pub fn find(text: &[u8], anchor: Range<usize>) -> Option<Finding> {
+    let address = leading(after(text, anchor.end), LONGEST_LOGIN, is_address);
+    let first_at = memchr::memchr(b'@', address)?;
+    // People leave `@` unescaped in passwords, so the last one before the path ends the login.
+    let rest = leading(after(address, first_at), usize::MAX, |byte| !b"/?,".contains(&byte));
+    let at = first_at + memchr::memrchr(b'@', rest)?;
+    let (login, host) = (before(address, at), after(address, at + 1));
+
+    let user = leading(login, usize::MAX, |byte| byte != b':');
+    if user.iter().any(|byte| b"/?#[".contains(byte)) || host.is_empty() || host.starts_with(b"sha256:") {
+        return None;
+    }
+    let password = after(login, user.len() + 1);
+    let range = if is_token(user, host) && shape::wordiness(password) >= 80 {
+        0..user.len()
+    } else if is_password(password) {
+        user.len() + 1..at
+    } else {
+        return None;
+    };
+    Some(Finding { kind: URL_PASSWORD, range: anchor.end + range.start..anchor.end + range.end })
+}
+
+pub fn find_login_flag(text: &[u8], anchor: Range<usize>) -> Option<Finding> {
+    // Other programs use the same flag for `user:group`.
+    let command = super::trailing(before(text, anchor.start), 400, |byte| !b"|;".contains(&byte));
+    memchr::memmem::find(command, b"curl")?;
+    let start = anchor.end + leading(after(text, anchor.end), 1, |byte| b"\"'".contains(&byte)).len();
+    let login = leading(after(text, start), LONGEST_LOGIN, is_address);
+    let password = memchr::memchr(b':', login)? + 1;
+    is_password(after(login, password))
+        .then(|| Finding { kind: PASSWORD, range: start + password..start + login.len() })
+}
+
+fn is_address(byte: u8) -> bool {
+    byte > b' ' && !b"\"'`<>\\".contains(&byte)
+}
+
+fn is_password(text: &[u8]) -> bool {
+    let port = leading(text, 6, |byte| byte.is_ascii_digit()).len();
+    let is_port = matches!(text.get(port), Some(b'/' | b'?' | b'#' | b',' | b')' | b']')) && port > 0;
+    let is_path = text.starts_with(b"/") || (text.contains(&b'/') && shape::wordiness(text) >= 60);
+    text.len() >= 4 && !is_port && !is_path && !value::is_stand_in(text) && !value::is_stock(text)
+}
+
+/// Git hosts take a token in place of the user. The one in a Sentry address is public.
+fn is_token(user: &[u8], host: &[u8]) -> bool {
+    user.len() >= 20
+        && user.iter().all(u8::is_ascii_alphanumeric)
+        && shape::is_generated(user)
+        && !shape::is_placeholder(user)
+        && !super::contains(host, "sentry")
+}

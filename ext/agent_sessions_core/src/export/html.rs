@@ -1,0 +1,115 @@
+//! The HTML format: one page with no script, whose policy forbids every request.
+
+use super::blocks::{Block, Markup};
+use super::prose::push_html;
+use super::tool_input::ToolInput;
+use crate::model::{Image, Part};
+
+const HEAD: &str = r#"<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'">
+<meta http-equiv="x-dns-prefetch-control" content="off">
+<meta name="referrer" content="no-referrer">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+"#;
+const STYLE: &str = include_str!("page.css");
+
+#[derive(Default)]
+pub struct Html {
+    in_turn: bool,
+}
+
+impl Markup for Html {
+    fn write(&mut self, block: Block, out: &mut String) {
+        if matches!(block, Block::Session { .. } | Block::Turn { .. } | Block::End) && std::mem::take(&mut self.in_turn)
+        {
+            out.push_str("</section>\n");
+        }
+        match block {
+            Block::Session { title, facts, is_subagent } => header(out, title, facts, is_subagent),
+            Block::Turn { speaker, details } => {
+                self.in_turn = true;
+                out.extend(["<section class=\"turn ", &speaker.name().to_lowercase(), "\">\n<h2>", speaker.name()]);
+                element(out, " <small>", details, "</small></h2>\n");
+            }
+            Block::Prose(text) => prose(out, text),
+            Block::Thinking(text) => {
+                out.push_str("<details class=\"aside\"><summary><b>Thinking</b></summary>\n");
+                prose(out, text);
+                out.push_str("</details>\n");
+            }
+            Block::Context(text) => {
+                out.push_str("<details class=\"aside\"><summary><b>Context</b></summary>\n");
+                preformatted(out, text);
+                out.push_str("</details>\n");
+            }
+            Block::Image(image) => picture(out, image),
+            Block::Tool { name, input, result } => tool(out, name, input, result),
+            Block::End => out.push_str("</main>\n</body>\n</html>\n"),
+        }
+    }
+}
+
+fn header(out: &mut String, title: &str, facts: &[(&str, String)], is_subagent: bool) {
+    if is_subagent {
+        out.push_str("<header class=\"subagent\">\n<p>Subagent</p>\n");
+    } else {
+        out.push_str(HEAD);
+        element(out, "<title>", title, "</title>\n");
+        out.extend(["<style>\n", STYLE, "</style>\n</head>\n<body>\n<main>\n<header>\n"]);
+    }
+    element(out, "<h1>", title, "</h1>\n<dl>\n");
+    for (name, value) in facts {
+        element(out, "<div><dt>", name, "</dt>");
+        element(out, "<dd>", value, "</dd></div>\n");
+    }
+    out.push_str("</dl>\n</header>\n");
+}
+
+fn tool(out: &mut String, name: &str, input: &ToolInput, result: Option<&Part>) {
+    element(out, "<details class=\"tool\"><summary><b>", name, "</b> ");
+    element(out, "<span>", &input.summary, "</span>");
+    if result.is_some_and(|result| result.failed) {
+        out.push_str(" <mark>failed</mark>");
+    }
+    out.push_str("</summary>\n");
+    for section in &input.sections {
+        element(out, "<p class=\"label\">", section.name.as_deref().unwrap_or("Input"), "</p>\n");
+        preformatted(out, &section.text);
+    }
+    if let Some(result) = result {
+        out.push_str("<p class=\"label\">Result</p>\n");
+        preformatted(out, result.text.as_deref().unwrap_or_default());
+        result.images.iter().for_each(|image| picture(out, image));
+    }
+    out.push_str("</details>\n");
+}
+
+fn prose(out: &mut String, text: &str) {
+    out.push_str("<div class=\"prose\">\n");
+    push_html(out, text);
+    out.push_str("</div>\n");
+}
+
+fn picture(out: &mut String, image: &Image) {
+    if image.base64.is_empty() {
+        out.push_str("<p class=\"omitted\">[image]</p>\n");
+    } else {
+        out.extend(["<img alt=\"image\" src=\"data:", &image.media_type, ";base64,", &image.base64, "\">\n"]);
+    }
+}
+
+fn preformatted(out: &mut String, text: &str) {
+    // Browsers drop a line break right after the tag, so the text's own first one is kept.
+    element(out, "<pre>\n", text, "</pre>\n");
+}
+
+fn element(out: &mut String, open: &str, text: &str, close: &str) {
+    out.push_str(open);
+    // Writing to a string cannot fail.
+    let _ = pulldown_cmark_escape::escape_html_body_text(&mut *out, text);
+    out.push_str(close);
+}

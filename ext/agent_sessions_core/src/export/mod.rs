@@ -1,0 +1,194 @@
+//! One session out, as Markdown, HTML or JSON.
+
+mod blocks;
+mod html;
+mod markdown;
+mod printable;
+mod prose;
+mod redact;
+mod rows;
+mod selection;
+mod tool_input;
+mod transcript;
+
+use std::borrow::Cow;
+
+use self::blocks::Blocks;
+pub use self::redact::{Patterns, Rules};
+pub use self::selection::Selection;
+use self::transcript::Transcript;
+use crate::model::{Fact, Message, Timestamp, Want};
+use crate::pass::Reading;
+use crate::query::{Subject, Troubles};
+use crate::{Cancelled, Context, Error};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Markdown,
+    Html,
+    Json,
+    Jsonl,
+}
+
+impl Format {
+    pub fn named(name: &str) -> Result<Self, Error> {
+        match name {
+            "markdown" => Ok(Self::Markdown),
+            "html" => Ok(Self::Html),
+            "json" => Ok(Self::Json),
+            "jsonl" => Ok(Self::Jsonl),
+            _ => Err(Error::InvalidArgument(format!("unknown format {name:?} (use markdown, html, json or jsonl)"))),
+        }
+    }
+
+    fn renderer(self) -> Box<dyn Renderer> {
+        match self {
+            Self::Markdown => Box::new(Blocks::new(markdown::Markdown)),
+            Self::Html => Box::new(Blocks::new(html::Html::default())),
+            Self::Json => Box::new(rows::Rows::array()),
+            Self::Jsonl => Box::new(rows::Rows::lines()),
+        }
+    }
+}
+
+/// What is said about a session before its messages. The first is the export's own, the rest its subagents.
+#[derive(Debug, Clone, Default)]
+struct Heading {
+    agent: String,
+    label: String,
+    id: String,
+    parent_id: Option<String>,
+    title: Option<String>,
+    project: Option<String>,
+    started_at: Option<Timestamp>,
+    /// Where the session is stored. Never written, but it may name the user.
+    path: String,
+}
+
+impl Heading {
+    fn of(cx: &Context, subject: &Subject, label: &str) -> Result<Self, Cancelled> {
+        Ok(Self {
+            agent: subject.agent.to_string(),
+            label: label.to_owned(),
+            id: subject.session.id_text().into_owned(),
+            parent_id: subject.parent_id(cx)?,
+            title: subject.title(cx)?,
+            project: subject.project(cx)?,
+            started_at: subject.session.started_at,
+            path: subject.session.path.to_string_lossy().into_owned(),
+        })
+    }
+}
+
+/// Writes text that has already been redacted.
+trait Renderer: Send {
+    fn session(&mut self, heading: &Heading, out: &mut String);
+    fn message(&mut self, message: Message, out: &mut String);
+    fn finish(&mut self, out: &mut String);
+}
+
+pub struct Options {
+    pub format: Format,
+    pub selection: Selection,
+    pub rules: Rules,
+    pub subagents: bool,
+    /// What the agent is called.
+    pub label: String,
+    /// The home folder that the store is in.
+    pub home: Option<String>,
+}
+
+/// An export under way. It is taken a step at a time, so no more than a batch is ever in memory.
+pub struct Export {
+    transcript: Transcript,
+    sessions: Vec<(Subject, Heading)>,
+    /// The index of the session to open next.
+    next: usize,
+    reading: Option<Reading>,
+    is_finished: bool,
+    troubles: Troubles,
+}
+
+impl Export {
+    pub fn new(cx: &Context, subject: &Subject, options: &Options) -> Result<Self, Cancelled> {
+        let mut sessions: Vec<(Subject, Heading)> = Vec::new();
+        let mut pending = vec![subject.clone()];
+        while let Some(subject) = pending.pop() {
+            // A damaged store can make a session its own descendant.
+            let is_same = |(known, _): &(Subject, Heading)| {
+                (&known.session.id, &known.session.path) == (&subject.session.id, &subject.session.path)
+            };
+            if sessions.iter().any(is_same) {
+                continue;
+            }
+            if options.subagents {
+                pending.extend(subject.subagents(cx)?.into_iter().rev());
+            }
+            let heading = Heading::of(cx, &subject, &options.label)?;
+            sessions.push((subject, heading));
+        }
+        let transcript =
+            Transcript::new(options.format, options.selection, options.rules.clone(), options.home.as_deref());
+        Ok(Self { transcript, sessions, next: 0, reading: None, is_finished: false, troubles: Troubles::default() })
+    }
+
+    /// The next whole lines of output, possibly none; `None` at the end. After [`Cancelled`] it can be called again.
+    pub fn step(&mut self, cx: &Context) -> Result<Option<String>, Cancelled> {
+        let mut out = String::new();
+        if let Some(reading) = &mut self.reading {
+            let facts = reading.next_batch(cx)?.unwrap_or_default();
+            let is_over = reading.is_finished();
+            facts.into_iter().for_each(|fact| self.take(fact, &mut out));
+            self.reading.take_if(|_| is_over || self.transcript.has_caught_up());
+        } else if let Some((subject, heading)) = self.sessions.get(self.next) {
+            let want = Want { images: !self.transcript.is_surveying(), ..Want::messages() };
+            self.reading = Some(subject.read(cx, &want)?);
+            self.transcript.session(heading, &mut out);
+            self.next += 1;
+        } else if self.transcript.is_surveying() {
+            self.transcript.start_writing();
+            (self.next, self.troubles) = (0, Troubles::default());
+        } else if std::mem::replace(&mut self.is_finished, true) {
+            return Ok(None);
+        } else {
+            self.transcript.finish(&mut out);
+        }
+        Ok(Some(out))
+    }
+
+    /// How many distinct values of each kind have been hidden.
+    pub fn counts(&self) -> Vec<(&'static str, usize)> {
+        self.transcript.counts()
+    }
+
+    pub fn troubles(&self) -> &Troubles {
+        &self.troubles
+    }
+
+    fn take(&mut self, fact: Fact, out: &mut String) {
+        match (fact, self.sessions.get(self.next - 1)) {
+            (Fact::Message(message), _) => self.transcript.message(message, out),
+            (Fact::Warning(warning), Some((subject, _))) => self.troubles.note(subject, &warning),
+            _ => {}
+        }
+    }
+}
+
+fn replace(text: &mut String, change: impl for<'a> FnOnce(&'a str) -> Cow<'a, str>) {
+    if let Cow::Owned(changed) = change(text) {
+        *text = changed;
+    }
+}
+
+/// The start of `text` without its line breaks. Only ever applied after redaction.
+fn one_line(text: &str, characters: usize) -> String {
+    let text = printable::printable(text);
+    let mut spaced = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
+    let line: String = spaced.by_ref().take(characters).collect();
+    if spaced.next().is_some() { line + "…" } else { line }
+}
+
+/// In UTC, so that an export does not depend on where it was made.
+fn utc(at: Option<Timestamp>, format: &str) -> Option<String> {
+    Some(at?.instant()?.strftime(format).to_string())
+}

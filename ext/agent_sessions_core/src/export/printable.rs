@@ -1,0 +1,54 @@
+//! Text that does nothing to a terminal.
+
+use std::borrow::Cow;
+
+use crate::detect::terminal;
+
+/// Longer than any window title or hyperlink.
+const LONGEST_COMMAND: usize = 2048;
+
+/// Drops terminal codes and shows any other control character as its symbol.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    // 0xc2 begins the control characters beyond ASCII, and a few that are harmless.
+    let suspect = |byte: u8| (byte < b' ' && byte != b'\n' && byte != b'\t') || byte == 0x7f || byte == 0xc2;
+    if !text.bytes().fold(false, |any, byte| any | suspect(byte)) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::with_capacity(text.len());
+    let mut characters = text.chars();
+    while let Some(character) = characters.next() {
+        let rest = characters.as_str();
+        if let Some(rest) = (character == '\x1b').then(|| after_code(rest)).flatten() {
+            characters = rest.chars();
+            continue;
+        }
+        match character {
+            '\r' if rest.starts_with('\n') => {}
+            '\r' => shown.push('\n'),
+            '\n' | '\t' => shown.push(character),
+            '\0'..='\x1f' => shown.extend(char::from_u32(u32::from('␀') + u32::from(character))),
+            _ if character.is_control() => shown.push(char::REPLACEMENT_CHARACTER),
+            _ => shown.push(character),
+        }
+    }
+    Cow::Owned(shown)
+}
+
+fn after_code(text: &str) -> Option<&str> {
+    let Some(command) = text.strip_prefix(']') else {
+        return text.get(terminal::code_length(text.as_bytes())?..);
+    };
+    let end = command.get(command.bytes().take(LONGEST_COMMAND).position(|byte| byte < b' ')?..)?;
+    end.strip_prefix('\x07').or_else(|| end.strip_prefix("\x1b\\"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn drops_codes_and_shows_other_controls() {
+        assert_eq!(printable("\x1b[1;31mred\x1b[0m\x1b]0;title\x07\x1b]8;;x\x1b\\ £"), "red £");
+        assert_eq!(printable("a\r\nb\rc\0\x1bc\u{9b}\x1b]open"), "a\nb\nc␀␛c\u{fffd}␛]open");
+    }
+}

@@ -1,0 +1,54 @@
+//! Finds secrets that are already known, where no rule would recognise them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound::{Excluded, Included, Unbounded};
+
+use aho_corasick::{AhoCorasick, MatchKind};
+
+use super::Span;
+use super::placeholders::Label;
+use crate::detect::{Decoded, TELLING_START, UNMISTAKABLE};
+
+#[derive(Default)]
+pub struct Spellings(BTreeMap<Vec<u8>, Label>);
+
+impl Spellings {
+    pub fn add(&mut self, spellings: Vec<Vec<u8>>, label: Label) {
+        for spelling in spellings.into_iter().filter(|spelling| spelling.len() >= UNMISTAKABLE) {
+            self.0.entry(spelling).or_insert(label);
+        }
+    }
+
+    pub fn compile(self) -> Known {
+        let heads: BTreeSet<&[u8]> =
+            self.0.keys().map(|secret| secret.get(..TELLING_START).unwrap_or(secret)).collect();
+        let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&heads).ok();
+        Known { heads: if heads.is_empty() { None } else { build() }, spellings: self.0 }
+    }
+}
+
+pub struct Known {
+    heads: Option<AhoCorasick>,
+    spellings: BTreeMap<Vec<u8>, Label>,
+}
+
+impl Known {
+    pub fn find(&self, decoded: &Decoded, spans: &mut Vec<Span>) {
+        for head in self.heads.iter().flat_map(|heads| heads.find_iter(decoded.bytes())) {
+            let rest = decoded.slice(head.start()..decoded.bytes().len());
+            let exact = self.spellings.get(decoded.slice(head.range())).map(|&label| (head.len(), label));
+            if let Some((length, label)) = self.longest_start(rest).or(exact) {
+                spans.push(Span { range: decoded.source_range(head.start()..head.start() + length), label });
+            }
+        }
+    }
+
+    /// The secret that shares the longest start with `text` is next to it in sorted order.
+    fn longest_start(&self, text: &[u8]) -> Option<(usize, Label)> {
+        let above = self.spellings.range::<[u8], _>((Excluded(text), Unbounded)).next();
+        let below = self.spellings.range::<[u8], _>((Unbounded, Included(text))).next_back();
+        let shared = |secret: &[u8]| secret.iter().zip(text).take_while(|(ours, theirs)| ours == theirs).count();
+        let neighbours = above.into_iter().chain(below).map(|(secret, &label)| (shared(secret), label));
+        neighbours.filter(|&(length, _)| length >= TELLING_START).max_by_key(|&(length, _)| length)
+    }
+}

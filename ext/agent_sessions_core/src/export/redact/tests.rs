@@ -1,0 +1,126 @@
+use super::*;
+use crate::detect::fake::Faker;
+
+fn redactor(rules: Rules, project: &str, texts: &[&str]) -> Redactor {
+    let mut survey = Survey::new(rules);
+    survey.read_own_path(project);
+    texts.iter().for_each(|text| survey.read(text));
+    survey.finish()
+}
+
+fn redacted(texts: &[&str]) -> Vec<String> {
+    let mut redactor = redactor(Rules { secrets: true, ..Rules::default() }, "", texts);
+    texts.iter().map(|text| redactor.text(text).into_owned()).collect()
+}
+
+fn anonymized(project: &str, text: &str) -> String {
+    redactor(Rules { anonymize: true, ..Rules::default() }, project, &[text]).text(text).into_owned()
+}
+
+fn with_pattern(pattern: &str) -> Redactor {
+    let patterns = Patterns::new(&[pattern.to_owned()]).unwrap();
+    redactor(Rules { patterns, ..Rules::default() }, "", &[])
+}
+
+#[test]
+fn one_secret_has_one_placeholder() {
+    let mut faker = Faker::new(1);
+    let (first, second) = (faker.text("ghp_{a36}"), faker.text("ghp_{a36}"));
+    assert_eq!(
+        redacted(&[&format!("{first} {second}"), &format!(r#"{{"a":"x\n{first}\n"}}"#)]),
+        ["[REDACTED:github-token:1] [REDACTED:github-token:2]", r#"{"a":"x\n[REDACTED:github-token:1]\n"}"#]
+    );
+}
+
+#[test]
+fn a_secret_is_removed_from_earlier_text() {
+    let password = Faker::new(2).text("{a6}{d2}");
+    assert_eq!(
+        redacted(&[&format!("mysql -p{password}"), &format!("DB_PASSWORD={password}")]),
+        ["mysql -p[REDACTED:password:1]", "DB_PASSWORD=[REDACTED:password:1]"]
+    );
+}
+
+#[test]
+fn a_short_secret_is_removed_only_where_it_is_recognised() {
+    let password = Faker::new(3).text("{a5}{d2}");
+    assert_eq!(
+        redacted(&[&format!("DB_PASSWORD={password} {password}")]),
+        [format!("DB_PASSWORD=[REDACTED:password:1] {password}")]
+    );
+}
+
+#[test]
+fn other_spellings_of_a_secret_are_removed() {
+    let mut faker = Faker::new(4);
+    let (token, password, key) = (faker.text("ghp_{a36}"), faker.text("{a9}"), faker.private_key());
+    let whole = format!("{token} ftp://a:{password}%21@host {key}");
+    let pieces = format!("{}… {password}! {}", &token[..25], key.lines().nth(3).unwrap());
+    assert_eq!(
+        redacted(&[&pieces, &whole])[0],
+        "[REDACTED:github-token:1]… [REDACTED:url-password:1] [REDACTED:private-key:1]"
+    );
+}
+
+#[test]
+fn counts_distinct_values_by_kind() {
+    let mut faker = Faker::new(5);
+    let text = faker.text("npm_{a36} ghp_{a36} ghp_{a36} ").repeat(2);
+    let mut redactor = redactor(Rules { secrets: true, ..Rules::default() }, "", &[&text]);
+    redactor.text(&text);
+    assert_eq!(redactor.counts(), [("github-token", 2), ("npm-token", 1)]);
+}
+
+#[test]
+fn a_pattern_stays_inside_its_json_string() {
+    assert_eq!(
+        with_pattern("acme.*").json(r#"{"a":"x acme \"y\"\nz","b":1}"#),
+        r#"{"a":"x [REDACTED:custom:1]\nz","b":1}"#
+    );
+}
+
+#[test]
+fn a_pattern_matches_a_windows_path() {
+    let mut redactor = with_pattern(r"D:\\team");
+    assert_eq!(redactor.text(r"in D:\team\a"), r"in [REDACTED:custom:1]\a");
+    assert_eq!(redactor.json(r#"["D:\\team\\a"]"#), r#"["[REDACTED:custom:1]\\a"]"#);
+}
+
+#[test]
+fn hides_the_home_folder_and_its_owner() {
+    for (text, expected) in [
+        ("/Users/t.oak/a:/Users/t.oak:/Users/t.oak.", "~/a:~:~."),
+        (r"x\n/Users/t.oak/a file:///Users/t.oak/a", r"x\n~/a file://~/a"),
+        (r"C:\\Users\\t.oak\\a C:\Users\t.oak", r"~\\a ~"),
+        ("projects/-Users-t-oak-shop %2FUsers%2Ft.oak%2Fa", "projects/-Users-[USER]-shop %2FUsers%2F[USER]%2Fa"),
+        ("-rw-r--r--@ 1 t.oak  staff 12 a", "-rw-r--r--@ 1 [USER]  staff 12 a"),
+        ("by T.Oak, not t.oakley", "by [USER], not t.oakley"),
+        ("/home/elm/a and an elm", "/home/[USER]/a and an elm"),
+    ] {
+        assert_eq!(anonymized("/Users/t.oak/shop", text), expected);
+    }
+}
+
+#[test]
+fn hides_a_name_that_is_a_word_only_where_it_is_a_name() {
+    assert_eq!(
+        anonymized(
+            "/home/dev/shop",
+            "npm run dev >/dev/null\ndrwxr-xr-x 2 dev dev 4096 -home-dev-shop\ndev@box:/home/dev$"
+        ),
+        "npm run dev >/dev/null\ndrwxr-xr-x 2 [USER] [USER] 4096 -home-[USER]-shop\n[USER]@box:~$"
+    );
+}
+
+#[test]
+fn takes_the_name_from_the_text_when_the_project_has_none() {
+    assert_eq!(anonymized("/srv/shop", "elm owns /home/elm/.ssh"), "[USER] owns ~/.ssh");
+}
+
+#[test]
+fn hides_addresses() {
+    assert_eq!(
+        anonymized("", r"a\nfirst+tag@mail.example.org git@host.test logo@2x.png rails@7.1.0"),
+        r"a\n[REDACTED:email:1] git@host.test logo@2x.png rails@7.1.0"
+    );
+}

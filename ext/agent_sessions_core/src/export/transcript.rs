@@ -1,0 +1,138 @@
+//! Takes the same sessions and messages twice: to survey them for what to hide, then to write them.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+
+use super::redact::{Redactor, Rules, Survey};
+use super::{Format, Heading, Renderer, Selection, one_line, replace};
+use crate::model::{Message, PartKind};
+
+const TITLE_CHARACTERS: usize = 100;
+
+enum Stage {
+    Surveying(Survey),
+    Writing(Redactor),
+}
+
+pub struct Transcript {
+    stage: Stage,
+    selection: Selection,
+    renderer: Box<dyn Renderer>,
+    /// How many messages of each session were surveyed. A live log may have grown since.
+    surveyed: VecDeque<usize>,
+    remaining: usize,
+}
+
+impl Transcript {
+    pub fn new(format: Format, selection: Selection, rules: Rules, home: Option<&str>) -> Self {
+        let needs_survey = rules.need_survey();
+        let mut survey = Survey::new(rules);
+        home.into_iter().for_each(|home| survey.read_home(home));
+        let stage = if needs_survey { Stage::Surveying(survey) } else { Stage::Writing(survey.finish()) };
+        Self { stage, selection, renderer: format.renderer(), surveyed: VecDeque::new(), remaining: 0 }
+    }
+
+    pub fn is_surveying(&self) -> bool {
+        matches!(self.stage, Stage::Surveying(_))
+    }
+
+    pub fn start_writing(&mut self) {
+        if let Stage::Surveying(survey) = &mut self.stage {
+            self.stage = Stage::Writing(std::mem::take(survey).finish());
+        }
+    }
+
+    pub(super) fn session(&mut self, heading: &Heading, out: &mut String) {
+        match &mut self.stage {
+            Stage::Surveying(survey) => {
+                self.surveyed.push_back(0);
+                heading.project.iter().chain([&heading.path]).for_each(|path| survey.read_own_path(path));
+                heading.title.iter().chain(&heading.project).for_each(|text| survey.read(text));
+            }
+            Stage::Writing(redactor) => {
+                self.remaining = self.surveyed.pop_front().unwrap_or(usize::MAX);
+                let mut heading = heading.clone();
+                let optional = [&mut heading.title, &mut heading.project, &mut heading.parent_id];
+                for text in optional.into_iter().flatten().chain([&mut heading.id]) {
+                    replace(text, |text| redactor.text(text));
+                }
+                heading.title = heading.title.map(|title| one_line(&title, TITLE_CHARACTERS));
+                self.renderer.session(&heading, out);
+            }
+        }
+    }
+
+    /// Whether the current session has been written as far as it was surveyed.
+    pub fn has_caught_up(&self) -> bool {
+        !self.is_surveying() && self.remaining == 0
+    }
+
+    pub fn message(&mut self, mut message: Message, out: &mut String) {
+        match &mut self.stage {
+            Stage::Surveying(survey) => {
+                self.surveyed.back_mut().into_iter().for_each(|count| *count += 1);
+                // Parts that are left out can still give away a secret that the others only repeat.
+                message.parts.iter().filter_map(|part| part.text.as_deref()).for_each(|text| survey.read(text));
+            }
+            Stage::Writing(_) if self.remaining == 0 => {}
+            Stage::Writing(redactor) => {
+                self.remaining -= 1;
+                self.selection.apply(&mut message);
+                if !message.parts.is_empty() {
+                    redact(&mut message, redactor);
+                    self.renderer.message(message, out);
+                }
+            }
+        }
+    }
+
+    pub fn finish(&mut self, out: &mut String) {
+        self.renderer.finish(out);
+    }
+
+    pub fn counts(&self) -> Vec<(&'static str, usize)> {
+        match &self.stage {
+            Stage::Surveying(_) => Vec::new(),
+            Stage::Writing(redactor) => redactor.counts(),
+        }
+    }
+}
+
+fn redact(message: &mut Message, redactor: &mut Redactor) {
+    if let Some(Cow::Owned(model)) = message.model.as_deref().map(|model| redactor.text(model)) {
+        message.model = Some(model.into());
+    }
+    for part in &mut message.parts {
+        let is_tool = matches!(part.kind, PartKind::ToolUse | PartKind::ToolResult);
+        for text in [&mut part.name, &mut part.call_id, &mut part.text].into_iter().flatten() {
+            replace(text, |text| if is_tool { redactor.json(text) } else { redactor.text(text) });
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Part, Role};
+
+    fn prompt(text: &str) -> Message {
+        Message::new(Role::User, None, vec![Part::text(text.to_owned())])
+    }
+
+    #[test]
+    fn writing_stops_where_the_survey_did_and_still_runs_the_rules() {
+        let token = crate::detect::fake::Faker::new(1).text("ghp_{a36}");
+        let rules = Rules { secrets: true, ..Rules::default() };
+        let mut transcript = Transcript::new(Format::Markdown, Selection::default(), rules, None);
+        let mut out = String::new();
+        transcript.session(&Heading::default(), &mut out);
+        transcript.message(prompt("surveyed"), &mut out);
+        assert_eq!(out, "");
+
+        transcript.start_writing();
+        transcript.session(&Heading::default(), &mut out);
+        transcript.message(prompt(&format!("rewritten {token}")), &mut out);
+        transcript.message(prompt("appended"), &mut out);
+        assert!(out.ends_with("\nrewritten [REDACTED:github-token:1]\n"), "{out}");
+    }
+}

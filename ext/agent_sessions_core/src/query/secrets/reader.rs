@@ -1,0 +1,220 @@
+//! Scans one holding: a file a piece at a time, or the rows of a table.
+
+use std::io;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Mutex;
+
+use memchr::{memchr, memchr_iter, memrchr};
+
+use super::sightings::{Position, Sessions, Sighting, Sightings};
+use crate::agents::{Holding, Provenance};
+use crate::context::lock;
+use crate::detect::{self, Decoded};
+use crate::limits::MAX_RECORD_BYTES;
+use crate::model::{Warning, WarningKind};
+use crate::source::lines::{Lines, Piece};
+use crate::source::{file, sqlite};
+use crate::{Cancelled, Context, Error};
+
+/// Small enough to still be in the processor's cache when it has been decoded.
+const PIECE_BYTES: usize = 128 * 1024;
+const BYTES_PER_THREAD: u64 = 1024 * 1024;
+/// How far up from a file the name of a folder still says what it holds.
+const TELLING_LEVELS: usize = 3;
+
+pub struct Reader<'a> {
+    sessions: &'a Sessions,
+    decoded: Decoded,
+}
+
+/// An open file, which the threads take turns to cut pieces from.
+struct Feed {
+    lines: Lines,
+    piece_bytes: usize,
+    /// The number of the first line of each piece so far, and of the next.
+    first_lines: Vec<u64>,
+    warnings: Vec<Warning>,
+    failure: Option<io::Error>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(sessions: &'a Sessions) -> Self {
+        Self { sessions, decoded: Decoded::default() }
+    }
+
+    pub fn read(&mut self, cx: &Context, holding: &Holding) -> Result<Sightings, Cancelled> {
+        let (path, result) = match holding {
+            Holding::File(path) => (path, self.read_file(cx, path)),
+            Holding::Rows { database, table, sql, params } => {
+                (database, self.read_rows(cx, database, table, sql, params))
+            }
+        };
+        let sightings = match result {
+            Ok(sightings) => sightings,
+            Err(error) => {
+                let text = match error.unless_cancelled()? {
+                    Error::UnreadableStore { path, cause } => file::unreadable(&path, &cause),
+                    other => other.to_string(),
+                };
+                Sightings { warnings: vec![Warning { kind: WarningKind::Unreadable, text }], ..Sightings::default() }
+            }
+        };
+        Ok(Sightings { path: path.clone(), ..sightings })
+    }
+
+    fn read_file(&self, cx: &Context, path: &Path) -> Result<Sightings, Error> {
+        let lines = Lines::open(path)
+            .map_err(|error| Error::UnreadableStore { path: path.to_owned(), cause: file::cause(&error) })?;
+        let threads = (lines.size() / BYTES_PER_THREAD) as usize;
+        let piece_bytes = cx.piece_bytes.unwrap_or(PIECE_BYTES);
+        let feed = Mutex::new(Feed { lines, piece_bytes, first_lines: vec![1], warnings: Vec::new(), failure: None });
+        let names: Vec<&[u8]> = path.iter().rev().take(TELLING_LEVELS).map(|name| name.as_encoded_bytes()).collect();
+        let shares = cx.spread(threads, |cx| {
+            let (mut reader, mut sightings) = (Reader::new(self.sessions), Sightings::default());
+            let (mut piece, mut joined) = (Piece::default(), Vec::new());
+            while let Some(order) = { lock(&feed).cut(&mut piece, &mut joined, path) } {
+                cx.check()?;
+                let bytes = if joined.is_empty() { piece.bytes() } else { &joined };
+                reader.scan(bytes, &names, |line| Position::Line(order, line), &mut sightings);
+            }
+            Ok::<_, Cancelled>(sightings)
+        });
+
+        let mut feed = lock(&feed);
+        let mut all = Sightings {
+            first_lines: std::mem::take(&mut feed.first_lines),
+            warnings: std::mem::take(&mut feed.warnings),
+            ..Sightings::default()
+        };
+        let failure = feed.failure.as_ref().map(|error| file::unreadable(path, &file::cause(error)));
+        all.warnings.extend(failure.map(|text| Warning { kind: WarningKind::Unreadable, text }));
+        for share in shares {
+            share?.seen.into_iter().for_each(|(key, sighting)| all.add(key, sighting));
+        }
+        all.seen.sort_by(|key, one, other_key, other| (&one.first, key).cmp(&(&other.first, other_key)));
+        Ok(all)
+    }
+
+    fn read_rows(
+        &mut self,
+        cx: &Context,
+        database: &Path,
+        table: &str,
+        sql: &str,
+        params: &[String],
+    ) -> Result<Sightings, Error> {
+        cx.query(database, |db| {
+            let mut sightings = Sightings::default();
+            if sqlite::has_table(db, table)? {
+                let columns = db.prepare_cached(sql)?.column_count();
+                sqlite::rows(db, sql, rusqlite::params_from_iter(params), |cells| {
+                    let name = cells.id(0).unwrap_or_default();
+                    for bytes in (1..columns).filter_map(|column| cells.bytes(column)) {
+                        self.scan(
+                            bytes,
+                            &[name.as_bytes()],
+                            |_| Position::Row(format!("{table} {name}")),
+                            &mut sightings,
+                        );
+                    }
+                })?;
+            }
+            Ok(sightings)
+        })
+    }
+
+    /// `names` are those of the file and its folders, or of the row.
+    fn scan(&mut self, bytes: &[u8], names: &[&[u8]], position: impl Fn(u64) -> Position, sightings: &mut Sightings) {
+        self.decoded.read(bytes);
+        let mut record = Record { range: 0..0, line: 0, session: None, guess: Provenance::Other };
+        for finding in detect::scan(&self.decoded) {
+            if is_private_member(self.decoded.slice(0..finding.range.start)) {
+                continue;
+            }
+            let at = self.decoded.source_range(finding.range.clone()).start;
+            if at >= record.range.end {
+                record = self.record_at(bytes, at, &record, names);
+            }
+            let provenance = names.iter().find_map(|name| Provenance::of_place(name));
+            let sighting = Sighting {
+                kind: finding.kind,
+                first: position(record.line),
+                count: 1,
+                provenance,
+                guess: record.guess,
+            };
+            sightings.add((finding.secret(&self.decoded), record.session.clone()), sighting);
+        }
+    }
+
+    fn record_at(&self, bytes: &[u8], at: usize, previous: &Record, names: &[&[u8]]) -> Record {
+        let (before, after) = bytes.split_at_checked(at).unwrap_or((bytes, &[]));
+        let range = memrchr(b'\n', before).map_or(0, |end| end + 1)..at + memchr(b'\n', after).unwrap_or(after.len());
+        let skipped = before.get(previous.range.start..).unwrap_or_default();
+        let text = bytes.get(range.clone()).unwrap_or_default();
+        let is_id = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_".contains(byte);
+        let mut words = names.iter().chain([&text]).flat_map(|text| text.split(|byte| !is_id(byte)));
+        let session = if self.sessions.is_empty() { None } else { words.find(|word| self.sessions.contains(*word)) };
+        Record {
+            range,
+            line: previous.line + count_lines(skipped),
+            session: session.map(<[u8]>::to_vec),
+            guess: Provenance::of_record(text),
+        }
+    }
+}
+
+/// The line that a finding is on.
+struct Record {
+    range: Range<usize>,
+    line: u64,
+    session: Option<Vec<u8>>,
+    guess: Provenance,
+}
+
+impl Feed {
+    /// Reads the next piece and tells its place. Where that would split a private key, `joined` gets it and what follows.
+    fn cut(&mut self, piece: &mut Piece, joined: &mut Vec<u8>, path: &Path) -> Option<usize> {
+        joined.clear();
+        let mut line = *self.first_lines.last()?;
+        while self.fill(piece) {
+            if piece.oversized {
+                let text =
+                    format!("line {line} of {} is larger than {MAX_RECORD_BYTES} bytes; not scanned", path.display());
+                self.warnings.push(Warning { kind: WarningKind::Damaged, text });
+            }
+            line += count_lines(piece.bytes()) + u64::from(piece.oversized);
+            if joined.is_empty() && !detect::may_continue(piece.bytes()) {
+                self.first_lines.push(line);
+                return Some(self.first_lines.len() - 2);
+            }
+            joined.extend(piece.bytes());
+            if piece.oversized || joined.len() > 16 * PIECE_BYTES || !detect::may_continue(joined) {
+                break;
+            }
+        }
+        (!joined.is_empty()).then(|| {
+            self.first_lines.push(line);
+            self.first_lines.len() - 2
+        })
+    }
+
+    fn fill(&mut self, piece: &mut Piece) -> bool {
+        self.failure.is_none()
+            && self.lines.fill(piece, self.piece_bytes).unwrap_or_else(|error| {
+                self.failure = Some(error);
+                false
+            })
+    }
+}
+
+fn count_lines(bytes: &[u8]) -> u64 {
+    memchr_iter(b'\n', bytes).count() as u64
+}
+
+fn is_private_member(before: &[u8]) -> bool {
+    let separator = before.iter().rev().take(8).take_while(|byte| b"\": ".contains(byte)).count();
+    let name = before.get(..before.len() - separator).unwrap_or_default();
+    Holding::PRIVATE_MEMBERS.iter().any(|member| name.ends_with(member.as_bytes()))
+}

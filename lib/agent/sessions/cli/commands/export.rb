@@ -1,0 +1,59 @@
+# frozen_string_literal: true
+
+module Agent
+  module Sessions
+    class CLI
+      module Commands
+        # @api private
+        class Export < Command
+          command "export ID", "write a session to share, with secrets redacted", operand_values: %w[latest]
+          option "--format FORMAT", "markdown (default), html, json or jsonl", values: Sessions::Export::FORMATS
+          option "--output FILE", "Write FILE, whose extension picks the format", short: "-o", values: :file
+          option "--force", "Replace FILE if it exists"
+          option "--thinking", "Add the model's thinking"
+          option "--subagents", "Add the conversations of its subagents"
+          option "--images", "Embed images in place of their placeholders"
+          option "--context", "Add system messages and injected context"
+          option "--anonymize", "Hide the home folder, the user name and e-mail addresses"
+          option "--redact PATTERN", "Also hide what this regular expression matches; repeatable", repeatable: true
+          option "--no-redact", "Leave secrets in"
+          include Filters
+          example "latest", "Markdown on standard output"
+          example "latest --here -o session.html", "one page, of the newest session in this repository"
+          example "6bb4d3b4 --anonymize --redact 'acme-\\w+'", "hide more than secrets"
+          example "latest --format jsonl --subagents", "a row for each message, for jq or DuckDB"
+
+          private
+
+          def run(id = nil, *operands)
+            refuse(operands)
+            report = with_meter { |meter| export(Sessions.find(required(id), **filters), meter) }
+            out.flush
+            report_troubles(report.troubles)
+            err.puts(summary(report.redactions))
+            report.troubles.unreadable.positive? ? 1 : 0
+          end
+
+          def export(session, meter)
+            if options[:output] && options[:output] != "-"
+              Sessions.export(session, to: options[:output], force: options.key?(:force), **settings)
+            else
+              Sessions::Export.new(session, **settings).each_piece { |text| meter.aside { out.puts(text) } }
+            end
+          end
+
+          def settings
+            { **options.slice(:format, :anonymize, :thinking, :subagents, :images, :context),
+              redact: !options[:no_redact], patterns: options.fetch(:redact, []), env: }
+          end
+
+          def summary(redactions)
+            counts = redactions.map { |kind, count| "#{Text.number(count)} #{kind}" }
+            caution = options[:no_redact] ? "secrets were left in" : "best effort: read it before you share it"
+            "redacted: #{counts.empty? ? "nothing" : counts.join(", ")} (#{caution})"
+          end
+        end
+      end
+    end
+  end
+end
