@@ -6,7 +6,8 @@ class ExportTest < HomeTest
   include FakeSecrets
 
   FORMATS = Sessions::Export::FORMATS
-  HOSTILE = "<script>alert(1)</script> [a](javascript:alert(1)) ![b](https://host.test/b.png) \e]0;c\a\e[2J\u009b\n````\n"
+  HOSTILE = "<script>alert(1)</script> [a](javascript:alert(1)) ![b](https://host.test/b.png) " \
+            "\e]0;c\a\e[2J\u009b\n````\n"
 
   CURRENT.each do |sample|
     define_method("test_every_format_has_the_conversation_of_#{sample}") do
@@ -47,7 +48,8 @@ class ExportTest < HomeTest
     write_claude([claude_user([image]), claude_user("injected words", isMeta: true),
                   claude_reply([{ type: "thinking", thinking: "private words" }])])
     write_lines(".claude/projects/-srv-shop/s1/subagents/agent-a1.jsonl", [claude_reply("delegated words")])
-    additions = { images: "cGljdHVyZQ==", context: "injected words", thinking: "private words", subagents: "delegated words" }
+    additions = { images: "cGljdHVyZQ==", context: "injected words", thinking: "private words",
+                  subagents: "delegated words" }
     FORMATS.product(additions.keys) do |format, flag|
       document = cli("export", "s1", "--format", format.to_s, "--#{flag}").out
       assert_equal [flag], additions.select { |_, text| document.include?(text) }.keys
@@ -97,7 +99,8 @@ class ExportTest < HomeTest
   def test_writes_a_private_file_in_the_format_of_its_extension
     write_claude([claude_user("hello")])
     assert_equal [0, ""], cli("export", "s1", "-o", path("a.html")).to_h.values_at(:status, :out)
-    assert_equal [export(format: :html).b, 0o600], [File.binread(path("a.html")), File.stat(path("a.html")).mode & 0o777]
+    assert_equal export(format: :html).b, File.binread(path("a.html"))
+    assert_equal 0o600, File.stat(path("a.html")).mode & 0o777
     assert_equal %w[.claude a.html], Dir.children(home).sort
   end
 

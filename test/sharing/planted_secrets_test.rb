@@ -9,7 +9,8 @@ class PlantedSecretsTest < HomeTest
   # Their text is in databases, which a test can patch only with text of the same length.
   IN_DATABASES = %w[cursor/reconstructed cursor_ide/reconstructed opencode/2.2.5 opencode/1.19.5].freeze
   IN_FILES = (CURRENT - IN_DATABASES + %w[opencode/1.1.65 gemini/0.21.3]).freeze
-  PLACES = { prompt: %i[user text], reply: %i[assistant text], call: [nil, :tool_use], result: [nil, :tool_result] }.freeze
+  PLACES = { prompt: %i[user text], reply: %i[assistant text], call: [nil, :tool_use],
+             result: [nil, :tool_result] }.freeze
   ORIGINS = { prompt: :typed, reply: :assistant, call: :tool, result: :tool }.freeze
 
   SAMPLES.each do |sample|

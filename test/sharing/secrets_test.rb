@@ -66,7 +66,8 @@ class SecretsTest < HomeTest
                                           { display: fill("hf_{a34}"), sessionId: thread_id(2) }])
     assert_equal 3, secrets.size
     [{ project: PROJECT }, { since: "1d" }].each do |filter|
-      assert_equal [["github-token", "claude:#{thread_id(1)}"]], secrets(**filter).map { [_1.kind, _1.locations.first.uid] }
+      found = secrets(**filter).map { |secret| [secret.kind, secret.locations.first.uid] }
+      assert_equal [["github-token", "claude:#{thread_id(1)}"]], found
     end
     assert_empty secrets(agent: :codex)
     assert_equal 1, secrets(limit: 1).size
@@ -101,7 +102,7 @@ class SecretsTest < HomeTest
   # Stored blocks of 16 bytes, whose headers break up any key for a scan that does not decompress.
   def zstd_frame(bytes)
     blocks = bytes.scan(/.{1,16}/mn)
-    framed = blocks.map.with_index(1) { |block, n| [(block.size << 3) | (n == blocks.size ? 1 : 0)].pack("V")[0, 3] + block }
-    ["28b52ffd0000"].pack("H*") + framed.join
+    framed = blocks.map { |block| [block.size << 3].pack("V")[0, 3] + block }
+    ["28b52ffd0000"].pack("H*") + framed.join + ["010000"].pack("H*")
   end
 end

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require "fileutils"
+
 module Agent
   module Sessions
     # Writes a file atomically, with mode 0600.
@@ -20,7 +22,7 @@ module Agent
       rescue SystemCallError => e
         raise OutputError, "cannot write #{@path} (#{e.class.new.message})"
       ensure
-        File.unlink(@draft) if File.exist?(@draft)
+        FileUtils.rm_f(@draft)
       end
 
       private

@@ -26,7 +26,8 @@ module Agent
             refuse(operands)
             most = limit
             troubles = Troubles.new
-            found = with_meter { Sessions.secrets(**filters, progress: _1.progress, on_trouble: ->(met) { troubles = met }) }
+            on_trouble = ->(met) { troubles = met }
+            found = with_meter { |meter| Sessions.secrets(**filters, progress: meter.progress, on_trouble:) }
             show(found.first(most || found.size))
             report_troubles(troubles)
             err.puts(verdict(found))
@@ -59,12 +60,15 @@ module Agent
           end
 
           def places(locations)
-            lines = locations.first(LOCATIONS_SHOWN).map do |location|
-              place = Text.line(location.path) + Text.line(location.row ? " (#{location.row})" : location.line&.then { ":#{_1}" })
-              "  #{Text.line(location.uid || location.agent)}  #{out.paint(place, :dim)}"
-            end
+            lines = locations.first(LOCATIONS_SHOWN).map { |location| place(location) }
             more = locations.size - LOCATIONS_SHOWN
             more.positive? ? [*lines, "  and #{Text.count(more, "more place")}; --json lists them all"] : lines
+          end
+
+          def place(location)
+            within = location.row ? " (#{location.row})" : location.line&.then { |line| ":#{line}" }
+            file = Text.line(location.path) + Text.line(within)
+            "  #{Text.line(location.uid || location.agent)}  #{out.paint(file, :dim)}"
           end
 
           def verdict(found)
