@@ -12,7 +12,7 @@ class InstallCase < Minitest::Test
 
   SAMPLE = "claude/2.1.358"
   SYSTEM_VARIABLES = /\A(PATH|PATHEXT|SYSTEMROOT|COMSPEC|TEMP|TMP|TMPDIR|LANG)\z/i
-  BUILD_VARIABLES = /\A(CARGO|RUST|LIBCLANG_PATH|CLANG_PATH|BINDGEN|SDKROOT|SSL_CERT|\w+_PROXY)/i
+  BUILD_VARIABLES = /\A(CARGO|RUST|LIBCLANG_PATH|CLANG_PATH|BINDGEN|SOURCE_DATE_EPOCH|SDKROOT|SSL_CERT|\w+_PROXY)/i
   READ = <<~RUBY
     require "agent_sessions"
     prompts = Agent::Sessions.read(Agent::Sessions.find(ARGV.first)).each_message.filter_map(&:prompt)
