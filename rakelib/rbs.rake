@@ -7,6 +7,8 @@ namespace :rbs do
   task(:validate) { ruby "-S", "rbs", "-r", "date", "-I", "sig", "validate" }
 
   task test: :compile do
-    ruby "-Ilib", "-Itest", "tools/typed_tests.rb", *FileList["test/**/*_test.rb"]
+    # The checker slows and remembers every call, which spoils tests of time, memory and great volume.
+    tests = FileList["test/**/*_test.rb"].exclude(%r{/damage/}, /guest/, /planted/)
+    ruby "-Ilib", "-Itest", "tools/typed_tests.rb", *tests
   end
 end
