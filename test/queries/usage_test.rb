@@ -41,6 +41,15 @@ class UsageTest < HomeTest
     assert_equal [17, 2], [report.total.output, report.sessions]
   end
 
+  def test_a_subagent_that_outlived_its_parent_is_counted_searched_and_found
+    write_lines(".claude/projects/-srv-shop/#{thread_id(1)}/subagents/agent-a1.jsonl", [reply(2, 7)])
+
+    assert_equal({ [PROJECT] => 7 }, outputs(by: :project, project: PROJECT))
+    assert_equal ["claude:agent-a1"], Sessions.search("done", env:).map(&:uid).to_a
+    assert_equal thread_id(1), Sessions.find("agent-a1", env:).parent_id
+    assert_empty sessions(:claude)
+  end
+
   def test_usage_quoted_in_tool_output_is_not_counted
     write_claude([reply(1, 10), claude_user([{ type: "tool_result", content: JSON.generate(reply(2, 99)) }],
                                             toolUseResult: reply(3, 99))])

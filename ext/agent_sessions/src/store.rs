@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use agent_sessions_core::agents::{Agent, homes};
+use agent_sessions_core::model::Session;
 use agent_sessions_core::store::{self, Home, LayerSpec, Os};
 use magnus::rb_sys::AsRawValue;
 use magnus::{Error, Module, Object, RModule, Ruby, Symbol, Value, function, method};
@@ -119,6 +120,10 @@ impl Store {
     fn list(ruby: &Ruby, this: &Self) -> Result<Listing, Error> {
         Ok(Listing { agent: this.agent, listing: gvl::release(ruby, |cx| this.agent.list(cx, &this.store))? })
     }
+
+    fn orphans(ruby: &Ruby, this: &Self, agent: Symbol) -> Result<Value, Error> {
+        sessions_named(ruby, &gvl::release(ruby, |cx| this.agent.orphans(cx, &this.store))?, agent, this.agent)
+    }
 }
 
 #[magnus::wrap(class = "Agent::Sessions::Native::Listing", free_immediately)]
@@ -144,10 +149,7 @@ impl Listing {
     fn sessions(ruby: &Ruby, this: &Self, start: usize, count: usize, agent: Symbol) -> Result<Value, Error> {
         let rest = this.listing.sessions.get(start..).unwrap_or_default();
         let sessions = gvl::release(ruby, |cx| this.agent.describe_all(cx, &rest[..count.min(rest.len())]))?;
-        Builder::run(ruby, |make| {
-            let names = [agent.as_raw(), make.named(this.agent.name())];
-            make.array(&sessions, |session| make.session(session, names))
-        })
+        sessions_named(ruby, &sessions, agent, this.agent)
     }
 
     /// The distinct projects, sorted.
@@ -160,6 +162,14 @@ impl Listing {
         distinct.extend(all.into_iter().flatten());
         Ok(distinct.into_iter().collect())
     }
+}
+
+/// `name` is that of the adapter, which may be a subclass of `agent`'s.
+fn sessions_named(ruby: &Ruby, sessions: &[Session], name: Symbol, agent: &dyn Agent) -> Result<Value, Error> {
+    Builder::run(ruby, |make| {
+        let names = [name.as_raw(), make.named(agent.name())];
+        make.array(sessions, |session| make.session(session, names))
+    })
 }
 
 pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {
@@ -176,6 +186,7 @@ pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     store.define_method("layers", method!(Store::layers, 0))?;
     store.define_method("effective_layer", method!(Store::effective_layer, 0))?;
     store.define_method("list", method!(Store::list, 0))?;
+    store.define_method("orphans", method!(Store::orphans, 1))?;
 
     let listing = native.define_class("Listing", ruby.class_object())?;
     listing.define_method("size", method!(Listing::size, 0))?;

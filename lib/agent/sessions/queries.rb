@@ -12,7 +12,7 @@ module Agent
       # @param id [String, Pathname] a uid, an id, a unique start or end of one, a path, or +"latest"+
       # @return [Session]
       # @raise [SessionNotFound, AmbiguousSession]
-      def find(id, **filters) = Finder.new(Selection.new(**filters)).find(id)
+      def find(id, **filters) = Finder.new(Selection.new(orphans: true, **filters)).find(id)
 
       # Finds messages by their text, newest session first, subagents included.
       # @param pattern [String, Regexp] case matters in a String only if it has a capital letter
@@ -28,7 +28,9 @@ module Agent
       # @return [UsageReport]
       # @example
       #   Agent::Sessions.usage(by: %i[day model], since: "30d").each { |row| p row.group, row.usage }
-      def usage(by: :agent, progress: nil, **filters) = UsageQuery.new(Selection.new(**filters), by:, progress:).report
+      def usage(by: :agent, progress: nil, **filters)
+        UsageQuery.new(Selection.new(orphans: true, **filters), by:, progress:).report
+      end
     end
   end
 end

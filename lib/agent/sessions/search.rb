@@ -61,7 +61,7 @@ module Agent
       end
 
       def each_match(&block)
-        selection = Selection.new(**@filters)
+        selection = Selection.new(orphans: true, **@filters)
         sessions = selection.reaching
         report(Troubles.of(selection.problems))
         @progress.native.start(sessions.size)

@@ -21,9 +21,12 @@ module Agent
       # @param here [Boolean, String, Pathname] only the {Workspace} of the current directory, or of this one
       # @param since [Time, Date, String, nil] see {Period#initialize}
       # @param until [Time, Date, String, nil]
+      # @param orphans [Boolean] also the subagents whose parent's log is gone
       # @raise [UnknownAgent]
-      def initialize(agent: nil, project: nil, here: false, since: nil, until: nil, env: ENV, now: Time.now)
+      def initialize(agent: nil, project: nil, here: false, since: nil, until: nil, orphans: false, env: ENV,
+                     now: Time.now)
         @env = env
+        @orphans = orphans
         @agents = agent ? Array(agent).uniq : Sessions.agents
         @adapters = @agents.to_h { |name| [name, Sessions.adapter(name, env:)] }
         @project = project && Workspace.expand(project)
@@ -42,29 +45,34 @@ module Agent
       # @return [Array<Session>] those of the project or workspace, of any time
       def in_place
         @in_place ||= begin
-          found = @project ? collect { |adapter| adapter.sessions_for_project(@project) } : everywhere
+          found = @project ? collect(@project) : everywhere
           @workspace ? found.select { |session| here?(session) } : found
         end
       end
 
       # @return [Array<Session>] all that the agents have
-      def everywhere = @everywhere ||= collect(&:sessions)
+      def everywhere = @everywhere ||= collect
 
       # @return [Array<Problem>]
       def problems = in_place && @problems.uniq
 
       private
 
-      def collect
+      def collect(project = nil)
         found = []
         @adapters.each do |agent, adapter|
-          yield(adapter).each { |session| found << session }
+          (project ? adapter.sessions_for_project(project) : adapter.sessions).each { |session| found << session }
+          found.concat(orphans_of(adapter, project))
         rescue UnreadableStore, MissingDependency, SystemCallError => e
           @problems << Problem.new(agent, e.message, true)
         ensure
           @problems.concat(adapter.listing_warnings.map { |message| Problem.new(agent, message, false) })
         end
         newest_first(found)
+      end
+
+      def orphans_of(adapter, project)
+        @orphans ? adapter.orphans.select { |session| project.nil? || session.project_path == project } : []
       end
 
       # Of two with the same time, the one listed later comes first.

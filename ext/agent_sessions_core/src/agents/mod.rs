@@ -76,6 +76,11 @@ pub trait Agent: Sync {
     /// Finds the sessions. For files this is a matter of names; [`Self::describe`] adds the rest.
     fn list(&self, cx: &Context, store: &Store) -> Result<Listing, Cancelled>;
 
+    /// The subagents that nothing leads to, because their parent's log is gone.
+    fn orphans(&self, _cx: &Context, _store: &Store) -> Result<Vec<Session>, Cancelled> {
+        Ok(Vec::new())
+    }
+
     /// The session that a file stands for, from its name alone.
     fn session_at(&self, path: PathBuf) -> Session {
         Session::new(

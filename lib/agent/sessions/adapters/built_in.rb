@@ -62,6 +62,9 @@ module Agent
           Enumerator.new { |yielder| each_listed(listing || list(store), &yielder) }.lazy
         end
 
+        # (see Enumeration#orphans)
+        def orphans = native_store.orphans(self.class.agent_name)
+
         # (see Enumeration#project_paths)
         def project_paths = stock? ? list.tap { |listing| raise_failures(listing) }.projects : super
 

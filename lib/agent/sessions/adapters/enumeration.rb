@@ -29,6 +29,9 @@ module Agent
           end
         end
 
+        # @return [Array<Session>] the subagents that nothing leads to, because their parent's log is gone
+        def orphans = []
+
         # @return [Array<String>] distinct and sorted
         def project_paths = sessions.filter_map(&:project_path).to_a.uniq.sort
 

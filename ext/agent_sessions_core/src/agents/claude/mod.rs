@@ -66,24 +66,28 @@ impl Agent for Claude {
 
     fn list(&self, _cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
         let (mut walk, mut sessions) = (Walk::default(), Vec::new());
-        let places = store
-            .paths("projects")
-            .map(|root| (root, "*"))
-            .chain(store.paths("desktop").map(|root| (root, "*/*/*/.claude/projects/*")));
-        for (root, pattern) in places {
-            for project in walk.glob(root, pattern) {
-                let entries = walk.entries(&project);
-                for entry in entries.iter().filter(|entry| walk::matches("*.jsonl", entry.bytes())) {
-                    let id = entry.bytes().strip_suffix(b".jsonl").unwrap_or_default();
-                    let mut session = Session::new(id, walk::join(&project, entry), Format::Jsonl);
-                    if entries.binary_search_by(|other| other.bytes().cmp(id)).is_ok() {
-                        session.companions.push(sidecar(&session.path));
-                    }
-                    sessions.push(session);
+        for project in project_folders(&mut walk, store) {
+            let entries = walk.entries(&project);
+            for entry in entries.iter().filter(|entry| walk::matches("*.jsonl", entry.bytes())) {
+                let id = entry.bytes().strip_suffix(b".jsonl").unwrap_or_default();
+                let mut session = Session::new(id, walk::join(&project, entry), Format::Jsonl);
+                if entries.binary_search_by(|other| other.bytes().cmp(id)).is_ok() {
+                    session.companions.push(sidecar(&session.path));
                 }
+                sessions.push(session);
             }
         }
         Ok(Listing { sessions, warnings: walk.warnings, ..Listing::default() })
+    }
+
+    fn orphans(&self, cx: &Context, store: &Store) -> Result<Vec<Session>, Cancelled> {
+        let (mut walk, mut orphans) = (Walk::default(), Vec::new());
+        for project in project_folders(&mut walk, store) {
+            for folder in outlived_sidecars(&mut walk, &project) {
+                orphans.extend(self.unlisted_subagents(cx, &self.session_at(folder.with_extension("jsonl")))?);
+            }
+        }
+        Ok(orphans)
     }
 
     fn session_at(&self, path: PathBuf) -> Session {
@@ -164,14 +168,27 @@ impl Agent for Claude {
     fn shared_holdings(&self, store: &Store) -> Vec<Holding> {
         let is_leftover =
             |path: &PathBuf| walk::name_text(path).contains(".jsonl.") || walk::name(path) == b"sessions-index.json";
-        // A sidecar can outlive its transcript.
-        let is_orphan = |path: &PathBuf| names::is_uuid(walk::name(path)) && !path.with_extension("jsonl").exists();
-        let strays = store
-            .paths("projects")
-            .flat_map(|root| walk::glob(root, "*/*"))
-            .filter(|path| is_leftover(path) || is_orphan(path));
+        let mut walk = Walk::default();
+        let mut strays = Vec::new();
+        for project in project_folders(&mut walk, store) {
+            strays.extend(walk.glob(&project, "*").into_iter().filter(is_leftover));
+            strays.extend(outlived_sidecars(&mut walk, &project));
+        }
         Holding::files(store.paths("history").map(Path::to_owned).chain([store.base.join("paste-cache")]).chain(strays))
     }
+}
+
+fn project_folders(walk: &mut Walk, store: &Store) -> Vec<PathBuf> {
+    let own = store.paths("projects").map(|root| (root, "*"));
+    let desktop = store.paths("desktop").map(|root| (root, "*/*/*/.claude/projects/*"));
+    own.chain(desktop).flat_map(|(root, pattern)| walk.glob(root, pattern)).collect()
+}
+
+/// Claude's cleanup can delete a transcript and leave its sidecar.
+fn outlived_sidecars(walk: &mut Walk, project: &Path) -> Vec<PathBuf> {
+    let entries = walk.entries(project);
+    let folders = entries.iter().filter(|entry| names::is_uuid(entry.bytes())).map(|entry| walk::join(project, entry));
+    folders.filter(|folder| !folder.with_extension("jsonl").exists()).collect()
 }
 
 fn has_sessions(base: &Path) -> bool {
