@@ -1,0 +1,59 @@
+//! What the targets that read a whole store share.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use agent_sessions_core::model::{Fact, Request, Want};
+use agent_sessions_core::query::spent;
+use agent_sessions_core::source::json::Parser;
+use agent_sessions_core::store::{Env, Os};
+use agent_sessions_core::{Context, agents, os};
+use tempfile::TempDir;
+
+static HOME: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().expect("a temporary folder"));
+
+/// A path in the scratch home, with its folder made.
+pub fn in_home(relative: &str) -> PathBuf {
+    let path = HOME.path().join(relative);
+    fs::create_dir_all(path.parent().expect("a folder")).expect("a writable home");
+    path
+}
+
+/// Asks everything of an agent's sessions. Each `raw` must be an object, and totals must miss no request.
+pub fn read_everything(name: &str) {
+    let (cx, agent) = (Context::default().with_threads(1), agents::named(name).expect("a built-in agent"));
+    let env = Env::new(Os::Linux, [("HOME".into(), os::bytes(HOME.path()).to_vec())]);
+    let listing = agent.list(&cx, &agent.locate(&env).expect("a store")).expect("no stop");
+    assert!(!listing.sessions.is_empty(), "{name} lists no session");
+    let flags = Want { raw: true, events: true, images: true, links: true, ..Want::messages() };
+    let everything = Want { requests: true, compactions: true, titles: true, ..flags };
+    for session in agent.describe_all(&cx, &listing.sessions).expect("no stop") {
+        let read = |want: &Want| agent.read(&cx, &session, want).expect("no stop");
+        let facts = |want: &Want| {
+            let mut facts = Vec::new();
+            read(want).for_each(&cx, |fact| facts.push(fact)).expect("no stop");
+            facts
+        };
+        let all = facts(&everything);
+        all.iter().for_each(check_raw);
+        assert_eq!(requests(facts(&Want::requests())), requests(all));
+        spent::by_session(&cx, read(&Want::requests())).expect("no stop");
+        for lookup in [agent.project_of(&cx, &session), agent.title_of(&cx, &session), agent.parent_of(&cx, &session)] {
+            lookup.expect("no stop");
+        }
+    }
+}
+
+fn check_raw(fact: &Fact) {
+    let raw = match fact {
+        Fact::Message(message) => message.raw.as_deref().expect("a raw"),
+        Fact::Compaction(compaction) => &compaction.raw,
+        _ => return,
+    };
+    assert!(Parser::with_max_nesting(usize::MAX).parse(raw).is_ok_and(|json| json.is_object()), "raw is {raw}");
+}
+
+fn requests(facts: Vec<Fact>) -> Vec<Request> {
+    facts.into_iter().filter_map(|fact| if let Fact::Request(request) = fact { Some(request) } else { None }).collect()
+}
