@@ -24,6 +24,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[magnus::init]
 fn init(ruby: &Ruby) -> Result<(), Error> {
     classes::load(ruby);
+    #[cfg(unix)]
+    gvl::guard_forks();
     read_ahead::guard_fork();
     let native = classes::sessions(ruby).define_module("Native")?;
     native.const_set("MAX_RECORD_BYTES", limits::MAX_RECORD_BYTES)?;

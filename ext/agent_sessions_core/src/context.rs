@@ -9,7 +9,7 @@ use std::thread;
 
 use rusqlite::Connection;
 
-use crate::source::sqlite::Database;
+use crate::source::sqlite::Viewer;
 use crate::{Cancelled, Error};
 
 /// Beyond this many threads the work waits for memory, not for cores.
@@ -24,7 +24,7 @@ pub struct Context {
     pub piece_bytes: Option<usize>,
     stop: Arc<AtomicBool>,
     threads: Option<usize>,
-    database: RefCell<Option<Database>>,
+    database: RefCell<Viewer>,
 }
 
 impl Default for Context {
@@ -36,7 +36,7 @@ impl Default for Context {
 impl Context {
     /// Work ends with [`Cancelled`] soon after `stop` is set.
     pub fn new(stop: Arc<AtomicBool>) -> Self {
-        Self { piece_bytes: None, stop, threads: None, database: RefCell::new(None) }
+        Self { piece_bytes: None, stop, threads: None, database: RefCell::default() }
     }
 
     /// A context with the same stop signal, held to `threads` threads.
@@ -54,9 +54,9 @@ impl Context {
 
     /// Runs `query` on one consistent view of the database. It runs again if a writer got in the way.
     pub fn query<T>(&self, path: &Path, query: impl FnMut(&Connection) -> rusqlite::Result<T>) -> Result<T, Error> {
-        let mut open = self.database.take();
-        let result = Database::read(&mut open, path, &self.stop, query);
-        self.database.replace(open);
+        let mut viewer = self.database.take();
+        let result = viewer.read(path, &self.stop, query);
+        self.database.replace(viewer);
         result
     }
 

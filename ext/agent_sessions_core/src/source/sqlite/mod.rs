@@ -1,0 +1,111 @@
+//! Reading a database that another program owns, without leaving a trace.
+
+mod access;
+pub mod fork;
+mod locks;
+mod view;
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, Params, Row};
+pub(crate) use view::Viewer;
+
+use crate::model::{Timestamp, Zone};
+
+/// SQLite keeps side files beside the file that a link leads to.
+pub fn side_file(database: &Path, suffix: &str) -> PathBuf {
+    let real = if database.is_symlink() { database.canonicalize().ok() } else { None };
+    let mut name = real.unwrap_or_else(|| database.to_owned()).into_os_string();
+    name.push(suffix);
+    name.into()
+}
+
+/// When a database or its `-wal` last changed.
+pub fn modified(path: &Path) -> Timestamp {
+    access::last_change(&access::files(path)).unwrap_or_else(SystemTime::now).into()
+}
+
+/// Every row of a query, each as `read` makes it.
+pub fn rows<T>(
+    db: &Connection,
+    sql: &str,
+    params: impl Params,
+    mut read: impl FnMut(Cells) -> T,
+) -> rusqlite::Result<Vec<T>> {
+    db.prepare_cached(sql)?.query_map(params, |row| Ok(read(Cells(row))))?.collect()
+}
+
+/// The first row of a query.
+pub fn row<T>(
+    db: &Connection,
+    sql: &str,
+    params: impl Params,
+    read: impl FnOnce(Cells) -> T,
+) -> rusqlite::Result<Option<T>> {
+    Ok(db.prepare_cached(sql)?.query(params)?.next()?.map(|row| read(Cells(row))))
+}
+
+/// The columns of a table; none if there is no such table.
+pub fn columns(db: &Connection, table: &str) -> rusqlite::Result<Vec<String>> {
+    rows(db, "SELECT name FROM pragma_table_info(?)", [table], |cells| cells.text(0).unwrap_or_default())
+}
+
+pub fn has_table(db: &Connection, table: &str) -> rusqlite::Result<bool> {
+    Ok(row(db, "SELECT 1 FROM sqlite_master WHERE type IN ('table', 'view') AND name = ?", [table], |_| ())?.is_some())
+}
+
+/// `name` if the table has that column, else `NULL`, for use in a query.
+pub fn column_or_null<'a>(columns: &[String], name: &'a str) -> &'a str {
+    if columns.iter().any(|column| column == name) { name } else { "NULL" }
+}
+
+/// One row. SQLite lets any cell hold any type; one of the wrong type reads as absent.
+#[derive(Clone, Copy)]
+pub struct Cells<'a>(&'a Row<'a>);
+
+impl<'a> Cells<'a> {
+    fn value(self, index: usize) -> ValueRef<'a> {
+        self.0.get_ref(index).unwrap_or(ValueRef::Null)
+    }
+
+    pub fn bytes(self, index: usize) -> Option<&'a [u8]> {
+        self.value(index).as_bytes().ok()
+    }
+
+    pub fn text(self, index: usize) -> Option<String> {
+        self.bytes(index).map(|bytes| String::from_utf8_lossy(bytes).into_owned())
+    }
+
+    /// Text, or an integer written out.
+    pub fn id(self, index: usize) -> Option<String> {
+        self.text(index).or_else(|| self.integer(index).map(|number| number.to_string()))
+    }
+
+    pub fn integer(self, index: usize) -> Option<i64> {
+        self.value(index).as_i64().ok()
+    }
+
+    pub fn millis(self, index: usize) -> Option<Timestamp> {
+        let number = self.integer(index).map(|millis| millis as f64).or_else(|| self.value(index).as_f64().ok());
+        Timestamp::from_millis(number?, Zone::Local)
+    }
+
+    pub fn time(self, index: usize) -> Option<Timestamp> {
+        Timestamp::parse(&self.text(index)?)
+    }
+
+    pub fn json(self, index: usize) -> serde_json::Value {
+        match self.value(index) {
+            ValueRef::Integer(number) => number.into(),
+            ValueRef::Real(number) => number.into(),
+            _ => self.text(index).into(),
+        }
+    }
+
+    /// The cell as a JSON document.
+    pub fn document(self, index: usize) -> super::document::Loaded {
+        super::document::from_slice(self.bytes(index).unwrap_or_default())
+    }
+}

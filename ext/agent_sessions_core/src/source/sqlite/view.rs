@@ -1,0 +1,131 @@
+//! One consistent view of a database, whatever its writer does meanwhile.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use rusqlite::{Connection, ErrorCode};
+
+use super::access::{self, Access, Files};
+use super::fork::Inside;
+use super::locks::{Stray, Watch};
+use crate::Error;
+
+const PATIENCE: Duration = Duration::from_secs(5);
+const PAUSE: Duration = Duration::from_millis(20);
+/// Two writes this close together can leave the same modification time.
+const CLOCK_TICK: Duration = Duration::from_millis(25);
+/// After this many reads spoiled by a writer, SQLite's own locking takes over.
+const LOCK_FREE_ATTEMPTS: u32 = 5;
+/// After this many, locks are relied on even if another thread may have dropped them.
+const DOUBTING_ATTEMPTS: u32 = 20;
+
+/// Keeps a connection for as long as queries go to the same file.
+#[derive(Default)]
+pub struct Viewer {
+    open: Option<Database>,
+    /// Databases that have been waited for in vain, so that each session in one does not wait again.
+    locked: Vec<PathBuf>,
+}
+
+struct Database {
+    path: PathBuf,
+    connection: Connection,
+    before: Files,
+    watch: Watch,
+    access: Access,
+    /// Declared after `connection`, so that it is dropped after it.
+    _stray: Option<Stray>,
+}
+
+impl Viewer {
+    /// Runs `query` in one transaction.
+    pub fn read<T>(
+        &mut self,
+        path: &Path,
+        stop: &Arc<AtomicBool>,
+        mut query: impl FnMut(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, Error> {
+        let unreadable = |cause: String| Error::UnreadableStore { path: path.to_owned(), cause };
+        let patience = if self.locked.iter().any(|locked| locked == path) { Duration::ZERO } else { PATIENCE };
+        let (deadline, mut spoiled) = (Instant::now() + patience, 0);
+        while !stop.load(Ordering::Relaxed) {
+            let inside = Inside::enter();
+            let database = match self.open.take().filter(|open| open.path == path) {
+                Some(open) => open,
+                None => Database::open(path, stop, spoiled >= LOCK_FREE_ATTEMPTS).map_err(unreadable)?,
+            };
+            let result = database.connection.unchecked_transaction().and_then(|view| query(&view));
+            if !database.held_still(spoiled >= DOUBTING_ATTEMPTS) {
+                spoiled += 1;
+                continue;
+            }
+            let error = match result {
+                Ok(value) => {
+                    self.open = Some(database);
+                    return Ok(value);
+                }
+                Err(error) => error,
+            };
+            drop((database, inside));
+            match error.sqlite_error_code() {
+                Some(ErrorCode::OperationInterrupted) => continue,
+                Some(ErrorCode::DatabaseBusy | ErrorCode::FileLockingProtocolFailed) => {
+                    if Instant::now() >= deadline {
+                        self.locked.extend((!patience.is_zero()).then(|| path.to_owned()));
+                        return Err(unreadable(describe(&error)));
+                    }
+                }
+                // The side files went, or need a recovery, between the look and the open.
+                Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly) if spoiled < LOCK_FREE_ATTEMPTS => spoiled += 1,
+                _ => return Err(unreadable(describe(&error))),
+            }
+            sleep(PAUSE);
+        }
+        Err(Error::Cancelled)
+    }
+}
+
+impl Drop for Viewer {
+    fn drop(&mut self) {
+        if let Some(database) = self.open.take() {
+            let _inside = Inside::enter();
+            drop(database);
+        }
+    }
+}
+
+impl Database {
+    fn open(path: &Path, stop: &Arc<AtomicBool>, last_resort: bool) -> Result<Self, String> {
+        let before = access::files(path);
+        let access = Access::choose(path, &before, last_resort)?;
+        let stray = (access == Access::PrivateIndex).then(|| Stray::to(path));
+        let age = access::last_change(&before).and_then(|time| time.elapsed().ok());
+        if let Some(wait) = age.and_then(|age| CLOCK_TICK.checked_sub(age)).filter(|_| !access.takes_locks()) {
+            sleep(wait);
+        }
+        let watch = Watch::over(path);
+        let connection = access::connect(path, access, stop.clone()).map_err(|error| describe(&error))?;
+        Ok(Self { path: path.to_owned(), connection, before, watch, access, _stray: stray })
+    }
+
+    /// Whether no writer can have changed a page under a read.
+    fn held_still(&self, trust_locks: bool) -> bool {
+        let is_locked = self.access.takes_locks() && (trust_locks || self.watch.saw_no_stray());
+        is_locked || self.before == access::files(&self.path)
+    }
+}
+
+fn describe(error: &rusqlite::Error) -> String {
+    match error {
+        rusqlite::Error::SqlInputError { msg, .. } => msg.clone(),
+        rusqlite::Error::SqliteFailure(failure, _)
+            if failure.extended_code.get() == rusqlite::ffi::SQLITE_READONLY_ROLLBACK =>
+        {
+            "a write was cut short; the agent repairs this when it next starts".into()
+        }
+        other => other.to_string(),
+    }
+}
