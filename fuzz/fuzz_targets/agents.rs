@@ -10,8 +10,12 @@ use rusqlite::Connection;
 /// An agent, its file, and the SQL that makes a database's tables from `line(n, data)`.
 const STORES: [(&str, &str, Option<&str>); 14] = [
     ("claude", ".claude/projects/p/s.jsonl", None),
-    ("codex", ".codex/sessions/2026/03/02/rollout-2026-03-02T09-00-00-00000001-0000-4000-8000-000000000000.jsonl", None),
-    ("pi", ".pi/agent/sessions/p/s.jsonl", None),
+    (
+        "codex",
+        ".codex/sessions/2026/03/02/rollout-2026-03-02T09-00-00-00000001-0000-4000-8000-000000000000.jsonl",
+        None,
+    ),
+    ("pi", ".pi/agent/sessions/--p--/s.jsonl", None),
     ("qwen", ".qwen/projects/p/chats/s.jsonl", None),
     ("copilot", ".copilot/session-state/s/events.jsonl", None),
     ("gemini", ".gemini/tmp/p/chats/session-2026-03-02T09-00-00000001.jsonl", None),

@@ -14,8 +14,8 @@ fn read(bytes: &[u8], piece_bytes: usize) -> Vec<(u64, Result<String, Damage>)> 
     let mut lines = Lines::new(Box::new(Cursor::new(bytes.to_vec())));
     let (mut piece, mut parser, mut first, mut all) = (Piece::default(), Parser::default(), 0, Vec::new());
     while lines.fill(&mut piece, piece_bytes).unwrap_or(false) {
-        first += records::read_piece(&piece, &Sieve::ALL, &mut parser, |index, found| {
-            all.push((first + index, found.map(|record| record.source().to_owned())));
+        first += records::read_piece(&piece, &Sieve::ALL, &mut parser, |spot, found| {
+            all.push((first + spot.line(), found.map(|record| record.source().to_owned())));
         });
     }
     all

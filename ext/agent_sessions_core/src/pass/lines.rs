@@ -3,13 +3,14 @@
 use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::{Budget, Pass, Sink};
 use crate::context::lock;
 use crate::model::Want;
 use crate::source::json::{Json, Parser};
 use crate::source::lines::{Lines, Piece};
-use crate::source::records::{self, Damage};
+use crate::source::records::{self, Damage, Spot};
 use crate::source::sieve::Sieve;
 use crate::source::{file, walk};
 use crate::{Cancelled, Context};
@@ -18,6 +19,8 @@ use crate::{Cancelled, Context};
 const PIECE_BYTES: usize = 128 * 1024;
 /// Less than this is read sooner than a thread is started.
 const BYTES_PER_THREAD: u64 = 256 * 1024;
+/// A step can be a hundred times the size of a short line, so a batch is limited in steps as well as in bytes.
+const MAX_STEPS: usize = 64 * 1024;
 /// A batch ends early once it has taken this much from other files.
 const MAX_FETCHED_BYTES: usize = 8 * 1024 * 1024;
 
@@ -43,9 +46,9 @@ pub trait LineFormat: Send + Sync + 'static {
     fn finish(&mut self, _out: &mut Sink) {}
 }
 
-/// A piece's steps, each with the index of its line, and its number of lines.
+/// A piece's steps, each with its spot in the piece, and its number of lines.
 struct Decoded<S> {
-    steps: std::vec::IntoIter<(u64, Result<S, Damage>)>,
+    steps: std::vec::IntoIter<(Spot, Result<S, Damage>)>,
     lines: u64,
 }
 
@@ -109,15 +112,20 @@ impl<F: LineFormat> LinePass<F> {
         let expected = feed.lines.size().saturating_sub(feed.consumed).min(budget as u64);
         let target = cx.piece_bytes.unwrap_or(PIECE_BYTES).min(budget);
         let (format, sieve, spare, feed) = (&self.format, &self.sieve, &self.spare, Mutex::new(feed));
+        let held = AtomicUsize::new(0);
         let shares = cx.spread((expected / BYTES_PER_THREAD) as usize, |_| {
             let (mut piece, mut parser) = lock(spare).pop().unwrap_or_default();
             let mut share = Vec::new();
             while let Some(order) = { lock(&feed).cut(&mut piece, target, stop_at) } {
                 let mut steps = Vec::new();
-                let lines = records::read_piece(&piece, sieve, &mut parser, |index, found| {
-                    steps.extend(found.map(|record| format.decode(record, want)).transpose().map(|step| (index, step)));
+                let lines = records::read_piece(&piece, sieve, &mut parser, |spot, found| {
+                    steps.extend(found.map(|record| format.decode(record, want)).transpose().map(|step| (spot, step)));
                 });
+                let is_full = held.fetch_add(steps.len(), Ordering::Relaxed) + steps.len() >= MAX_STEPS;
                 share.push((order, Decoded { steps: steps.into_iter(), lines }));
+                if is_full {
+                    break;
+                }
             }
             // A buffer that one huge line has grown is not worth keeping.
             if piece.capacity() <= 8 * PIECE_BYTES {
@@ -133,8 +141,9 @@ impl<F: LineFormat> LinePass<F> {
     fn fold_batch(&mut self, out: &mut Sink) {
         out.reserve(self.decoded.iter().map(|piece| piece.steps.len()).sum());
         while let Some(piece) = self.decoded.front_mut() {
-            for (index, step) in &mut piece.steps {
-                (out.unit, out.position) = ("line", self.first_line + index);
+            for (spot, step) in &mut piece.steps {
+                out.spot = spot.lines_on(self.first_line);
+                (out.unit, out.position) = ("line", out.spot.line());
                 match step {
                     Ok(step) => self.format.fold(step, out),
                     Err(damage) => out.damage(damage),

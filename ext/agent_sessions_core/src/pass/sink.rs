@@ -6,7 +6,7 @@ use crate::model::{Compaction, Fact, Link, Message, Request, Want, Warning, Warn
 use crate::source::document::Loaded;
 use crate::source::file;
 use crate::source::json::Document;
-use crate::source::records::Damage;
+use crate::source::records::{Damage, Spot};
 use crate::{Cancelled, Error};
 
 /// All that one record can say.
@@ -25,6 +25,8 @@ pub struct Sink {
     pub want: Want,
     /// The current record's line, or its place in a list, from 1.
     pub position: u64,
+    /// In a log of lines, what to compare with a spot that a scan found.
+    pub spot: Spot,
     /// What `position` counts.
     pub unit: &'static str,
     /// The file that `position` is in, when it is not the session's live one.
@@ -36,7 +38,7 @@ pub struct Sink {
 
 impl Sink {
     pub fn new(want: Want) -> Self {
-        Self { want, position: 0, unit: "line", file: None, fetched: 0, facts: Vec::new() }
+        Self { want, position: 0, spot: Spot::default(), unit: "line", file: None, fetched: 0, facts: Vec::new() }
     }
 
     pub fn take(&mut self) -> Vec<Fact> {

@@ -96,7 +96,7 @@ impl Ledger {
 
     fn fresh_key(&mut self) -> [u64; 2] {
         self.unkeyed += 1;
-        [self.unkeyed, 0]
+        [self.unkeyed, u64::MAX]
     }
 
     pub fn model(&self, line: &Line) -> Option<&Arc<str>> {

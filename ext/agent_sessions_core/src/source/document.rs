@@ -3,9 +3,9 @@
 use std::io;
 use std::path::Path;
 
-use super::file;
 use super::json::{Document, Fault};
 use super::records::Damage;
+use super::{file, salvage};
 use crate::limits::MAX_RECORD_BYTES;
 
 /// What could be read of a document, which may be nothing.
@@ -24,18 +24,17 @@ impl Loaded {
 }
 
 pub fn load(path: &Path) -> io::Result<Loaded> {
-    let bytes = match file::read(path, MAX_RECORD_BYTES)? {
-        Ok(bytes) if file::is_wrapped(&bytes) => {
-            file::read_up_to(file::decoded(bytes, Box::new(io::empty()))?, 0, MAX_RECORD_BYTES)?
-        }
-        other => other,
-    };
-    Ok(bytes.map_or_else(Loaded::too_large, from_bytes))
+    Ok(file::read_decoded(path, MAX_RECORD_BYTES)?.map_or_else(Loaded::too_large, from_bytes))
 }
 
 /// A file of settings or metadata. If it is missing or damaged, its fields are absent.
 pub fn settings(path: &Path) -> Document {
     load(path).unwrap_or_default().document
+}
+
+/// Copies only what is within the limit.
+pub fn from_slice(bytes: &[u8]) -> Loaded {
+    if bytes.len() > MAX_RECORD_BYTES { Loaded::too_large(bytes.len() as u64) } else { from_bytes(bytes.to_vec()) }
 }
 
 pub fn from_bytes(bytes: Vec<u8>) -> Loaded {
@@ -51,7 +50,7 @@ pub fn from_bytes(bytes: Vec<u8>) -> Loaded {
         repair = repair.or(text.contains('\0').then_some(Damage::Nuls));
         text = text.trim_matches(['\u{feff}', '\0']).to_owned();
     }
-    let (document, fault) = Document::parse_or_salvage(text);
+    let (document, fault) = Document::parse_or(text, salvage::document);
     let damage = match fault {
         Some(Fault::TooDeep) => Some(Damage::TooDeep),
         Some(_) if document.root().exists() => Some(Damage::PartlyInvalid),

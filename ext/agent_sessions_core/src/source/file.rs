@@ -24,12 +24,17 @@ pub fn open(path: &Path) -> io::Result<(File, u64)> {
 
 /// Whether a file that begins with `head` needs [`decoded`].
 pub fn is_wrapped(head: &[u8]) -> bool {
-    head.starts_with(ZSTD_MAGIC) || head.starts_with(&[0xff, 0xfe]) || head.starts_with(&[0xfe, 0xff])
+    is_compressed(head) || head.starts_with(&[0xff, 0xfe]) || head.starts_with(&[0xfe, 0xff])
+}
+
+/// Parallel compressors put a skippable frame first.
+fn is_compressed(head: &[u8]) -> bool {
+    head.starts_with(ZSTD_MAGIC) || matches!(head, [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..])
 }
 
 /// The UTF-8 inside a zstd or UTF-16 file, of which `head` has already been read.
 pub fn decoded(head: Vec<u8>, rest: Stream) -> io::Result<Stream> {
-    let compressed = head.starts_with(ZSTD_MAGIC);
+    let compressed = is_compressed(&head);
     let whole = Cursor::new(head).chain(rest);
     Ok(if compressed { Box::new(zstd::Decoder::new(whole)?) } else { Box::new(DecodeReaderBytes::new(whole)) })
 }
@@ -43,15 +48,33 @@ pub fn read(path: &Path, limit: usize) -> io::Result<Result<Vec<u8>, u64>> {
     read_up_to(file, size as usize, limit)
 }
 
-pub(super) fn read_up_to(source: impl Read, expected: usize, limit: usize) -> io::Result<Result<Vec<u8>, u64>> {
+/// [`read`], as UTF-8 if it is wrapped. The limit holds for both.
+pub fn read_decoded(path: &Path, limit: usize) -> io::Result<Result<Vec<u8>, u64>> {
+    match read(path, limit)? {
+        Ok(bytes) if is_wrapped(&bytes) => read_up_to(decoded(bytes, Box::new(io::empty()))?, 0, limit),
+        other => Ok(other),
+    }
+}
+
+fn read_up_to(source: impl Read, expected: usize, limit: usize) -> io::Result<Result<Vec<u8>, u64>> {
     let mut bytes = Vec::with_capacity(expected + 1);
     source.take(limit as u64 + 1).read_to_end(&mut bytes)?;
     Ok(if bytes.len() > limit { Err(bytes.len() as u64) } else { Ok(bytes) })
 }
 
+/// About the first `limit` bytes of a file, as UTF-8 if it is wrapped.
+pub fn head(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let (mut file, mut bytes) = (open(path)?.0, Vec::new());
+    file.by_ref().take(limit).read_to_end(&mut bytes)?;
+    if is_wrapped(&bytes) {
+        decoded(std::mem::take(&mut bytes), Box::new(file))?.take(limit).read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}
+
 /// A small text file, trimmed. `None` if it is empty or cannot be read.
 pub fn read_line(path: &Path) -> Option<String> {
-    let bytes = read(path, 64 * 1024).ok()?.ok()?;
+    let bytes = read_decoded(path, 64 * 1024).ok()?.ok()?;
     Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').trim().to_owned())
         .filter(|text| !text.is_empty())
 }

@@ -6,6 +6,7 @@ pub mod json;
 pub mod lines;
 pub mod protobuf;
 pub mod records;
+mod salvage;
 pub mod sieve;
 pub mod sqlite;
 pub mod walk;

@@ -49,10 +49,32 @@ impl Damage {
 
 pub type Found<'a> = Result<Json<'a>, Damage>;
 
-/// Reads a piece. `found` gets each record or damage with the index of its line. Returns the number of lines.
-pub fn read_piece(piece: &Piece, sieve: &Sieve, parser: &mut Parser, mut found: impl FnMut(u64, Found)) -> u64 {
+/// Where a record is: its line, then its place on that line. Lines alone cannot order records that share one.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Spot(u64);
+
+impl Spot {
+    /// Room for as many records as the longest line can hold.
+    const BITS_ON_A_LINE: u32 = MAX_RECORD_BYTES.ilog2() + 1;
+
+    pub fn line(self) -> u64 {
+        self.0 >> Self::BITS_ON_A_LINE
+    }
+
+    pub fn lines_on(self, lines: u64) -> Self {
+        Self(self.0 + (lines << Self::BITS_ON_A_LINE))
+    }
+
+    /// After this record, and not after the next.
+    pub fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+}
+
+/// Reads a piece. `found` gets each record or damage with its spot, from line 0. Returns the number of lines.
+pub fn read_piece(piece: &Piece, sieve: &Sieve, parser: &mut Parser, mut found: impl FnMut(Spot, Found)) -> u64 {
     if piece.oversized {
-        found(0, Err(Damage::TooLarge));
+        found(Spot::default(), Err(Damage::TooLarge));
         return 1;
     }
     let bytes = piece.bytes();
@@ -62,7 +84,11 @@ pub fn read_piece(piece: &Piece, sieve: &Sieve, parser: &mut Parser, mut found: 
     for end in memchr_iter(b'\n', bytes).map(|newline| newline + 1).chain(unterminated) {
         let line = &bytes[start..end];
         if !sifting.passes_over(line, end) {
-            read_line(line, parser, &mut |item| found(count, item));
+            let mut spot = Spot::default().lines_on(count);
+            read_line(line, parser, &mut |item| {
+                found(spot, item);
+                spot = spot.next();
+            });
         }
         (start, count) = (end, count + 1);
     }
@@ -115,11 +141,8 @@ fn split<'a>(line: &'a str, terminated: bool, parser: &mut Parser) -> (Vec<&'a s
             }
             Err(Fault::InvalidAt(at)) => {
                 fault = Some(Fault::InvalidAt(at));
-                if at < rest.len() {
-                    record_near(rest, at, parser)
-                } else {
-                    terminated.then(|| swallowed_record(rest, parser)).flatten()
-                }
+                let near = if at < rest.len() { record_near(rest, at, parser) } else { None };
+                near.or_else(|| terminated.then(|| last_record(rest, parser)).flatten())
             }
             Err(Fault::TooDeep) => return (records, Some(Fault::TooDeep)),
         };
@@ -151,8 +174,9 @@ fn record_near(text: &str, fault: usize, parser: &mut Parser) -> Option<usize> {
         .find(|at| whole_record(&text[*at..], parser).is_ok())
 }
 
-/// A record cut just where a value was due takes the next one for that value. Records of one log open with the same keys.
-fn swallowed_record(text: &str, parser: &mut Parser) -> Option<usize> {
+/// A record that ends the line, after several cut ones or after one that was cut just where a value was due.
+/// Records of one log open with the same keys.
+fn last_record(text: &str, parser: &mut Parser) -> Option<usize> {
     let first_key = &text[..=text.find(':')?];
     let candidates = memmem::find_iter(text.as_bytes(), first_key.as_bytes()).skip(1).take(MAX_GLUE_ATTEMPTS);
     candidates.into_iter().find(|at| {
@@ -172,16 +196,16 @@ pub fn scan<T>(
     cx: &Context,
     path: &Path,
     sieve: &Sieve,
-    mut look: impl FnMut(u64, Json) -> ControlFlow<T>,
+    mut look: impl FnMut(Spot, Json) -> ControlFlow<T>,
 ) -> Result<Option<T>, Cancelled> {
     let Ok(mut lines) = Lines::open(path) else { return Ok(None) };
     let (mut piece, mut parser) = (Piece::default(), Parser::default());
     let (mut target, mut first_line, mut answer) = (1024, 1, None);
     while answer.is_none() && lines.fill(&mut piece, target).unwrap_or(false) {
         cx.check()?;
-        first_line += read_piece(&piece, sieve, &mut parser, |index, found| {
+        first_line += read_piece(&piece, sieve, &mut parser, |spot, found| {
             if let (Ok(record), None) = (found, &answer) {
-                answer = look(first_line + index, record).break_value();
+                answer = look(spot.lines_on(first_line), record).break_value();
             }
         });
         target = (target * 4).min(256 * 1024);
@@ -207,10 +231,10 @@ pub fn first<T>(
     Ok(found.flatten())
 }
 
-/// Visits every record of a file that `sieve` lets through, with its line number.
-pub fn each(cx: &Context, path: &Path, sieve: &Sieve, mut visit: impl FnMut(u64, Json)) -> Result<(), Cancelled> {
-    scan::<()>(cx, path, sieve, |line, record| {
-        visit(line, record);
+/// Visits every record of a file that `sieve` lets through, with its spot.
+pub fn each(cx: &Context, path: &Path, sieve: &Sieve, mut visit: impl FnMut(Spot, Json)) -> Result<(), Cancelled> {
+    scan::<()>(cx, path, sieve, |spot, record| {
+        visit(spot, record);
         ControlFlow::Continue(())
     })
     .map(drop)
@@ -252,6 +276,12 @@ mod tests {
                 assert_eq!(found.into_iter().flatten().collect::<Vec<_>>(), [RECORD], "cut at {cut}");
             }
         }
+    }
+
+    #[test]
+    fn a_record_after_two_cut_ones_is_recovered() {
+        let cut = r#"{"type":"m","id":"a"#;
+        assert_eq!(read(format!("{cut}{cut}{RECORD}\n").as_bytes()), [Err(Damage::PartlyInvalid), Ok(RECORD.into())]);
     }
 
     #[test]

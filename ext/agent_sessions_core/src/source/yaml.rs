@@ -5,6 +5,7 @@ use std::path::Path;
 
 use yaml_rust2::Event;
 use yaml_rust2::parser::Parser;
+use yaml_rust2::scanner::TScalarStyle;
 
 use super::file;
 
@@ -12,7 +13,7 @@ const MAX_BYTES: usize = 1_000_000;
 
 /// What can be read before any damage. Aliases are not expanded, so a small file stays small.
 pub fn scalars(path: &Path) -> HashMap<String, String> {
-    let bytes = file::read(path, MAX_BYTES).ok().and_then(Result::ok).unwrap_or_default();
+    let bytes = file::read_decoded(path, MAX_BYTES).ok().and_then(Result::ok).unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
     let mut parser = Parser::new_from_str(text.trim_start_matches('\u{feff}'));
     let (mut found, mut key, mut depth) = (HashMap::new(), None, 0usize);
@@ -22,7 +23,8 @@ pub fn scalars(path: &Path) -> HashMap<String, String> {
             Event::MappingStart(..) | Event::SequenceStart(..) => (key, depth) = (None, depth + 1),
             Event::MappingEnd | Event::SequenceEnd => depth = depth.saturating_sub(1),
             Event::Alias(_) => key = None,
-            Event::Scalar(text, ..) if depth == 1 => match key.take() {
+            Event::Scalar(text, style, ..) if depth == 1 => match key.take() {
+                Some(_) if style == TScalarStyle::Plain && matches!(&*text, "" | "~" | "null") => {}
                 Some(key) => drop(found.insert(key, text)),
                 None => key = Some(text),
             },

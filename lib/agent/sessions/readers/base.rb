@@ -101,7 +101,7 @@ module Agent
 
         def build_tree
           tree = Tree.new
-          each_link { |id, parent_id, message| tree.add(id, parent_id, message) }
+          withdrawing_unfinished { each_link { |id, parent_id, message| tree.add(id, parent_id, message) } }
           tree.roots { |id| warn_about("the parent links of #{id} form a cycle; made it a root") }
         end
 

@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use crate::agents::shared::draft::{self, Draft};
 use crate::agents::shared::{anthropic, document, names};
 use crate::limits::MAX_RECORD_BYTES;
@@ -25,6 +27,7 @@ pub fn read(path: &Path, call: Option<&str>, out: &mut Sink) {
     let (fork, default_model) = (Fork::of(thread, path), tagged_model(thread));
     let (subagent, mut clock) =
         (call.is_some() || !thread.get("mainThreadID").is_nil(), thread.get("created").millis(Zone::Utc));
+    let calls = calls_in_ledger(thread);
     document::each_message(thread.get("messages"), out, |index, record, out| {
         if record.get("parentToolUseId").str().as_deref() != call {
             return;
@@ -35,7 +38,7 @@ pub fn read(path: &Path, call: Option<&str>, out: &mut Sink) {
             .or_else(|| record.dig(&["usage", "timestamp"]).time())
             .or_else(|| exported_time(record));
         clock = at.or(clock);
-        let spent = spent(record, thread).map(|(usage, model)| (usage, model.or_else(|| default_model.clone())));
+        let spent = spent(record, &calls).map(|(usage, model)| (usage, model.or_else(|| default_model.clone())));
         if let Some((usage, model)) = spent.clone() {
             let (owner, standing) = fork
                 .as_ref()
@@ -100,8 +103,19 @@ fn exported_time(record: Json) -> Option<Timestamp> {
     record.get("content").items().next()?.get("startTime").millis(Zone::Utc)
 }
 
+/// The first inference for each message id.
+fn calls_in_ledger(thread: Json<'_>) -> HashMap<i64, Json<'_>> {
+    let mut calls = HashMap::default();
+    for event in thread.dig(&["usageLedger", "events"]).items() {
+        if let Some(id) = event.get("toMessageId").integer().filter(|_| event.get("operationType").is("inference")) {
+            calls.entry(id).or_insert(event);
+        }
+    }
+    calls
+}
+
 /// A message's own counts, else those of the ledger, which repeats them without the cache.
-fn spent(record: Json, thread: Json) -> Option<(Usage, Option<Arc<str>>)> {
+fn spent(record: Json, calls: &HashMap<i64, Json>) -> Option<(Usage, Option<Arc<str>>)> {
     let own = record.get("usage");
     if let Some(usage) = draft::counts(
         own,
@@ -112,9 +126,7 @@ fn spent(record: Json, thread: Json) -> Option<(Usage, Option<Arc<str>>)> {
         return Some((usage, own.get("model").shared()));
     }
     let id = record.get("messageId").integer().filter(|_| record.get("role").is("assistant"))?;
-    let is_its_call =
-        |event: &Json| event.get("operationType").is("inference") && event.get("toMessageId").integer() == Some(id);
-    let event = thread.dig(&["usageLedger", "events"]).items().find(is_its_call)?;
+    let event = calls.get(&id)?;
     let [input, output] = event.get("tokens").pick(["input", "output"]).map(Json::count);
     Some((Usage { input, output, ..Usage::default() }.recorded()?, event.get("model").shared()))
 }

@@ -10,6 +10,7 @@ use super::spending::{self, Tally};
 use crate::model::{Want, fingerprint};
 use crate::source::json::Json;
 use crate::source::records;
+use crate::source::records::Spot;
 use crate::source::sieve::{Needles, Sieve};
 use crate::{Cancelled, Context};
 
@@ -80,7 +81,7 @@ pub struct Inheritance {
     pub source: Option<String>,
     pub subagent: bool,
     /// The first line that is the thread's own.
-    pub own_from: u64,
+    pub own_from: Spot,
     /// The running totals of the source, which this thread may repeat.
     pub totals: HashSet<u128>,
     /// Whether the source is still there to be counted.
@@ -98,10 +99,10 @@ impl Inheritance {
         };
         let sources = rollouts::of_source(path, source.as_bytes());
         inheritance.source_exists = !sources.is_empty();
-        let marked = if header.copies { marked_start(cx, path, &header)? } else { Some(0) };
+        let marked = if header.copies { marked_start(cx, path, &header)? } else { Some(Spot::default()) };
         let needs_totals = want.requests && (marked.is_none() || !header.copies && opens_with_a_total(cx, path)?);
         inheritance.own_from = match marked {
-            Some(line) => line,
+            Some(spot) => spot,
             None if sources.is_empty() => end_of_burst(cx, path, &header)?,
             None => end_of_shared_prefix(cx, path, &sources)?,
         };
@@ -115,26 +116,26 @@ impl Inheritance {
 }
 
 /// The line at which the file itself says that the copy ends.
-fn marked_start(cx: &Context, path: &Path, header: &Header) -> Result<Option<u64>, Cancelled> {
+fn marked_start(cx: &Context, path: &Path, header: &Header) -> Result<Option<Spot>, Cancelled> {
     if let Some(start) = header.own_from_ordinal.filter(|_| !header.legacy) {
-        let mut end = 0;
-        let found = records::scan(cx, path, &Sieve::ALL, |line, record| {
-            end = line + 1;
+        let mut end = Spot::default();
+        let found = records::scan(cx, path, &Sieve::ALL, |spot, record| {
+            end = spot.next();
             if record.get("ordinal").integer() >= Some(start) {
-                ControlFlow::Break(line)
+                ControlFlow::Break(spot)
             } else {
                 ControlFlow::Continue(())
             }
         })?;
         return Ok(found.or(Some(end)));
     }
-    let marker = records::scan(cx, path, &Sieve::of(&MARKERS), |line, record| {
+    let marker = records::scan(cx, path, &Sieve::of(&MARKERS), |spot, record| {
         let [kind, thread] = record.get("payload").pick(["type", "thread_id"]);
         if !kind.is("thread_settings_applied") || thread.string() != header.id {
             return ControlFlow::Continue(());
         }
         let delay = record.get("timestamp").time().zip(header.millis).map_or(0, |(at, start)| at.millis() - start);
-        ControlFlow::Break((delay <= COPY_MILLIS).then_some(line))
+        ControlFlow::Break((delay <= COPY_MILLIS).then_some(spot))
     })?;
     Ok(marker.flatten())
 }
@@ -158,16 +159,16 @@ fn item_print(record: Json) -> Option<u128> {
 }
 
 /// With no marker: the line of the first item that is not the source's next one. Items that the copy left out are passed over.
-fn end_of_shared_prefix(cx: &Context, path: &Path, sources: &[PathBuf]) -> Result<u64, Cancelled> {
+fn end_of_shared_prefix(cx: &Context, path: &Path, sources: &[PathBuf]) -> Result<Spot, Cancelled> {
     let mut theirs = Vec::new();
     for source in sources {
         records::each(cx, source, &Sieve::ALL, |_, record| theirs.extend(item_print(record)))?;
     }
-    let (mut theirs, mut end) = (theirs.into_iter(), 0);
-    records::scan(cx, path, &Sieve::ALL, |line, record| match item_print(record) {
+    let (mut theirs, mut end) = (theirs.into_iter(), Spot::default());
+    records::scan(cx, path, &Sieve::ALL, |spot, record| match item_print(record) {
         Some(own) if !theirs.any(|item| item == own) => ControlFlow::Break(()),
         Some(_) => {
-            end = line + 1;
+            end = spot.next();
             ControlFlow::Continue(())
         }
         None => ControlFlow::Continue(()),
@@ -176,17 +177,17 @@ fn end_of_shared_prefix(cx: &Context, path: &Path, sources: &[PathBuf]) -> Resul
 }
 
 /// With no marker and no source: a copy is written at once, and a model takes longer than a second to answer.
-fn end_of_burst(cx: &Context, path: &Path, header: &Header) -> Result<u64, Cancelled> {
+fn end_of_burst(cx: &Context, path: &Path, header: &Header) -> Result<Spot, Cancelled> {
     const PAUSE_MILLIS: i64 = 1000;
-    let (Some(mut last), mut end) = (header.millis, 0) else { return Ok(0) };
-    records::scan(cx, path, &Sieve::ALL, |line, record| {
+    let (Some(mut last), mut end) = (header.millis, Spot::default()) else { return Ok(Spot::default()) };
+    records::scan(cx, path, &Sieve::ALL, |spot, record| {
         let now = record.get("timestamp").time().map_or(last, |at| at.millis());
         if now - std::mem::replace(&mut last, now) >= PAUSE_MILLIS {
             return ControlFlow::Break(());
         }
         // The thread's first prompt may be in the burst too, but no answer to it can be.
         if record.dig(&["payload", "type"]).is("token_count") || record.dig(&["payload", "role"]).is("assistant") {
-            end = line + 1;
+            end = spot.next();
         }
         ControlFlow::Continue(())
     })?;

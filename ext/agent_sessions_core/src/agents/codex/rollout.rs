@@ -10,6 +10,7 @@ use crate::agents::shared::markup;
 use crate::model::{Compaction, Message, Request, Role, Timestamp, Want, fingerprint};
 use crate::pass::{LineFormat, Sink};
 use crate::source::json::Json;
+use crate::source::records::Spot;
 use crate::source::sieve::{Needles, Sieve};
 
 const BOOKKEEPING: &str = "world_state inter_agent_communication inter_agent_communication_metadata dynamic_tools_updated \
@@ -107,7 +108,7 @@ impl LineFormat for Rollout {
     }
 
     fn fold(&mut self, line: Line, out: &mut Sink) {
-        let in_copy = out.position < self.inherited.own_from;
+        let in_copy = out.spot < self.inherited.own_from;
         // A fork's conversation includes what it copied. A subagent's begins with its task.
         let hidden = in_copy && self.inherited.subagent;
         match line {
@@ -135,6 +136,6 @@ impl LineFormat for Rollout {
     }
 
     fn end_file(&mut self, _out: &mut Sink) {
-        self.inherited.own_from = 0;
+        self.inherited.own_from = Spot::default();
     }
 }

@@ -8,6 +8,7 @@ use crate::agents::shared::markup;
 use crate::model::{Compaction, Image, Message, Origin, Part, PartKind, Role, Timestamp, Want};
 use crate::pass::{LineFormat, Sink};
 use crate::source::json::Json;
+use crate::source::records::Spot;
 use crate::source::sieve::{Needles, Sieve};
 
 const BOOKKEEPING: &str = "session.* model.* hook.* permission.* skill.* subagent.* mcp.* tool_search.* external_tool.* \
@@ -46,7 +47,7 @@ pub struct Events {
 
 impl Events {
     /// Reads the main agent, or the subagent `agent`.
-    pub fn new(agent: Option<String>, own_from: u64) -> Self {
+    pub fn new(agent: Option<String>, own_from: Spot) -> Self {
         let mut spending = Spending::default();
         (spending.own_from, spending.subagent) = (own_from, agent.is_some());
         Self { agent, spending, ..Self::default() }

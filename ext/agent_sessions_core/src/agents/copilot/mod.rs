@@ -96,7 +96,7 @@ impl Agent for Copilot {
             return Ok(pages::read(index::Turns::new(session), session.path.clone(), want));
         }
         let agent = stat::inline_ids(session).map(|(_, agent)| agent);
-        let own_from = if want.requests { spending::end_of_copy(cx, &session.path)? } else { 0 };
+        let own_from = if want.requests { spending::end_of_copy(cx, &session.path)? } else { records::Spot::default() };
         Ok(LinePass::boxed(events::Events::new(agent, own_from), [session.path.clone()], want))
     }
 

@@ -11,6 +11,7 @@ use crate::model::{Key, Request, Standing, Timestamp, Usage};
 use crate::pass::Sink;
 use crate::source::json::Json;
 use crate::source::records;
+use crate::source::records::Spot;
 use crate::source::sieve::{Needles, Sieve};
 use crate::{Cancelled, Context};
 
@@ -19,12 +20,12 @@ pub static NEEDLES: Needles =
 static FORKS: Needles = Needles::new("Forked from");
 
 /// A fork copies its parent's events, and ends the copy with a notice.
-pub fn end_of_copy(cx: &Context, path: &Path) -> Result<u64, Cancelled> {
-    let mut end = 0;
-    records::each(cx, path, &Sieve::of(&FORKS), |line, event| {
+pub fn end_of_copy(cx: &Context, path: &Path) -> Result<Spot, Cancelled> {
+    let mut end = Spot::default();
+    records::each(cx, path, &Sieve::of(&FORKS), |spot, event| {
         let [kind, text] = event.get("data").pick(["infoType", "message"]);
         if kind.is("fork") && text.tag().starts_with("Forked from") {
-            end = line;
+            end = spot;
         }
     })?;
     Ok(end)
@@ -86,7 +87,7 @@ impl Count {
 #[derive(Default)]
 pub struct Spending {
     /// The lines before this are a copy of the parent's.
-    pub own_from: u64,
+    pub own_from: Spot,
     /// Totals and replies cannot be split by agent, so they go to the main one.
     pub subagent: bool,
     run_has_records: bool,
@@ -99,7 +100,7 @@ pub struct Spending {
 impl Spending {
     /// `own` is whether the event is of the agent being read.
     pub fn take(&mut self, count: Count, own: bool, model: Option<&Arc<str>>, out: &mut Sink) {
-        let standing = Standing::copy_if(out.position < self.own_from);
+        let standing = Standing::copy_if(out.spot < self.own_from);
         let complete =
             |request: Request| Request { standing, model: request.model.or_else(|| model.cloned()), ..request };
         match count {

@@ -1,6 +1,5 @@
 //! The project of a chat, whose folder is named by a slug or by the SHA-256 of the project's path.
 
-use std::io::Read;
 use std::path::Path;
 
 use foldhash::HashSet;
@@ -33,8 +32,7 @@ pub fn of(chat: &Path) -> Option<String> {
 
 /// Tool calls and the context name files in the project. The hash tells which of their folders it is.
 fn mentioned_path(chat: &Path, is_project: impl Fn(&str) -> bool) -> Option<String> {
-    let mut head = Vec::new();
-    file::open(chat).ok()?.0.take(SEARCHED_BYTES).read_to_end(&mut head).ok()?;
+    let head = file::head(chat, SEARCHED_BYTES).ok()?;
     let (text, mut tried) = (String::from_utf8_lossy(&head), HashSet::default());
     let words = text.split(|character: char| character.is_whitespace() || "\"\\'`,()".contains(character));
     let folders = words

@@ -13,6 +13,7 @@ use crate::model::{Compaction, Message, Origin, Part, PartKind, Role, Timestamp,
 use crate::pass::{LineFormat, Sink};
 use crate::source::json::Json;
 use crate::source::records;
+use crate::source::records::Spot;
 use crate::source::sieve::{Needles, Sieve};
 use crate::{Cancelled, Context};
 
@@ -27,7 +28,7 @@ pub fn open(record: Json) -> (Json, Option<Timestamp>) {
 }
 
 /// The lines that a later rewind took back: from the start of its target prompt up to the marker.
-pub fn rewound_lines(cx: &Context, path: &Path) -> Result<Vec<Range<u64>>, Cancelled> {
+pub fn rewound_lines(cx: &Context, path: &Path) -> Result<Vec<Range<Spot>>, Cancelled> {
     let is_marker = |record: Json| open(record).0.get("sessionUpdate").is("rewind_marker");
     let any = records::scan(cx, path, &Sieve::of(&REWINDS), |_, record| {
         if is_marker(record) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -70,7 +71,7 @@ pub enum Update {
 }
 
 pub struct Updates {
-    rewound: Vec<Range<u64>>,
+    rewound: Vec<Range<Spot>>,
     model: Option<Arc<str>>,
     subagent: bool,
     chunks: Option<(u128, Growing)>,
@@ -80,7 +81,7 @@ pub struct Updates {
 }
 
 impl Updates {
-    pub fn new(rewound: Vec<Range<u64>>, model: Option<Arc<str>>, subagent: bool) -> Self {
+    pub fn new(rewound: Vec<Range<Spot>>, model: Option<Arc<str>>, subagent: bool) -> Self {
         Self { rewound, model, subagent, chunks: None, calls: Vec::new(), answered: HashSet::default() }
     }
 
@@ -142,7 +143,7 @@ impl LineFormat for Updates {
     }
 
     fn fold(&mut self, update: Update, out: &mut Sink) {
-        if self.rewound.iter().any(|lines| lines.contains(&out.position)) && !matches!(update, Update::Compaction(_)) {
+        if self.rewound.iter().any(|lines| lines.contains(&out.spot)) && !matches!(update, Update::Compaction(_)) {
             return;
         }
         match update {

@@ -164,8 +164,13 @@ impl RowFormat for Rows {
         Ok((Some(row), size as usize))
     }
 
-    fn fold(&mut self, _id: &String, row: Option<Row>, out: &mut Sink) {
-        let Some(row) = row else { return };
+    fn fold(&mut self, id: &String, row: Option<Row>, out: &mut Sink) {
+        let Some(row) = row else {
+            return out.warn(
+                crate::model::WarningKind::Damaged,
+                format!("message {id:?} is gone or has a damaged id; skipped"),
+            );
+        };
         let Some(data) = out.object(row.data, || format!("message {}", row.id)) else { return };
         if self.second_generation {
             let (kind, seq) = row.kind.unwrap_or_default();

@@ -22,9 +22,7 @@ pub fn load(path: &Path, list: &str, out: &mut Sink, word: impl Fn(Damage, u64) 
             Damage::TooLarge => format!("{name} is larger than {MAX_RECORD_BYTES} bytes; not read"),
             Damage::NotAnObject => format!("{name} is not a JSON object"),
             Damage::Invalid => format!("{name} does not hold valid JSON"),
-            Damage::TooDeep => {
-                damage.warning(&format!("part of {name}")).text.replace("skipped", "the rest was skipped")
-            }
+            Damage::TooDeep => damage.warning(&format!("part of {name}")).text,
             _ => damage.warning(&name.to_string()).text,
         });
         out.warn(WarningKind::Damaged, text);

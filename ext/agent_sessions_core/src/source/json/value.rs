@@ -58,12 +58,12 @@ impl Document {
         Ok(Self { text, nodes: parser.nodes })
     }
 
-    /// Parses `text`, or else what [`Parser::salvage`] keeps of it.
-    pub fn parse_or_salvage(text: String) -> (Self, Option<Fault>) {
+    /// Parses `text`, or else what `repair` makes of it.
+    pub fn parse_or(text: String, repair: impl FnOnce(&str) -> Option<String>) -> (Self, Option<Fault>) {
         let mut parser = Parser::default();
         match parser.parse(&text).err() {
             None => (Self { text, nodes: parser.nodes }, None),
-            fault => (parser.salvage(&text).and_then(|whole| Self::parse(whole).ok()).unwrap_or_default(), fault),
+            fault => (repair(&text).and_then(|whole| Self::parse(whole).ok()).unwrap_or_default(), fault),
         }
     }
 
