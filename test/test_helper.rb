@@ -14,6 +14,8 @@ Dir.glob("support/*.rb", base: __dir__).each { |file| require_relative file }
 
 # Each test has an empty home of its own.
 class HomeTest < Minitest::Test
+  include Collector
+  include Databases
   include Homes
   include Records
 
