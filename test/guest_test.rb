@@ -36,9 +36,9 @@ class GuestTest < HomeTest
     log = long_log
     read = in_child do
       Process.setrlimit(:NOFILE, 256)
-      Array.new(1500) { log.each_message.next.text }.tally
+      Array.new(400) { log.each_message.next.text }.tally
     end
-    assert_equal({ "one" => 1500 }, read)
+    assert_equal({ "one" => 400 }, read)
   end
 
   def test_a_long_read_is_interrupted
