@@ -143,12 +143,14 @@ class DatabasesDamageTest < HomeTest
     assert_match(/damaged id/, reader(:opencode).tap(&:messages).warnings.first)
   end
 
-  def test_totals_count_the_steps_of_a_message_whatever_its_role
+  def test_totals_and_messages_agree_on_which_steps_count
     write_opencode(<<~SQL)
       INSERT INTO message VALUES ('m', 'first', 1, '{"role":"user"}');
-      INSERT INTO part VALUES ('p', 'm', '{"type":"step-finish","tokens":{"input":7}}');
+      INSERT INTO message VALUES ('n', 'first', 2, '{"role":"assistant","finish":"stop","tokens":{}}');
+      INSERT INTO part SELECT id, id, '{"type":"step-finish","tokens":{"input":7}}' FROM message;
     SQL
-    assert_equal [7, 7], [reader(:opencode).messages.first.usage.input, Sessions.usage(env:).total.input]
+    assert_equal [7], reader(:opencode).messages.filter_map(&:usage).map(&:input)
+    assert_equal 7, Sessions.usage(env:).total.input
   end
 
   private

@@ -22,8 +22,8 @@ pub fn needs_parts(message: Json, want: &Want) -> bool {
 
 /// Before replies had a `finish`, one could span several requests, and kept the counts of only the last.
 fn may_count_in_parts(message: Json) -> bool {
-    let [role, tokens, finish] = message.pick(["role", "tokens", "finish"]);
-    let is_one_request = tokens.is_object() && finish.exists();
+    let [role, finish] = message.pick(["role", "finish"]);
+    let is_one_request = finish.exists() && usage(message).is_some();
     !role.is("user") && !is_one_request
 }
 
@@ -55,8 +55,8 @@ impl Conversation {
         let parts: Vec<Document> =
             parts.into_iter().filter_map(|(id, part)| out.object(part, || format!("part {id}"))).collect();
         let of_type = |kind| parts.iter().map(Document::root).filter(move |part| part.get("type").is(kind));
-        let steps: Vec<_> = of_type("step-finish").filter_map(usage).collect();
-        let spans_steps = steps.len() > 1 && may_count_in_parts(data);
+        let steps: Vec<_> = of_type("step-finish").filter(|_| may_count_in_parts(data)).filter_map(usage).collect();
+        let spans_steps = steps.len() > 1;
         let usage = usage(data).filter(|_| !spans_steps).or_else(|| Usage::sum(&steps));
         let want = out.want.clone();
         let mut draft = Draft::new(&want);
