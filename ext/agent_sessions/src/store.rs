@@ -165,7 +165,7 @@ impl Listing {
 }
 
 /// `name` is that of the adapter, which may be a subclass of `agent`'s.
-fn sessions_named(ruby: &Ruby, sessions: &[Session], name: Symbol, agent: &dyn Agent) -> Result<Value, Error> {
+fn sessions_named(ruby: &Ruby, sessions: &[Session], name: Symbol, agent: &'static dyn Agent) -> Result<Value, Error> {
     Builder::run(ruby, |make| {
         let names = [name.as_raw(), make.named(agent.name())];
         make.array(sessions, |session| make.session(session, names))
