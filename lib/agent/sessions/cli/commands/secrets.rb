@@ -39,7 +39,7 @@ module Agent
           def show(secrets)
             return print_json(secrets.map { |secret| row(secret) }) if options[:json]
 
-            out.puts(secrets.map { |secret| [heading(secret), *places(secret.locations), ""] })
+            out.puts(secrets.flat_map { |secret| [heading(secret), *places(secret.locations), ""] })
             out.flush
           end
 
