@@ -16,7 +16,7 @@ module CrateLicenses
     def text
       crates = linked_crates
       users = Hash.new { |known, license| known[license] = [] }
-      crates.each { |crate| texts_of(crate).each { |license| users[license] << crate["name"] } }
+      crates.each { |crate| texts_for(crate, crates).each { |license| users[license] << crate["name"] } }
       index = crates.map { |crate| "#{crate["name"]} #{crate["version"]}: #{crate["license"]}" }
       sections = users.map { |license, names| "#{"=" * 80}\n#{names.uniq.join(", ")}\n\n#{license}\n" }
       [PREAMBLE, *index, "", *sections].join("\n")
@@ -37,13 +37,19 @@ module CrateLicenses
       end
     end
 
+    # A crate that ships no licence file has that of another crate from its repository.
+    def texts_for(crate, crates)
+      siblings = crates.select { |other| other["repository"] && other["repository"] == crate["repository"] }
+      texts = [crate, *siblings].map { |source| texts_of(source) }.find(&:any?)
+      texts || abort("#{crate["name"]} has no licence file.")
+    end
+
     # One level down are the licences of bundled C libraries.
     def texts_of(crate)
       folder = File.dirname(crate["manifest_path"])
       paths = Dir.glob("{*,*/*}", base: folder).select { |name| File.basename(name).match?(FILE_NAME) }
       files = paths.map { |name| File.join(folder, name) }.select { |path| File.file?(path) }
-      texts = files.map { |path| File.read(path, encoding: "UTF-8").scrub.strip }
-      texts.empty? ? abort("#{folder} has no licence file.") : texts
+      files.map { |path| File.read(path, encoding: "UTF-8").scrub.strip }
     end
   end
 end
