@@ -142,7 +142,8 @@ class GuestTest < HomeTest
     without_leaks { assert_raises(Timeout::Error) { Timeout.timeout(0.05, &work) } }
     stopped = in_child do
       trap(:INT, "DEFAULT")
-      Thread.new { sleep(0.05) && Process.kill(:INT, Process.pid) }
+      # The thread lives on, because Ruby 3.2 needs an idle one to deliver a signal to a call that began beside it.
+      Thread.new { sleep(0.05) && Process.kill(:INT, Process.pid) && sleep }
       work.call
     rescue Interrupt
       "by Ctrl-C"
