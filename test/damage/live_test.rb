@@ -47,7 +47,7 @@ class LiveStoresTest < HomeTest
     Sessions::CLI::COMMANDS.each do |word, command|
       OPERANDS.fetch(word) { command.headline.match?(/ (ID|SESSION)/) ? uids : [[]] }.each do |operands|
         run = cli(word, *operands)
-        refute_empty run.out, "#{word}: #{run.err}"
+        assert_equal 0, run.status, "#{word}: #{run.err}"
       end
     end
     assert_equal before, snapshot
