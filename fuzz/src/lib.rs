@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use agent_sessions_core::model::{Fact, Request, Want};
+use agent_sessions_core::model::{Fact, Want};
 use agent_sessions_core::query::spent;
 use agent_sessions_core::source::json::Parser;
 use agent_sessions_core::store::{Env, Os};
@@ -20,7 +20,7 @@ pub fn in_home(relative: &str) -> PathBuf {
     path
 }
 
-/// Asks everything of an agent's sessions. Each `raw` must be an object, and totals must miss no request.
+/// Asks everything of an agent's sessions. Each `raw` must be an object, and a fast total must equal a slow one.
 pub fn read_everything(name: &str) {
     let (cx, agent) = (Context::default().with_threads(1), agents::named(name).expect("a built-in agent"));
     let env = Env::new(Os::Linux, [("HOME".into(), os::bytes(HOME.path()).to_vec())]);
@@ -30,15 +30,9 @@ pub fn read_everything(name: &str) {
     let everything = Want { requests: true, compactions: true, titles: true, ..flags };
     for session in agent.describe_all(&cx, &listing.sessions).expect("no stop") {
         let read = |want: &Want| agent.read(&cx, &session, want).expect("no stop");
-        let facts = |want: &Want| {
-            let mut facts = Vec::new();
-            read(want).for_each(&cx, |fact| facts.push(fact)).expect("no stop");
-            facts
-        };
-        let all = facts(&everything);
-        all.iter().for_each(check_raw);
-        assert_eq!(requests(facts(&Want::requests())), requests(all));
-        spent::by_session(&cx, read(&Want::requests())).expect("no stop");
+        read(&everything).for_each(&cx, |fact| check_raw(&fact)).expect("no stop");
+        let total = |want: &Want| spent::by_session(&cx, read(want)).expect("no stop").usage;
+        assert_eq!(total(&Want::requests()), total(&everything));
         for lookup in [agent.project_of(&cx, &session), agent.title_of(&cx, &session), agent.parent_of(&cx, &session)] {
             lookup.expect("no stop");
         }
@@ -52,8 +46,4 @@ fn check_raw(fact: &Fact) {
         _ => return,
     };
     assert!(Parser::with_max_nesting(usize::MAX).parse(raw).is_ok_and(|json| json.is_object()), "raw is {raw}");
-}
-
-fn requests(facts: Vec<Fact>) -> Vec<Request> {
-    facts.into_iter().filter_map(|fact| if let Fact::Request(request) = fact { Some(request) } else { None }).collect()
 }
