@@ -60,6 +60,12 @@ class ValuesDamageTest < HomeTest
     assert_equal [counts.sum] * 2, [reader(:claude).usage.input, Sessions.usage(env:).total.input]
   end
 
+  def test_a_copilot_request_without_an_output_count_is_in_the_total
+    write_lines(".copilot/session-state/s/events.jsonl",
+                [{ type: "session.usage_record", data: { usage: { inputTokens: 9 } } }])
+    assert_equal 9, reader(:copilot).usage&.input
+  end
+
   def test_odd_timestamps
     write_claude([claude_user("a", timestamp: "2026-03-02 09:00:00Z"), claude_user("b", timestamp: 1e300)])
     assert_equal [Time.utc(2026, 3, 2, 9), nil], reader(:claude).messages.map(&:at)
