@@ -4,7 +4,7 @@ require "date"
 require "json"
 require "pathname"
 require "time"
-require "uri"
+require "uri" unless Object.autoload?(:URI)
 
 require_relative "sessions/version"
 require_relative "sessions/errors"

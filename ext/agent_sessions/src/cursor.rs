@@ -1,5 +1,6 @@
 //! A read in progress. The GC owns it, because an abandoned `Enumerator` runs neither `ensure` nor `Drop`.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, TryLockError};
 
 use agent_sessions_core::model::Fact;
@@ -14,7 +15,10 @@ use crate::{errors, gvl};
 const WEIGHT: isize = 256 * 1024;
 
 #[magnus::wrap(class = "Agent::Sessions::Native::Cursor", free_immediately)]
-pub struct Cursor(Slot<ReadAhead>);
+pub struct Cursor {
+    reading: Slot<ReadAhead>,
+    weighed: AtomicBool,
+}
 
 /// Holds a thing that is taken out while it is being used, so that no lock is held while Ruby code runs.
 pub struct Slot<T>(Mutex<State<T>>);
@@ -64,7 +68,7 @@ impl<T> Slot<T> {
 
 impl Cursor {
     pub fn new(reading: Reading) -> Self {
-        Self(Slot::new(ReadAhead::new(reading)))
+        Self { reading: Slot::new(ReadAhead::new(reading)), weighed: AtomicBool::new(false) }
     }
 
     fn records(path: Value) -> Result<Self, Error> {
@@ -78,16 +82,17 @@ impl Cursor {
             reading.keep_ahead();
             Ok(batch)
         };
-        let Some(facts) = cursor.0.with(ruby, advance)? else { return Ok(None) };
+        let Some(facts) = cursor.reading.with(ruby, advance)? else { return Ok(None) };
         let raw_bytes = |fact: &Fact| {
             if let Fact::Message(message) = fact { message.raw.as_ref().map_or(0, |raw| raw.len()) } else { 0 }
         };
-        ruby.gc_adjust_memory_usage(facts.iter().map(raw_bytes).sum::<usize>() as isize + WEIGHT);
+        let weight = if cursor.weighed.swap(true, Ordering::Relaxed) { 0 } else { WEIGHT };
+        ruby.gc_adjust_memory_usage(facts.iter().map(raw_bytes).sum::<usize>() as isize + weight);
         Builder::run(ruby, |make| make.array(facts, |fact| make.fact(fact))).map(Some)
     }
 
     fn close(&self) {
-        self.0.close();
+        self.reading.close();
     }
 }
 

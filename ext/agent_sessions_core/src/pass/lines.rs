@@ -71,7 +71,8 @@ pub struct LinePass<F: LineFormat> {
     feed: Option<Feed>,
     decoded: VecDeque<Decoded<F::Step>>,
     first_line: u64,
-    spare: Mutex<Vec<(Piece, Parser)>>,
+    /// Buffers to use again, each with the number of steps that its last piece had.
+    spare: Mutex<Vec<(Piece, Parser, usize)>>,
 }
 
 impl<F: LineFormat> LinePass<F> {
@@ -114,13 +115,14 @@ impl<F: LineFormat> LinePass<F> {
         let (format, sieve, spare, feed) = (&self.format, &self.sieve, &self.spare, Mutex::new(feed));
         let held = AtomicUsize::new(0);
         let shares = cx.spread((expected / BYTES_PER_THREAD) as usize, |_| {
-            let (mut piece, mut parser) = lock(spare).pop().unwrap_or_default();
+            let (mut piece, mut parser, mut usual_steps) = lock(spare).pop().unwrap_or_default();
             let mut share = Vec::new();
             while let Some(order) = { lock(&feed).cut(&mut piece, target, stop_at) } {
-                let mut steps = Vec::new();
+                let mut steps = Vec::with_capacity(usual_steps + usual_steps / 2);
                 let lines = records::read_piece(&piece, sieve, &mut parser, |spot, found| {
                     steps.extend(found.map(|record| format.decode(record, want)).transpose().map(|step| (spot, step)));
                 });
+                usual_steps = steps.len();
                 let is_full = held.fetch_add(steps.len(), Ordering::Relaxed) + steps.len() >= MAX_STEPS;
                 share.push((order, Decoded { steps: steps.into_iter(), lines }));
                 if is_full {
@@ -129,7 +131,7 @@ impl<F: LineFormat> LinePass<F> {
             }
             // A buffer that one huge line has grown is not worth keeping.
             if piece.capacity() <= 8 * PIECE_BYTES {
-                lock(spare).push((piece, parser));
+                lock(spare).push((piece, parser, usual_steps));
             }
             share
         });

@@ -15,8 +15,10 @@ use crate::source::records::Spot;
 use crate::source::sieve::{Needles, Sieve};
 use crate::{Cancelled, Context};
 
-pub static NEEDLES: Needles =
-    Needles::new("outputTokens|compactionTokensUsed|session\\.(?:usage_record|start|resume|shutdown|model_change)");
+pub static NEEDLES: Needles = Needles::new(
+    "outputTokens|compactionTokensUsed|session.usage_record|session.start|session.resume|\
+     session.shutdown|session.model_change",
+);
 static FORKS: Needles = Needles::new("Forked from");
 
 /// A fork copies its parent's events, and ends the copy with a notice.
