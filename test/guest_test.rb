@@ -92,6 +92,14 @@ class GuestTest < HomeTest
     busy&.kill&.join
   end
 
+  def test_a_child_can_finish_a_read_that_its_parent_began
+    texts = Array.new(20_000, &:to_s)
+    write_claude(texts.map { |text| claude_user(text) })
+    messages = reader(:claude).each_message.tap(&:next)
+
+    assert_equal(texts.drop(1), in_child { [].tap { |rest| loop { rest << messages.next.text } } })
+  end
+
   def test_gc_stress_changes_nothing
     call = { type: "tool_use", name: "a", input: { b: [1.5, 2**70] } }
     write_claude([claude_reply([call], usage: { input_tokens: 1 }), "bad\n", claude_user("one")])

@@ -42,14 +42,6 @@ pub fn release<T: Send, E: Into<CoreError>>(
     result.map_err(|error| errors::to_ruby(ruby, error))
 }
 
-/// With the GVL released, one thread can be inside SQLite while another forks.
-#[cfg(unix)]
-pub fn guard_forks() {
-    use agent_sessions_core::source::sqlite::fork;
-    // SAFETY: the handlers touch only atomics, and Ruby never unloads an extension.
-    unsafe { libc::pthread_atfork(Some(fork::prepare), Some(fork::in_parent), Some(fork::in_child)) };
-}
-
 /// Waits for `work` on another thread, and stops it only if an interrupt raises.
 fn supervised<T: Send>(ruby: &Ruby, stop: &AtomicBool, work: impl FnOnce() -> T + Send) -> Result<T, Error> {
     let (waiter, done, woken) = (thread::current(), AtomicBool::new(false), AtomicBool::new(false));

@@ -8,6 +8,8 @@ mod convert;
 mod cursor;
 mod errors;
 mod files;
+#[cfg(unix)]
+mod fork;
 mod gvl;
 mod queries;
 mod raw;
@@ -25,8 +27,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn init(ruby: &Ruby) -> Result<(), Error> {
     classes::load(ruby);
     #[cfg(unix)]
-    gvl::guard_forks();
-    read_ahead::guard_fork();
+    fork::guard();
     let native = classes::sessions(ruby).define_module("Native")?;
     native.const_set("MAX_RECORD_BYTES", limits::MAX_RECORD_BYTES)?;
     native.const_set("MAX_SPILL_BYTES", limits::MAX_SPILL_BYTES)?;

@@ -136,23 +136,14 @@ impl Shared {
     }
 }
 
-/// Makes `fork` wait until every reading is back in its cursor, since the child gets none of the threads.
-#[cfg(unix)]
-pub fn guard_fork() {
-    extern "C" fn before() {
-        FORKING.store(true, Ordering::SeqCst);
-        while RUNNING.load(Ordering::SeqCst) > 0 {
-            thread::sleep(Duration::from_micros(100));
-        }
+/// Waits until every reading is back in its cursor, since the child gets none of the threads.
+pub extern "C" fn before_fork() {
+    FORKING.store(true, Ordering::SeqCst);
+    while RUNNING.load(Ordering::SeqCst) > 0 {
+        thread::sleep(Duration::from_micros(100));
     }
-
-    extern "C" fn after() {
-        FORKING.store(false, Ordering::SeqCst);
-    }
-
-    // SAFETY: Ruby never unloads an extension, and the handlers take no lock.
-    unsafe { libc::pthread_atfork(Some(before), Some(after), Some(after)) };
 }
 
-#[cfg(not(unix))]
-pub fn guard_fork() {}
+pub extern "C" fn after_fork() {
+    FORKING.store(false, Ordering::SeqCst);
+}

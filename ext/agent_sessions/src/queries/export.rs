@@ -18,7 +18,10 @@ impl Export {
 
     /// The next whole lines of output, possibly none; `nil` at the end.
     fn step(ruby: &Ruby, export: &Self) -> Result<Option<String>, Error> {
-        export.0.with(ruby, |export| gvl::release(ruby, |cx| export.step(cx)))
+        let text = export.0.with(ruby, |export| gvl::release(ruby, |cx| export.step(cx)))?;
+        // Written pieces are garbage. Overstating their size keeps the GC from letting 64 MB of them pile up.
+        ruby.gc_adjust_memory_usage(text.as_ref().map_or(0, |text| 3 * text.len() as isize));
+        Ok(text)
     }
 
     /// Pairs of a kind and a count, and the troubles met.
