@@ -4,11 +4,10 @@ require "test_helper"
 
 # Plants secrets in each agent's own sample, in place of what was really said there.
 class PlantedSecretsTest < HomeTest
+  include Databases
   include FakeSecrets
 
-  # Their text is in databases, which a test can patch only with text of the same length.
-  IN_DATABASES = %w[cursor/reconstructed cursor_ide/reconstructed opencode/2.2.5 opencode/1.19.5].freeze
-  IN_FILES = (CURRENT - IN_DATABASES + %w[opencode/1.1.65 gemini/0.21.3]).freeze
+  PLANTED = (CURRENT + %w[opencode/1.19.5 opencode/1.1.65 gemini/0.21.3]).freeze
   PLACES = { prompt: %i[user text], reply: %i[assistant text], call: [nil, :tool_use],
              result: [nil, :tool_result] }.freeze
   ORIGINS = { prompt: :typed, reply: :assistant, call: :tool, result: :tool }.freeze
@@ -24,23 +23,13 @@ class PlantedSecretsTest < HomeTest
     end
   end
 
-  IN_FILES.product(PLACES.keys) do |sample, place|
+  PLANTED.product(PLACES.keys) do |sample, place|
     define_method("test_every_kind_in_a_#{place}_of_#{sample}") do
       use_samples(sample)
       fakes = fakes_of_every_kind
       session, words = words_in(place, /[a-z][a-zA-Z .]{4,}[a-z]/)
       replace_everywhere(words, "\n#{fakes.map(&:text).join("\n")}\n")
       assert_hidden_and_reported(session, fakes)
-    end
-  end
-
-  IN_DATABASES.product(PLACES.keys) do |sample, place|
-    define_method("test_a_key_in_a_#{place}_of_#{sample}") do
-      use_samples(sample)
-      password = fill("{a4}{d2}{a2}")
-      session, words = words_in(place, %r{[a-zA-Z][a-zA-Z ./]{14}})
-      files.each { |file| File.binwrite(file, File.binread(file).gsub(words, " PASS=#{password} ")) }
-      assert_hidden_and_reported(session, [Fake.new("password", nil, password)])
     end
   end
 
@@ -79,8 +68,11 @@ class PlantedSecretsTest < HomeTest
     end
   end
 
-  # Within the strings of each JSON file, and of any JSON inside those.
+  # Within the strings of each JSON file or cell, and of any JSON inside those.
   def replace_everywhere(words, text)
+    files.grep(/\.(db|vscdb)\z/).each do |file|
+      rewrite_cells(file) { |cell| cell.start_with?('{"') ? replace_in_json(cell, words, text) : cell }
+    end
     files.each do |file|
       next unless file.end_with?(".json", ".jsonl", ".txt")
 

@@ -3,6 +3,7 @@
 require "test_helper"
 
 class SecretsTest < HomeTest
+  include Databases
   include FakeSecrets
 
   SIDECAR = ".claude/projects/-srv-shop/s1"
@@ -56,6 +57,16 @@ class SecretsTest < HomeTest
     FileUtils.mkdir_p(path("#{SIDECAR}/tool-results"))
     File.symlink(path(CREDENTIALS.first), path("#{SIDECAR}/tool-results/b1.txt"))
     assert_empty secrets
+  end
+
+  def test_never_reads_the_credentials_that_share_a_database_with_sessions
+    use_samples("cursor_ide/reconstructed", "opencode/2.2.5")
+    sql("#{CURSOR_IDE}/User/globalStorage/state.vscdb",
+        insert("ItemTable", key: "cursorAuth/accessToken", value: fake_token))
+    sql(".local/share/opencode/opencode.db",
+        "DROP TABLE IF EXISTS account; CREATE TABLE account (token); #{insert("account", token: fake_token)}")
+
+    assert_equal [0, "no secrets found\n"], cli("secrets").to_h.values_at(:status, :err)
   end
 
   def test_a_filter_applies_to_the_shared_history_too

@@ -14,6 +14,31 @@ module Databases
     database.close()
   PYTHON
 
+  DUMP_CELLS = <<~PYTHON
+    import json, sqlite3, sys
+    database = sqlite3.connect(sys.argv[1])
+    for (table,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+        rows = database.execute(f'SELECT * FROM "{table}"')
+        for row in rows:
+            for (column, *_), value in zip(rows.description, row):
+                if isinstance(value, (str, bytes)):
+                    is_text = isinstance(value, str)
+                    print(json.dumps([table, column, is_text, (value.encode() if is_text else value).hex()]))
+  PYTHON
+
+  # Replaces each text or blob that is valid UTF-8 with what the block gives for it.
+  def rewrite_cells(file)
+    updates = IO.popen(["python3", "-c", DUMP_CELLS, file], &:readlines).filter_map do |line|
+      table, column, is_text, hex = JSON.parse(line)
+      old = [hex].pack("H*").force_encoding(Encoding::UTF_8)
+      next if !old.valid_encoding? || (new = yield(old)) == old
+
+      old, new = [old, new].map { |value| literal(is_text ? value : value.b) }
+      %(UPDATE "#{table}" SET "#{column}" = #{new} WHERE "#{column}" = #{old};\n)
+    end
+    sql(file, updates.join)
+  end
+
   # Runs +script+ on the database at +path+, which is created if need be. A relative path is in the test's home.
   def sql(path, script)
     file = File.absolute_path?(path) ? path : File.join(home, path)
