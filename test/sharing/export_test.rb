@@ -34,6 +34,11 @@ class ExportTest < HomeTest
                   "Done\n"], blocks
   end
 
+  def test_a_copied_log_starts_with_its_first_message
+    write_claude([claude_user("List it")])
+    assert_includes export, "- **Started:** 2026-03-02 09:00 UTC"
+  end
+
   def test_the_json_shape
     write_claude([call("ls")])
     part = { "type" => "tool_use", "text" => '{"command":"ls"}', "name" => "Bash", "call_id" => "c1", "error" => false,

@@ -74,10 +74,21 @@ impl Heading {
             parent_id: subject.parent_id(cx)?,
             title: subject.title(cx)?,
             project: subject.project(cx)?,
-            started_at: subject.session.started_at,
+            started_at: first_time(cx, subject)?.or(subject.session.started_at),
             path: subject.session.path.to_string_lossy().into_owned(),
         })
     }
+}
+
+/// The first message's time. A file's birth may be only that of a copy.
+fn first_time(cx: &Context, subject: &Subject) -> Result<Option<Timestamp>, Cancelled> {
+    let mut reading = subject.read(cx, &Want::messages())?;
+    while let Some(facts) = reading.next_batch(cx)? {
+        if let Some(Fact::Message(first)) = facts.into_iter().find(|fact| matches!(fact, Fact::Message(_))) {
+            return Ok(first.at);
+        }
+    }
+    Ok(None)
 }
 
 /// Writes text that has already been redacted.
