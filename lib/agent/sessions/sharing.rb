@@ -28,7 +28,7 @@ module Agent
         return export.save(path, force:) if path
         return export.each_piece { |text| to.write(text) } if to
 
-        (+"").tap { |document| warn_of(export.each_piece { |text| document << text }.troubles) }
+        (+"").tap { |document| export.each_piece { |text| document << text }.troubles.warn }
       end
 
       # Finds the secrets in all that the stores hold, prompt histories and spilled output included.
@@ -39,15 +39,11 @@ module Agent
       # @return [Array<Secret>] one for each distinct secret, those of the newest sessions first
       # @example
       #   Agent::Sessions.secrets(since: "30d").each { |secret| puts "#{secret.kind} #{secret.preview}" }
-      def secrets(limit: nil, on_trouble: method(:warn_of), **options)
+      def secrets(limit: nil, on_trouble: :warn.to_proc, **options)
         found, troubles = SecretScan.new(**options).run
         on_trouble.call(troubles) if troubles.any?
         limit ? found.first(limit) : found
       end
-
-      private
-
-      def warn_of(troubles) = troubles.warnings.each { |text| warn "agent_sessions: #{text.inspect}" }
     end
   end
 end
