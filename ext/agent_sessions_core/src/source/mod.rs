@@ -1,5 +1,6 @@
 //! From bytes to records. Nothing here knows an agent.
 
+mod block;
 pub mod document;
 pub mod file;
 pub mod json;

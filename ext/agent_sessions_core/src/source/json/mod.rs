@@ -3,12 +3,14 @@
 //! One pass checks a record and notes where each value lies. Strings and numbers are decoded only
 //! when asked for, and a field of the wrong type reads as absent.
 
+mod escape;
 mod generate;
 mod parse;
 mod string;
+mod unescape;
 mod value;
 
 pub use generate::{quote, with_member};
 pub use parse::{Fault, Parser};
-pub use string::unescape;
+pub use unescape::unescape;
 pub use value::{Document, Json, Kind};

@@ -1,8 +1,13 @@
 //! Checks JSON text and records where its values lie, in a flat list and without recursion.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x16};
+
 use super::string;
 use super::value::{Json, Kind, Node};
 use crate::limits::MAX_NESTING;
+
+const NO_PARENT: u32 = u32::MAX;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Fault {
@@ -15,7 +20,6 @@ pub enum Fault {
 #[derive(Debug)]
 pub struct Parser {
     pub(super) nodes: Vec<Node>,
-    open: Vec<u32>,
     max_nesting: usize,
 }
 
@@ -27,7 +31,7 @@ impl Default for Parser {
 
 impl Parser {
     pub fn with_max_nesting(max_nesting: usize) -> Self {
-        Self { nodes: Vec::new(), open: Vec::new(), max_nesting }
+        Self { nodes: Vec::new(), max_nesting }
     }
 
     /// Parses text that holds one value and nothing else.
@@ -39,125 +43,26 @@ impl Parser {
     /// Parses the first value, and tells where whatever follows it begins.
     pub fn parse_first<'a>(&'a mut self, text: &'a str) -> Result<(Json<'a>, usize), Fault> {
         self.nodes.clear();
-        self.open.clear();
         if u32::try_from(text.len()).is_err() {
             return Err(Fault::InvalidAt(0));
         }
-        let end = self.run(text.as_bytes())?;
+        let end = dispatch!(Level::new(), simd => self.run(simd, text.as_bytes()))?;
         Ok((Json::new(text, &self.nodes), end))
     }
 
-    fn run(&mut self, text: &[u8]) -> Result<usize, Fault> {
-        let mut at = 0;
-        let mut in_object = false;
-        loop {
-            if in_object {
-                at = self.key(text, at)?;
-            }
-            let (start, byte) = token(text, at);
-            at = match byte {
-                b'"' => self.string(text, start)?,
-                b'{' | b'[' => {
-                    self.begin(start, byte == b'{')?;
-                    in_object = byte == b'{';
-                    // In ASCII, each closing bracket is two after its opening one.
-                    if token(text, start + 1).1 != byte + 2 {
-                        at = start + 1;
-                        continue;
-                    }
-                    start + 1
-                }
-                b't' => self.word(text, start, b"true", Kind::True)?,
-                b'f' => self.word(text, start, b"false", Kind::False)?,
-                b'n' => self.word(text, start, b"null", Kind::Null)?,
-                _ => self.number(text, start)?,
-            };
-            loop {
-                let (next, byte) = token(text, at);
-                if self.open.is_empty() {
-                    return Ok(next);
-                }
-                at = next + 1;
-                match (byte, in_object) {
-                    (b',', _) => break,
-                    (b'}', true) | (b']', false) => in_object = self.finish(at),
-                    _ => return Err(Fault::InvalidAt(next)),
-                }
-            }
-        }
-    }
-
     #[inline(always)]
-    fn key(&mut self, text: &[u8], at: usize) -> Result<usize, Fault> {
-        let (start, b'"') = token(text, at) else { return Err(Fault::InvalidAt(token(text, at).0)) };
-        match token(text, self.string(text, start)?) {
-            (colon, b':') => Ok(colon + 1),
-            (other, _) => Err(Fault::InvalidAt(other)),
-        }
-    }
-
-    #[inline(always)]
-    fn push(&mut self, kind: Kind, start: usize, end: usize, escaped: bool) -> usize {
-        self.nodes.push(Node { start: start as u32, end: end as u32, size: 1, kind, escaped });
+    fn run<S: Simd>(&mut self, simd: S, text: &[u8]) -> Result<usize, Fault> {
+        let nodes = std::mem::take(&mut self.nodes);
+        let mut run = Run { simd, text, nodes, open: NO_PARENT, levels_left: self.max_nesting };
+        let end = run.value();
+        self.nodes = run.nodes;
         end
-    }
-
-    #[inline(always)]
-    fn string(&mut self, text: &[u8], start: usize) -> Result<usize, Fault> {
-        let end = string::scan(text, start + 1).map_err(Fault::InvalidAt)?;
-        Ok(self.push(Kind::String, start, end.quote + 1, end.escaped))
-    }
-
-    #[inline(always)]
-    fn word(&mut self, text: &[u8], start: usize, word: &[u8], kind: Kind) -> Result<usize, Fault> {
-        let end = start + word.len();
-        if text.get(start..end) == Some(word) {
-            Ok(self.push(kind, start, end, false))
-        } else {
-            Err(Fault::InvalidAt(start))
-        }
-    }
-
-    #[inline(always)]
-    fn number(&mut self, text: &[u8], start: usize) -> Result<usize, Fault> {
-        let digits = |from: usize| match text.iter().skip(from).take_while(|byte| byte.is_ascii_digit()).count() {
-            0 => Err(Fault::InvalidAt(from)),
-            count => Ok(from + count),
-        };
-        let first = start + usize::from(text.get(start) == Some(&b'-'));
-        let whole = if text.get(first) == Some(&b'0') { first + 1 } else { digits(first)? };
-        let mut end = if text.get(whole) == Some(&b'.') { digits(whole + 1)? } else { whole };
-        if matches!(text.get(end), Some(b'e' | b'E')) {
-            end = digits(end + 1 + usize::from(matches!(text.get(end + 1), Some(b'+' | b'-'))))?;
-        }
-        Ok(self.push(if end == whole { Kind::Integer } else { Kind::Float }, start, end, false))
-    }
-
-    #[inline(always)]
-    fn begin(&mut self, start: usize, object: bool) -> Result<(), Fault> {
-        if self.open.len() >= self.max_nesting {
-            return Err(Fault::TooDeep);
-        }
-        self.open.push(self.nodes.len() as u32);
-        self.push(if object { Kind::Object } else { Kind::Array }, start, 0, false);
-        Ok(())
-    }
-
-    /// Closes the innermost container, and tells whether the one around it is an object.
-    #[inline(always)]
-    fn finish(&mut self, end: usize) -> bool {
-        let count = self.nodes.len() as u32;
-        if let Some(index) = self.open.pop() {
-            let node = &mut self.nodes[index as usize];
-            (node.end, node.size) = (end as u32, count - index);
-        }
-        self.open.last().is_some_and(|index| self.nodes[*index as usize].kind == Kind::Object)
     }
 
     /// After a fault in an object: its complete members, with the complete items of a list that was cut, as valid JSON.
     pub fn salvage(&self, text: &str) -> Option<String> {
-        let root = *self.open.first()? as usize;
-        let list = self.open.get(1).map(|index| *index as usize).filter(|index| self.nodes[*index].kind == Kind::Array);
+        let mut open = self.nodes.iter().enumerate().filter(|(_, node)| node.end == 0).map(|(index, _)| index);
+        let (root, list) = (open.next()?, open.next().filter(|index| self.nodes[*index].kind == Kind::Array));
         let last_whole_child = |parent: usize, stride: usize| {
             let mut children =
                 std::iter::successors(Some(parent + 1), |index| Some(index + self.nodes.get(*index)?.size as usize))
@@ -169,6 +74,154 @@ impl Parser {
             None => (last_whole_child(root, 2)?, "}"),
         };
         (self.nodes[root].kind == Kind::Object).then_some([text.get(..end)?, closers].concat())
+    }
+}
+
+/// One parse. It owns the parser's lists meanwhile, so that their lengths can stay in registers.
+struct Run<'a, S: Simd> {
+    simd: S,
+    text: &'a [u8],
+    nodes: Vec<Node>,
+    /// The innermost container that is still open, or [`NO_PARENT`].
+    open: u32,
+    levels_left: usize,
+}
+
+impl<S: Simd> Run<'_, S> {
+    #[inline(always)]
+    fn value(&mut self) -> Result<usize, Fault> {
+        let text = self.text;
+        let (mut at, mut in_object) = (0, false);
+        loop {
+            if in_object {
+                at = self.key(at)?;
+            }
+            at = match text.get(at) {
+                Some(b'"') => self.string(at)?,
+                _ => match token(text, at) {
+                    (start, b'"') => self.string(start)?,
+                    (start, b'0'..=b'9' | b'-') => self.number(start)?,
+                    (start, byte @ (b'{' | b'[')) => {
+                        in_object = byte == b'{';
+                        self.begin(start, in_object)?;
+                        at = start + 1;
+                        // In ASCII, each closing bracket is two after its opening one.
+                        if token(text, at).1 != byte + 2 {
+                            continue;
+                        }
+                        at
+                    }
+                    (start, b't') => self.word(start, b"true", Kind::True)?,
+                    (start, b'f') => self.word(start, b"false", Kind::False)?,
+                    (start, _) => self.word(start, b"null", Kind::Null)?,
+                },
+            };
+            loop {
+                if self.open == NO_PARENT {
+                    return Ok(token(text, at).0);
+                }
+                if text.get(at) == Some(&b',') {
+                    at += 1;
+                    break;
+                }
+                let (next, byte) = token(text, at);
+                at = next + 1;
+                match (byte, in_object) {
+                    (b',', _) => break,
+                    (b'}', true) | (b']', false) => in_object = self.finish(at),
+                    _ => return Err(Fault::InvalidAt(next)),
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn key(&mut self, at: usize) -> Result<usize, Fault> {
+        let end = self.string(expect(self.text, at, b'"')?)?;
+        Ok(expect(self.text, end, b':')? + 1)
+    }
+
+    #[inline(always)]
+    fn push(&mut self, kind: Kind, start: usize, end: usize, escaped: bool) -> usize {
+        self.nodes.push(Node { start: start as u32, end: end as u32, size: 1, kind, escaped });
+        end
+    }
+
+    #[inline(always)]
+    fn string(&mut self, start: usize) -> Result<usize, Fault> {
+        let end = string::scan(self.simd, self.text, start + 1).map_err(Fault::InvalidAt)?;
+        Ok(self.push(Kind::String, start, end.quote + 1, end.escaped))
+    }
+
+    #[inline(always)]
+    fn word(&mut self, start: usize, word: &[u8], kind: Kind) -> Result<usize, Fault> {
+        let end = start + word.len();
+        if self.text.get(start..end) == Some(word) {
+            Ok(self.push(kind, start, end, false))
+        } else {
+            Err(Fault::InvalidAt(start))
+        }
+    }
+
+    #[inline(always)]
+    fn number(&mut self, start: usize) -> Result<usize, Fault> {
+        let text = self.text;
+        // A count is measured in one step, since a loop would guess its length wrong.
+        if let Some(head) = text.get(start..start + 17) {
+            let others = (u8x16::from_slice(self.simd, &head[..16]) - b'0').simd_gt(9);
+            let length = (others.to_bitmask() as u16).trailing_zeros() as usize;
+            if matches!(head[length], b',' | b'}') && (length == 1 || head[0] != b'0') {
+                return Ok(self.push(Kind::Integer, start, start + length, false));
+            }
+        }
+        let (kind, end) = any_number(text, start)?;
+        Ok(self.push(kind, start, end, false))
+    }
+
+    /// While a container is open, its `size` holds the index of the one around it.
+    #[inline(always)]
+    fn begin(&mut self, start: usize, object: bool) -> Result<(), Fault> {
+        self.levels_left = self.levels_left.checked_sub(1).ok_or(Fault::TooDeep)?;
+        let parent = std::mem::replace(&mut self.open, self.nodes.len() as u32);
+        let kind = if object { Kind::Object } else { Kind::Array };
+        self.nodes.push(Node { start: start as u32, end: 0, size: parent, kind, escaped: false });
+        Ok(())
+    }
+
+    /// Closes the innermost container, and tells whether the one around it is an object.
+    #[inline(always)]
+    fn finish(&mut self, end: usize) -> bool {
+        let size = self.nodes.len() as u32 - self.open;
+        let node = &mut self.nodes[self.open as usize];
+        (self.open, node.end, node.size) = (node.size, end as u32, size);
+        self.levels_left += 1;
+        self.nodes.get(self.open as usize).is_some_and(|parent| parent.kind == Kind::Object)
+    }
+}
+
+fn any_number(text: &[u8], start: usize) -> Result<(Kind, usize), Fault> {
+    let digits = |from: usize| match text.iter().skip(from).take_while(|byte| byte.is_ascii_digit()).count() {
+        0 => Err(Fault::InvalidAt(from)),
+        count => Ok(from + count),
+    };
+    let first = start + usize::from(text.get(start) == Some(&b'-'));
+    let whole = if text.get(first) == Some(&b'0') { first + 1 } else { digits(first)? };
+    let mut end = if text.get(whole) == Some(&b'.') { digits(whole + 1)? } else { whole };
+    if matches!(text.get(end), Some(b'e' | b'E')) {
+        end = digits(end + 1 + usize::from(matches!(text.get(end + 1), Some(b'+' | b'-'))))?;
+    }
+    Ok((if end == whole { Kind::Integer } else { Kind::Float }, end))
+}
+
+/// The position of the next token, which must be `wanted`.
+#[inline(always)]
+fn expect(text: &[u8], at: usize, wanted: u8) -> Result<usize, Fault> {
+    if text.get(at) == Some(&wanted) {
+        return Ok(at);
+    }
+    match token_after_space(text, at) {
+        (found, byte) if byte == wanted => Ok(found),
+        (other, _) => Err(Fault::InvalidAt(other)),
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use num_bigint::BigInt;
 
 use super::parse::{Fault, Parser};
-use super::string::{unescape, unescape_into};
+use super::unescape::{unescape, unescape_into};
 use crate::model::{Cost, Count, Timestamp, Zone};
 
 /// No count is this long, and converting one takes time in the square of its length.
