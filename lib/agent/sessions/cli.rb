@@ -2,10 +2,7 @@
 
 require "optparse"
 
-%w[text terminal meter command filters long_list tool_text transcript].each { |name| require_relative "cli/#{name}" }
-%w[where list show search usage export secrets du doctor audit completions].each do |name|
-  require_relative "cli/commands/#{name}"
-end
+%w[text terminal meter command filters].each { |name| require_relative "cli/#{name}" }
 
 module Agent
   module Sessions
@@ -20,10 +17,18 @@ module Agent
       # The longest group that +du+ and +usage+ print whole.
       GROUP_COLUMN_MAX = 60
 
-      # The commands, by name.
-      COMMANDS = [Commands::Where, Commands::List, Commands::Show, Commands::Search, Commands::Usage,
-                  Commands::Export, Commands::Secrets, Commands::Du,
-                  Commands::Doctor, Commands::Audit, Commands::Completions].to_h { [_1.word, _1] }.freeze
+      # A run loads only its own command.
+      # @api private
+      module Commands
+        WORDS = %w[where list show search usage export secrets du doctor audit completions].freeze
+
+        WORDS.each { |word| autoload word.capitalize, File.join(__dir__, "cli", "commands", word) }
+
+        def self.named(word) = const_get(word.capitalize, false)
+      end
+
+      { COMMANDS: "commands", LongList: "long_list", ToolText: "tool_text", Transcript: "transcript" }
+        .each { |name, file| autoload name, File.join(__dir__, "cli", file) }
 
       # @param argv [Array<String>]
       # @param stdout [#puts]
@@ -50,7 +55,7 @@ module Agent
         case word
         when "help", "--help", "-h" then @out.puts(usage)
         when "version", "--version", "-v" then @out.puts(VERSION)
-        else return COMMANDS.key?(word) ? start(COMMANDS[word], arguments) : unknown(word)
+        else return Commands::WORDS.include?(word) ? start(Commands.named(word), arguments) : unknown(word)
         end
         0
       end
