@@ -119,8 +119,13 @@ impl<F: LineFormat> LinePass<F> {
             let mut share = Vec::new();
             while let Some(order) = { lock(&feed).cut(&mut piece, target, stop_at) } {
                 let mut steps = Vec::with_capacity(usual_steps + usual_steps / 2);
-                let lines = records::read_piece(&piece, sieve, &mut parser, |spot, found| {
-                    steps.extend(found.map(|record| format.decode(record, want)).transpose().map(|step| (spot, step)));
+                let lines = records::read_piece(&piece, sieve, &mut parser, |spot, found| match found {
+                    Ok(record) => {
+                        if let Some(step) = format.decode(record, want) {
+                            steps.push((spot, Ok(step)));
+                        }
+                    }
+                    Err(damage) => steps.push((spot, Err(damage))),
                 });
                 usual_steps = steps.len();
                 let is_full = held.fetch_add(steps.len(), Ordering::Relaxed) + steps.len() >= MAX_STEPS;

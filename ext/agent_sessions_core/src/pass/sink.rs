@@ -76,16 +76,24 @@ impl Sink {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn entry(&mut self, mut entry: Entry) {
         if let Some(link) = entry.link.filter(|_| self.want.links) {
             entry.message.iter_mut().for_each(|message| self.voice_doubts(message));
             self.facts.push(Fact::Link(Link { has_message: entry.message.is_some(), ..link }));
         }
-        entry.message.into_iter().for_each(|message| self.message(message));
-        entry.request.into_iter().for_each(|request| self.request(request));
-        entry.compaction.into_iter().for_each(|compaction| self.compaction(compaction));
-        entry.title.into_iter().for_each(|(rank, text)| self.title(rank, text));
+        if let Some(message) = entry.message {
+            self.message(message);
+        }
+        if let Some(request) = entry.request {
+            self.request(request);
+        }
+        if let Some(compaction) = entry.compaction {
+            self.compaction(compaction);
+        }
+        if let Some((rank, text)) = entry.title {
+            self.title(rank, text);
+        }
     }
 
     #[inline]

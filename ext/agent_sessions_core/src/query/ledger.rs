@@ -66,6 +66,7 @@ impl Line {
 pub struct Ledger {
     lines: IndexMap<[u64; 2], Line, RandomState>,
     models: IndexSet<Option<Arc<str>>, RandomState>,
+    last_model: usize,
     /// Each request in each session that holds it without counting it.
     copies: foldhash::HashSet<(u64, Owner)>,
     unkeyed: u64,
@@ -73,7 +74,10 @@ pub struct Ledger {
 
 impl Ledger {
     pub fn add(&mut self, request: Request, millis: i64, owner: Owner) {
-        let model = self.models.insert_full(request.model).0 as u32;
+        if self.models.get_index(self.last_model) != Some(&request.model) {
+            self.last_model = self.models.insert_full(request.model).0;
+        }
+        let model = self.last_model as u32;
         let line = Line { usage: Packed::new(request.usage), millis, owner, model, standing: request.standing };
         let split = |key: u128| [key as u64, (key >> 64) as u64];
         let is_taken = |key| self.lines.get(&split(key)).is_some_and(|known| known.standing == Standing::Own);

@@ -5,6 +5,7 @@ pub mod document;
 pub mod file;
 pub mod json;
 pub mod lines;
+mod needles;
 pub mod protobuf;
 pub mod records;
 mod salvage;

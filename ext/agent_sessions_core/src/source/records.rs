@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use memchr::{memchr_iter, memmem};
+use memchr::memmem;
 
 use super::json::{Fault, Json, Parser};
 use super::lines::{Lines, Piece};
@@ -77,20 +77,16 @@ pub fn read_piece(piece: &Piece, sieve: &Sieve, parser: &mut Parser, mut found: 
         found(Spot::default(), Err(Damage::TooLarge));
         return 1;
     }
-    let bytes = piece.bytes();
-    let unterminated = (!bytes.is_empty() && !bytes.ends_with(b"\n")).then_some(bytes.len());
-    let mut sifting = sieve.over(bytes);
-    let (mut start, mut count) = (0, 0);
-    for end in memchr_iter(b'\n', bytes).map(|newline| newline + 1).chain(unterminated) {
-        let line = &bytes[start..end];
-        if !sifting.passes_over(line, end) {
+    let mut count = 0;
+    for line in sieve.lines(piece.bytes()) {
+        if let Some(line) = line {
             let mut spot = Spot::default().lines_on(count);
             read_line(line, parser, &mut |item| {
                 found(spot, item);
                 spot = spot.next();
             });
         }
-        (start, count) = (end, count + 1);
+        count += 1;
     }
     count
 }

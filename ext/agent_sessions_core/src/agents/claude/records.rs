@@ -71,7 +71,8 @@ impl Transcript {
 }
 
 impl LineFormat for Transcript {
-    type Step = Row;
+    /// A row is large, and is moved several times on its way.
+    type Step = Box<Row>;
 
     fn sieve(&self, want: &Want) -> Sieve {
         let messages =
@@ -79,7 +80,7 @@ impl LineFormat for Transcript {
         messages.and(want.requests, &USAGE).and(want.compactions, &COMPACTIONS).and(want.titles, &TITLES)
     }
 
-    fn decode(&self, record: Json, want: &Want) -> Option<Row> {
+    fn decode(&self, record: Json, want: &Want) -> Option<Box<Row>> {
         let [kind, message, timestamp, uuid, parent, sidechain, session_id, requested_in, forked_from] = record.pick([
             "type",
             "message",
@@ -91,7 +92,8 @@ impl LineFormat for Transcript {
             "requestSessionId",
             "forkedFrom",
         ]);
-        let mut row = Row { sidechain: sidechain.is_true(), ..Row::default() };
+        let mut row = Box::<Row>::default();
+        row.sidechain = sidechain.is_true();
         row.entry.link = draft::link(want, uuid, parent);
         let tag = kind.tag();
         if !matches!(&*tag, "user" | "assistant") && markup::is_among(&tag, BOOKKEEPING) {
@@ -125,7 +127,7 @@ impl LineFormat for Transcript {
         Some(row)
     }
 
-    fn fold(&mut self, mut row: Row, out: &mut Sink) {
+    fn fold(&mut self, mut row: Box<Row>, out: &mut Sink) {
         if row.identity.is_some_and(|identity| !self.seen.insert(identity)) {
             (row.entry.message, row.entry.compaction, row.entry.link) = (None, None, None);
         }
@@ -133,7 +135,7 @@ impl LineFormat for Transcript {
             // Some releases wrote a subagent's rows into its parent's file.
             let of_subagent = row.sidechain && self.has_main_line && !self.subagent;
             self.has_main_line |= !row.sidechain;
-            if of_subagent || row.other_session.is_some_and(|other| self.is_copied_from(other)) {
+            if of_subagent || row.other_session.take().is_some_and(|other| self.is_copied_from(other)) {
                 request.standing = Standing::Copy;
             }
         }

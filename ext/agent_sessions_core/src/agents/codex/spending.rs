@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::lineage::Inheritance;
 use crate::agents::shared::draft;
-use crate::model::{Key, Standing, Usage, fingerprint};
+use crate::model::{Count, Key, Standing, Usage, fingerprint};
 use crate::source::json::Json;
 use crate::source::sieve::Needles;
 
@@ -31,27 +31,39 @@ fn disjoint(usage: Usage) -> Usage {
     usage.without_cache_in_input().without_reasoning_in_output()
 }
 
-fn print(usage: Option<&Usage>) -> u128 {
-    let counts = usage.map(|usage| usage.counts().map(|count| count.as_ref().map_or(0, |count| count.roughly())));
-    fingerprint(counts.unwrap_or_default())
+/// A count that was left out is taken for 0, as later versions write it.
+fn sizes(usage: Option<&Usage>) -> [i64; 5] {
+    let mut sizes = [0; 5];
+    for (size, count) in sizes.iter_mut().zip(usage.iter().flat_map(|usage| usage.counts())) {
+        *size = match count {
+            Some(Count::Small(count)) => *count,
+            Some(big) => fingerprint(big) as i64,
+            None => 0,
+        };
+    }
+    sizes
 }
 
 impl Tally {
     /// From the payload of a `token_count` event.
     pub fn in_event(payload: Json) -> Option<Self> {
         let [kind, info] = payload.pick(["type", "info"]);
-        let [total, last] = info.pick(["total_token_usage", "last_token_usage"]).map(usage);
-        (kind.is("token_count") && (total.is_some() || last.is_some())).then_some(Self { total, last })
+        Self::new(info.pick(["total_token_usage", "last_token_usage"])).filter(|_| kind.is("token_count"))
     }
 
     /// From the payload of a `token_usage_record`.
     pub fn in_record(payload: Json) -> Option<Self> {
-        let [total, last] = payload.pick(["thread_token_usage", "usage"]).map(usage);
+        Self::new(payload.pick(["thread_token_usage", "usage"]))
+    }
+
+    #[inline(always)]
+    fn new([total, last]: [Json; 2]) -> Option<Self> {
+        let (total, last) = (usage(total), usage(last));
         (total.is_some() || last.is_some()).then_some(Self { total, last })
     }
 
     pub fn total_print(&self) -> u128 {
-        print(self.total.as_ref())
+        fingerprint(sizes(self.total.as_ref()))
     }
 }
 
@@ -124,6 +136,6 @@ impl Spending {
     /// Two forks start from the same total, so where the copies are known, what is left is told apart by thread.
     fn key(&self, tally: &Tally, inherited: &Inheritance) -> Key {
         let scope = inherited.thread.as_deref().filter(|_| inherited.source_exists).map_or(self.root, fingerprint);
-        Key::optional(tally.total.as_ref().map(|_| (scope, tally.total_print(), print(tally.last.as_ref()))))
+        Key::optional(tally.total.as_ref().map(|total| (scope, sizes(Some(total)), sizes(tally.last.as_ref()))))
     }
 }

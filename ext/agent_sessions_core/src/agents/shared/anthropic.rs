@@ -1,6 +1,6 @@
 //! The content blocks and usage of Anthropic's API, which Claude Code, Amp and early Qwen logs share.
 
-use super::draft::Draft;
+use super::draft::{self, Draft};
 use crate::model::{Part, Usage};
 use crate::source::json::{Json, Kind};
 
@@ -47,5 +47,5 @@ pub fn usage(usage: Json) -> Option<Usage> {
         "output_tokens_details",
     ]);
     counts[4] = counts[4].get("thinking_tokens");
-    Usage::from_counts(counts.map(Json::count)).without_reasoning_in_output().recorded()
+    draft::counts_in(counts).without_reasoning_in_output().recorded()
 }

@@ -142,7 +142,13 @@ pub fn link(want: &Want, id: Json, parent: Json) -> Option<Link> {
 /// The counts under five keys of `object`: input, output, cache reads, cache writes and reasoning.
 #[inline(always)]
 pub fn counts(object: Json, keys: [&str; 5]) -> Usage {
-    Usage::from_counts(object.pick(keys).map(Json::count))
+    counts_in(object.pick(keys))
+}
+
+/// `map` would not be inlined, and this runs for every request.
+#[inline(always)]
+pub fn counts_in([input, output, cache_read, cache_creation, reasoning]: [Json; 5]) -> Usage {
+    Usage::from_counts([input.count(), output.count(), cache_read.count(), cache_creation.count(), reasoning.count()])
 }
 
 /// A message that more records may continue, and the line it began on.

@@ -253,8 +253,19 @@ impl<'a> Json<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn count(self) -> Option<Count> {
+        let node = self.nodes.first()?;
+        let (start, length) = (node.start as usize, (node.end - node.start) as usize);
+        match self.text.as_bytes().get(start..).and_then(|rest| rest.first_chunk::<8>()) {
+            Some(head @ [b'0'..=b'9', ..]) if node.kind == Kind::Integer && length <= 8 => {
+                Some(Count::Small(leading_digits(*head, length)))
+            }
+            _ => self.any_count(),
+        }
+    }
+
+    fn any_count(self) -> Option<Count> {
         let big = || {
             (self.kind() == Kind::Integer && self.source().len() <= MAX_COUNT_DIGITS)
                 .then(|| self.source().parse::<BigInt>().ok())?
@@ -295,5 +306,31 @@ impl<'a> Json<'a> {
     /// Whether a string has no escape, so that its source is also how Ruby would write it.
     pub(super) fn is_plain(self) -> bool {
         self.nodes.first().is_some_and(|node| !node.escaped)
+    }
+}
+
+/// The number that the first `length` bytes spell, summed in pairs, since a loop would guess its length wrong.
+#[inline(always)]
+fn leading_digits(bytes: [u8; 8], length: usize) -> i64 {
+    let ones = (u64::from_le_bytes(bytes) & 0x0f0f_0f0f_0f0f_0f0f) << (64 - 8 * length);
+    let hundreds = (ones * 10 + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let myriads = (hundreds * 100 + (hundreds >> 16)) & 0x0000_ffff_0000_ffff;
+    ((myriads & 0xffff) * 10_000 + (myriads >> 32)) as i64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_count_of_any_length_is_read_exactly() {
+        let mut random = fastrand::Rng::with_seed(5);
+        let edges = (0..19).flat_map(|power| [10i64.pow(power) - 1, 10i64.pow(power), -(10i64.pow(power))]);
+        for number in edges.chain((0..5000).map(|index| random.i64(0..) >> (index % 63))) {
+            for after in ["]", ",\"\u{10ffff}\u{10ffff}\"]", ",999999999]"] {
+                let document = Document::parse(format!("[{number}{after}")).unwrap();
+                assert_eq!(document.root().items().next().unwrap().count(), Some(Count::Small(number)));
+            }
+        }
     }
 }
