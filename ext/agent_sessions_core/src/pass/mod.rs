@@ -62,6 +62,11 @@ impl Budget {
         Self(if want.messages && want.containing.is_none() { Self::FIRST } else { Self::SKIMMING })
     }
 
+    /// Each batch that Ruby asks of a database opens a connection, which costs as much as reading 200 KB.
+    pub fn for_rows(want: &Want) -> Self {
+        Self(Self::new(want).0.max(Self::FULL / 2))
+    }
+
     pub fn take(&mut self, cx: &Context) -> usize {
         let now = self.0;
         self.0 = now.max((now * 2).min(Self::FULL));

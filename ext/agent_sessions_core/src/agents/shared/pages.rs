@@ -25,7 +25,7 @@ pub trait RowFormat: Send + 'static {
 }
 
 pub fn read<F: RowFormat>(mut format: F, database: PathBuf, want: &Want) -> Box<dyn Pass> {
-    let (mut keys, mut done, mut budget) = (None, 0, Budget::new(want));
+    let (mut keys, mut done, mut budget) = (None, 0, Budget::for_rows(want));
     Box::new(move |cx: &Context, out: &mut Sink| -> Result<bool, Cancelled> {
         let (limit, want) = (budget.take(cx), out.want.clone());
         let page = cx.query(&database, |db| {

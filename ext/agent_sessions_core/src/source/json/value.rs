@@ -61,6 +61,7 @@ impl Document {
     /// Parses `text`, or else what `repair` makes of it.
     pub fn parse_or(text: String, repair: impl FnOnce(&str) -> Option<String>) -> (Self, Option<Fault>) {
         let mut parser = Parser::default();
+        parser.nodes.reserve((text.len() / 8).min(128));
         match parser.parse(&text).err() {
             None => (Self { text, nodes: parser.nodes }, None),
             fault => (repair(&text).and_then(|whole| Self::parse(whole).ok()).unwrap_or_default(), fault),
