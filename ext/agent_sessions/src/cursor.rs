@@ -75,7 +75,7 @@ impl Cursor {
         Ok(Self::new(pass::records(from_ruby::path(path)?)))
     }
 
-    /// An Array of facts, or `nil` at the end.
+    /// An Array of facts and whether they are all messages, or `nil` at the end.
     fn next_batch(ruby: &Ruby, cursor: &Self) -> Result<Option<Value>, Error> {
         let advance = |reading: &mut ReadAhead| {
             let batch = reading.ready().map_or_else(|| gvl::release(ruby, |cx| reading.next_batch(cx)), Ok)?;
@@ -88,7 +88,9 @@ impl Cursor {
         };
         let weight = if cursor.weighed.swap(true, Ordering::Relaxed) { 0 } else { WEIGHT };
         ruby.gc_adjust_memory_usage(facts.iter().map(raw_bytes).sum::<usize>() as isize + weight);
-        Builder::run(ruby, |make| make.array(facts, |fact| make.fact(fact))).map(Some)
+        let only_messages = facts.iter().all(|fact| matches!(fact, Fact::Message(_)));
+        Builder::run(ruby, |make| make.tuple([make.array(facts, |fact| make.fact(fact)), make.boolean(only_messages)]))
+            .map(Some)
     }
 
     fn close(&self) {

@@ -2,12 +2,12 @@
 
 use agent_sessions_core::source::sqlite::fork as sqlite;
 
-use crate::read_ahead::{after_fork, before_fork};
+use crate::workers;
 
 pub fn guard() {
-    // SAFETY: the handlers touch only atomics, and Ruby never unloads an extension.
+    // SAFETY: the handlers that run in the child touch only atomics, and Ruby never unloads an extension.
     unsafe {
         libc::pthread_atfork(Some(sqlite::prepare), Some(sqlite::in_parent), Some(sqlite::in_child));
-        libc::pthread_atfork(Some(before_fork), Some(after_fork), Some(after_fork));
+        libc::pthread_atfork(Some(workers::prepare), Some(workers::in_parent), Some(workers::in_child));
     }
 }

@@ -11,6 +11,7 @@ use agent_sessions_core::{Context, Error as CoreError};
 use magnus::{Error, Ruby};
 
 use crate::errors;
+use crate::workers::Workers;
 
 /// Return to us, rather than raise through Rust frames, when an interrupt is pending.
 const INTR_FAIL: i32 = rb_sys::RB_NOGVL_INTR_FAIL as i32;
@@ -26,7 +27,7 @@ pub fn release<T: Send, E: Into<CoreError>>(
     mut work: impl FnMut(&Context) -> Result<T, E> + Send,
 ) -> Result<T, Error> {
     let stop = Arc::new(AtomicBool::new(false));
-    let mut run = || work(&Context::new(stop.clone())).map_err(Into::into);
+    let mut run = || work(&Context::new(stop.clone()).with_helpers(Arc::new(Workers))).map_err(Into::into);
     let result = loop {
         match without_gvl(&stop, &mut run) {
             Some(Err(CoreError::Cancelled)) => {

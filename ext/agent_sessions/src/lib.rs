@@ -11,10 +11,12 @@ mod files;
 #[cfg(unix)]
 mod fork;
 mod gvl;
+mod offer;
 mod queries;
 mod raw;
 mod read_ahead;
 mod store;
+mod workers;
 
 use agent_sessions_core::limits;
 use magnus::{Error, Module, Ruby};

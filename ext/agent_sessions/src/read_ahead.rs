@@ -1,26 +1,26 @@
 //! Parsing the next batches of a file on another thread while Ruby consumes this one.
 //!
-//! The thread ends as soon as it is far enough ahead, and puts the reading back. So an abandoned
-//! cursor leaves no thread behind, and a `fork` has only to wait for one batch.
+//! The thread stops as soon as it is far enough ahead, and puts the reading back. So an abandoned
+//! cursor holds no thread, and a `fork` has only to wait for one batch.
+//! When Ruby is the faster, it helps to parse the batch that it is waiting for.
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use agent_sessions_core::context::lock;
+use agent_sessions_core::context::{Helpers, lock};
 use agent_sessions_core::model::Fact;
 use agent_sessions_core::pass::Reading;
 use agent_sessions_core::{Cancelled, Context};
 
+use crate::offer::{Offer, spin_until};
+use crate::workers;
+
 /// How far ahead the thread gets, in bytes of facts. It starts again at half of this.
 const AHEAD_BYTES: usize = 4 * 1024 * 1024;
 const POLL: Duration = Duration::from_millis(10);
-
-static RUNNING: AtomicUsize = AtomicUsize::new(0);
-static FORKING: AtomicBool = AtomicBool::new(false);
 
 #[derive(Default)]
 struct State {
@@ -28,6 +28,8 @@ struct State {
     reading: Option<Reading>,
     batches: VecDeque<(thread::Result<Vec<Fact>>, usize)>,
     bytes: usize,
+    /// The batch that the thread is parsing, until Ruby joins in.
+    offer: Option<Arc<Offer>>,
     running: bool,
     closed: bool,
 }
@@ -64,7 +66,14 @@ impl ReadAhead {
                 return reading.next_batch(cx);
             }
             cx.check()?;
-            state = self.0.wait(state);
+            let offer = state.offer.take();
+            drop(state);
+            offer.inspect(|offer| offer.take_up());
+            spin_until(|| lock(&self.0.state).has_news());
+            state = lock(&self.0.state);
+            if !state.has_news() {
+                state = self.0.wait(state);
+            }
         }
     }
 
@@ -76,16 +85,10 @@ impl ReadAhead {
             return;
         }
         state.running = true;
-        RUNNING.fetch_add(1, Ordering::SeqCst);
+        drop(state);
         let shared = self.0.clone();
-        let work = move || {
-            shared.run();
-            drop(shared);
-            RUNNING.fetch_sub(1, Ordering::SeqCst);
-        };
-        if thread::Builder::new().spawn(work).is_err() {
-            state.running = false;
-            RUNNING.fetch_sub(1, Ordering::SeqCst);
+        if !workers::start(move || shared.run()) {
+            lock(&self.0.state).running = false;
         }
     }
 }
@@ -103,6 +106,10 @@ impl Drop for ReadAhead {
 }
 
 impl State {
+    fn has_news(&self) -> bool {
+        !self.running || !self.batches.is_empty() || self.offer.is_some()
+    }
+
     fn pop(&mut self) -> Option<Option<Vec<Fact>>> {
         let Some((batch, bytes)) = self.batches.pop_front() else {
             return (!self.running && self.reading.as_ref().is_none_or(Reading::is_finished)).then_some(None);
@@ -117,10 +124,10 @@ impl Shared {
         self.changed.wait_timeout(state, POLL).unwrap_or_else(PoisonError::into_inner).0
     }
 
-    fn run(&self) {
-        let cx = Context::default().with_threads(1);
+    fn run(self: Arc<Self>) {
+        let cx = Context::default().with_threads(1).with_helpers(self.clone());
         let mut state = lock(&self.state);
-        while !state.closed && state.bytes < AHEAD_BYTES && !FORKING.load(Ordering::SeqCst) {
+        while !state.closed && state.bytes < AHEAD_BYTES && !workers::must_end() {
             let Some(mut reading) = state.reading.take_if(|reading| !reading.is_finished()) else { break };
             drop(state);
             let batch = catch_unwind(AssertUnwindSafe(|| reading.next_batch(&cx).ok().flatten().unwrap_or_default()));
@@ -136,14 +143,9 @@ impl Shared {
     }
 }
 
-/// Waits until every reading is back in its cursor, since the child gets none of the threads.
-pub extern "C" fn before_fork() {
-    FORKING.store(true, Ordering::SeqCst);
-    while RUNNING.load(Ordering::SeqCst) > 0 {
-        thread::sleep(Duration::from_micros(100));
+impl Helpers for Shared {
+    fn share(&self, _others: usize, work: &(dyn Fn() + Sync)) {
+        let offer = Arc::new(Offer::default());
+        offer.open(work, || lock(&self.state).offer = Some(offer.clone()));
     }
-}
-
-pub extern "C" fn after_fork() {
-    FORKING.store(false, Ordering::SeqCst);
 }

@@ -18,12 +18,23 @@ const MAX_THREADS: usize = 8;
 static CORES: LazyLock<usize> =
     LazyLock::new(|| thread::available_parallelism().map_or(1, NonZeroUsize::get).min(MAX_THREADS));
 
-/// Lives for one call on one thread, so neither a thread nor a connection can cross a `fork`.
+/// Less than this is read sooner than a thread is started.
+const BYTES_PER_THREAD: usize = 256 * 1024;
+const BYTES_PER_HELPER: usize = 32 * 1024;
+
+/// Threads that are running already, and so are worth calling on for less than a millisecond of work.
+pub trait Helpers: Send + Sync {
+    /// Runs `work` on this thread and on up to `others` more, and returns when every run has ended.
+    fn share(&self, others: usize, work: &(dyn Fn() + Sync));
+}
+
+/// Lives for one call on one thread, so neither its own threads nor a connection can cross a `fork`.
 pub struct Context {
     /// Cuts files into pieces of this size, three to a batch, so that tests can move the boundaries.
     pub piece_bytes: Option<usize>,
     stop: Arc<AtomicBool>,
     threads: Option<usize>,
+    helpers: Option<Arc<dyn Helpers>>,
     database: RefCell<Viewer>,
 }
 
@@ -36,12 +47,21 @@ impl Default for Context {
 impl Context {
     /// Work ends with [`Cancelled`] soon after `stop` is set.
     pub fn new(stop: Arc<AtomicBool>) -> Self {
-        Self { piece_bytes: None, stop, threads: None, database: RefCell::default() }
+        Self { piece_bytes: None, stop, threads: None, helpers: None, database: RefCell::default() }
     }
 
     /// A context with the same stop signal, held to `threads` threads.
     pub fn with_threads(&self, threads: usize) -> Self {
         Self { threads: Some(threads.max(1)), ..Self::new(self.stop.clone()) }
+    }
+
+    pub fn with_helpers(self, helpers: Arc<dyn Helpers>) -> Self {
+        Self { helpers: Some(helpers), ..self }
+    }
+
+    /// Whether [`Self::share`] never has another thread.
+    pub fn is_alone(&self) -> bool {
+        self.threads() == 1 && (self.helpers.is_none() || *CORES == 1)
     }
 
     pub fn threads(&self) -> usize {
@@ -78,6 +98,15 @@ impl Context {
             }
             results
         })
+    }
+
+    /// Runs `work` on as many threads as reading `bytes` deserves. It must end soon, since a `fork` may wait for it.
+    pub fn share(&self, bytes: usize, work: impl Fn() + Sync) {
+        match (&self.helpers, (bytes / BYTES_PER_HELPER).min(*CORES)) {
+            (Some(_), ..=1) => work(),
+            (Some(helpers), wanted) => helpers.share(wanted - 1, &work),
+            (None, _) => drop(self.spread(bytes / BYTES_PER_THREAD, |_| work())),
+        }
     }
 
     /// Maps `items` in order, with a thread for every `per_thread` of them.

@@ -14,10 +14,12 @@ module Agent
 
       # A read in progress.
       class Cursor
-        # Yields each fact, and closes the file however the block ends.
-        def each(&)
+        def each(&block) = each_batch { |facts, _| facts.each(&block) }
+
+        # Yields facts and whether they are all messages, and closes the file however the block ends.
+        def each_batch
           while (batch = next_batch)
-            batch.each(&)
+            yield(*batch)
           end
         ensure
           close

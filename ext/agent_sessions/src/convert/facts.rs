@@ -60,7 +60,10 @@ impl Builder<'_> {
 
     #[inline]
     fn message(&self, message: Message) -> VALUE {
-        let parts = self.array(&message.parts, |part| self.part(part));
+        let parts = match &*message.parts {
+            [only] => self.tuple([self.part(only)]),
+            parts => self.array(parts, |part| self.part(part)),
+        };
         let raw = self.ruby.obj_wrap(Raw::new(message.raw.unwrap_or_else(|| "{}".into()))).as_raw();
         let members = [
             self.role(message.role),

@@ -17,8 +17,8 @@ use crate::{Cancelled, Context};
 
 /// Small enough to still be in the processor's cache when it is parsed.
 const PIECE_BYTES: usize = 128 * 1024;
-/// Less than this is read sooner than a thread is started.
-const BYTES_PER_THREAD: u64 = 256 * 1024;
+/// Threads that share a batch end closer together the smaller its pieces are, but each piece costs a system call.
+const SHARED_PIECE_BYTES: usize = 32 * 1024;
 /// A step can be a hundred times the size of a short line, so a batch is limited in steps as well as in bytes.
 const MAX_STEPS: usize = 64 * 1024;
 /// A batch ends early once it has taken this much from other files.
@@ -110,11 +110,12 @@ impl<F: LineFormat> LinePass<F> {
     fn decode_batch(&mut self, cx: &Context, feed: &mut Feed, want: &Want) {
         let budget = cx.piece_bytes.map_or_else(|| self.budget.take(cx), |piece| piece * 3);
         let stop_at = feed.consumed + budget as u64;
-        let expected = feed.lines.size().saturating_sub(feed.consumed).min(budget as u64);
-        let target = cx.piece_bytes.unwrap_or(PIECE_BYTES).min(budget);
+        let expected = feed.lines.size().saturating_sub(feed.consumed).min(budget as u64) as usize;
+        let usual = if cx.is_alone() { PIECE_BYTES } else { (expected / 8).clamp(SHARED_PIECE_BYTES, PIECE_BYTES) };
+        let target = cx.piece_bytes.unwrap_or(usual).min(budget);
         let (format, sieve, spare, feed) = (&self.format, &self.sieve, &self.spare, Mutex::new(feed));
-        let held = AtomicUsize::new(0);
-        let shares = cx.spread((expected / BYTES_PER_THREAD) as usize, |_| {
+        let (held, pieces) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
+        cx.share(expected, || {
             let (mut piece, mut parser, mut usual_steps) = lock(spare).pop().unwrap_or_default();
             let mut share = Vec::new();
             while let Some(order) = { lock(&feed).cut(&mut piece, target, stop_at) } {
@@ -138,9 +139,9 @@ impl<F: LineFormat> LinePass<F> {
             if piece.capacity() <= 8 * PIECE_BYTES {
                 lock(spare).push((piece, parser, usual_steps));
             }
-            share
+            lock(&pieces).append(&mut share);
         });
-        let mut pieces: Vec<_> = shares.into_iter().flatten().collect();
+        let mut pieces = std::mem::take(&mut *lock(&pieces));
         pieces.sort_unstable_by_key(|(order, _)| *order);
         self.decoded.extend(pieces.into_iter().map(|(_, decoded)| decoded));
     }

@@ -61,14 +61,14 @@ module Agent
 
         def spent
           usage, models, warnings, dropped = native.spent(session)
-          consume(warnings)
+          warn_of_pass(warnings)
           drop_warnings(dropped)
           [usage, models]
         end
 
         def metadata
           fields, warnings = native.metadata(session)
-          consume(warnings)
+          warn_of_pass(warnings)
           fields
         end
 

@@ -37,11 +37,19 @@ module Agent
         end
 
         # Yields the facts of one pass that are not warnings.
-        def consume(facts)
+        def consume(cursor, &block)
           @dropped = 0
+          cursor.each_batch { |facts, only_messages| only_messages ? facts.each(&block) : sift(facts, &block) }
+        end
+
+        def warn_of_pass(warnings)
+          @dropped = 0
+          sift(warnings)
+        end
+
+        def sift(facts)
           facts.each do |fact|
             case fact
-            when Message then yield fact
             when String then warn_about(fact)
             else fact.is_a?(Array) && fact.first == :unfinished ? warn_for_now(fact.last) : yield(fact)
             end
