@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
-use crate::model::{Count, Key, Request, Standing, Usage};
+use crate::model::{Count, Fact, Key, Request, Standing, Usage};
 
 const ABSENT: u32 = u32::MAX;
 
@@ -17,7 +17,7 @@ enum Packed {
 }
 
 impl Packed {
-    fn new(usage: Usage) -> Self {
+    fn new(usage: &Usage) -> Self {
         let small = usage.counts().map(|count| match count {
             None => Some(ABSENT),
             Some(count) => u32::try_from(count.roughly()).ok().filter(|count| *count != ABSENT),
@@ -25,7 +25,7 @@ impl Packed {
         if usage.cost.is_none() && !small.contains(&None) {
             Self::Small(small.map(Option::unwrap_or_default))
         } else {
-            Self::Large(Box::new(usage))
+            Self::Large(Box::new(usage.clone()))
         }
     }
 
@@ -73,13 +73,26 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn add(&mut self, request: Request, millis: i64, owner: Owner) {
+    /// Adds the requests among `facts`, and tells whether there were any.
+    pub fn add_all(&mut self, facts: &[Fact], millis: impl Fn(&Request) -> i64, owner: Owner) -> bool {
+        let requests =
+            || facts.iter().filter_map(|fact| if let Fact::Request(request) = fact { Some(request) } else { None });
+        // The table is too large for the cache. In a loop that does nothing else, the misses overlap.
+        for request in requests() {
+            if let Key::Id(key) = request.key {
+                std::hint::black_box(self.lines.contains_key(&split(key)));
+            }
+        }
+        requests().for_each(|request| self.add(request, millis(request), owner));
+        requests().next().is_some()
+    }
+
+    fn add(&mut self, request: &Request, millis: i64, owner: Owner) {
         if self.models.get_index(self.last_model) != Some(&request.model) {
-            self.last_model = self.models.insert_full(request.model).0;
+            self.last_model = self.models.insert_full(request.model.clone()).0;
         }
         let model = self.last_model as u32;
-        let line = Line { usage: Packed::new(request.usage), millis, owner, model, standing: request.standing };
-        let split = |key: u128| [key as u64, (key >> 64) as u64];
+        let line = Line { usage: Packed::new(&request.usage), millis, owner, model, standing: request.standing };
         let is_taken = |key| self.lines.get(&split(key)).is_some_and(|known| known.standing == Standing::Own);
         let key = match request.key {
             Key::Likeness(key) if line.standing == Standing::Own && is_taken(key) => self.fresh_key(),
@@ -125,6 +138,11 @@ impl Ledger {
     }
 }
 
+/// A `u128` would pad each line to its own alignment.
+fn split(key: u128) -> [u64; 2] {
+    [key as u64, (key >> 64) as u64]
+}
+
 /// Keeps the better claim and the final count. Returns the other session, if the rows are from two.
 fn merge(known: &mut Line, mut line: Line) -> Option<Owner> {
     // Counts grow while a response streams, so the largest is the last.
@@ -149,7 +167,7 @@ mod tests {
 
     fn counted(rows: &[(Request, i64, Owner)]) -> Vec<(i128, i64, Owner)> {
         let mut ledger = Ledger::default();
-        rows.iter().cloned().for_each(|(request, millis, owner)| ledger.add(request, millis, owner));
+        rows.iter().for_each(|(request, millis, owner)| ledger.add(request, *millis, *owner));
         ledger.lines().map(|line| (line.usage().weight(), line.millis, line.owner)).collect()
     }
 

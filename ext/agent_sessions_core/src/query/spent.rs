@@ -21,18 +21,22 @@ pub struct Spent {
 }
 
 /// Sums a reading of requests, without those copied from another session.
-pub fn by_session(cx: &Context, requests: Reading) -> Result<Spent, Cancelled> {
+pub fn by_session(cx: &Context, mut requests: Reading) -> Result<Spent, Cancelled> {
     let (mut ledger, mut spent) = (Ledger::default(), Spent::default());
-    requests.for_each(cx, |fact| match fact {
-        Fact::Request(request) => ledger.add(request, 0, (0, 0)),
-        Fact::Warning(warning) if spent.warnings.len() < MAX_WARNINGS => spent.warnings.push(warning),
-        Fact::Warning(_) => spent.more_warnings += 1,
-        _ => {}
-    })?;
+    while let Some(batch) = requests.next_batch(cx)? {
+        ledger.add_all(&batch, |_| 0, (0, 0));
+        for fact in &batch {
+            match fact {
+                Fact::Warning(warning) if spent.warnings.len() < MAX_WARNINGS => spent.warnings.push(warning.clone()),
+                Fact::Warning(_) => spent.more_warnings += 1,
+                _ => {}
+            }
+        }
+    }
     let (mut total, mut models) = (Usage::default(), IndexSet::<_, foldhash::fast::RandomState>::default());
     for line in ledger.lines().filter(|line| line.standing == Standing::Own) {
         total.add(&line.usage());
-        models.extend(ledger.model(line));
+        models.extend(ledger.model(line).filter(|model| models.last() != Some(model)));
     }
     Ok(Spent { usage: total.recorded(), models: models.into_iter().cloned().collect(), ..spent })
 }

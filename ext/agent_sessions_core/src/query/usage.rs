@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::ledger::{Ledger, Owner};
 use super::{Period, Progress, Subject, Troubles, sweep};
 use crate::context::lock;
-use crate::model::{Fact, Usage, Want};
+use crate::model::{Fact, Request, Usage, Want};
 use crate::{Cancelled, Context};
 
 /// Every zone's days begin on a quarter of an hour, so requests within one share their date.
@@ -114,16 +114,12 @@ impl Query<'_> {
             family.uids.extend(self.by.contains(&By::Session).then(|| member.uid()));
             let mut reading = member.read(cx, &Want::requests())?;
             while let Some(batch) = reading.next_batch(cx)? {
-                let mut ledger = lock(ledger);
-                for fact in batch {
-                    match fact {
-                        Fact::Request(request) => {
-                            let at = request.at.or(member.session.updated_at).map_or(0, |at| self.period.millis(at));
-                            ledger.add(request, at, (index as u32, number as u32));
-                            family.has_tokens = true;
-                        }
-                        Fact::Warning(warning) => family.troubles.note(member, &warning),
-                        _ => {}
+                let millis =
+                    |request: &Request| request.at.or(member.session.updated_at).map_or(0, |at| self.period.millis(at));
+                family.has_tokens |= lock(ledger).add_all(&batch, millis, (index as u32, number as u32));
+                for fact in &batch {
+                    if let Fact::Warning(warning) = fact {
+                        family.troubles.note(member, warning);
                     }
                 }
             }
@@ -141,13 +137,20 @@ impl Query<'_> {
             copies += ledger.copies().filter(|owner| self.chosen[owner.0 as usize]).count();
             // Naming a group takes strings, so requests are first summed in cells that cannot span two.
             let mut cells: HashMap<(Owner, Option<&Arc<str>>, i64), Usage> = HashMap::default();
+            let mut last: Option<(_, &mut Usage)> = None;
             for line in
                 ledger.lines().filter(|line| self.chosen[line.owner.0 as usize] && self.period.contains(line.millis))
             {
                 let usage = line.usage();
                 if usage.weight() != 0 || usage.cost.is_some_and(|cost| cost.amount() != 0.0) {
                     let quarter = if by_date { line.millis.div_euclid(QUARTER_HOUR_MILLIS) } else { 0 };
-                    cells.entry((line.owner, ledger.model(line), quarter)).or_default().add(&usage);
+                    let cell = (line.owner, ledger.model(line), quarter);
+                    let sum = match last {
+                        Some((known, sum)) if known == cell => sum,
+                        _ => cells.entry(cell).or_default(),
+                    };
+                    sum.add(&usage);
+                    last = Some((cell, sum));
                 }
             }
             let mut cells: Vec<_> = cells.into_iter().collect();
