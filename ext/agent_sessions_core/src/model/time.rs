@@ -83,10 +83,12 @@ impl Timestamp {
     }
 
     /// Settles a time whose zone was not stated.
+    #[inline]
     pub fn in_zone(self, zone: &TimeZone) -> Self {
-        if self.zone != Zone::Unstated {
-            return self;
-        }
+        if self.zone == Zone::Unstated { self.read_as_wall_clock(zone) } else { self }
+    }
+
+    fn read_as_wall_clock(self, zone: &TimeZone) -> Self {
         let settled = self.instant().and_then(|wall| zone.to_timestamp(Offset::UTC.to_datetime(wall)).ok());
         let seconds = settled.map_or(self.seconds, |at| at.as_nanosecond().div_euclid(1_000_000_000) as i64);
         Self { seconds, zone: Zone::Local, ..self }

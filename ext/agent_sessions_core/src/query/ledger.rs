@@ -8,6 +8,8 @@ use indexmap::{IndexMap, IndexSet};
 use crate::model::{Count, Fact, Key, Request, Standing, Usage};
 
 const ABSENT: u32 = u32::MAX;
+const USUAL_BYTES_PER_REQUEST: u64 = 4096;
+const MAX_ROOM: u64 = 1 << 19;
 
 /// Usage in a quarter of the space, since a ledger can hold millions.
 #[derive(Debug, Clone)]
@@ -73,6 +75,12 @@ pub struct Ledger {
 }
 
 impl Ledger {
+    /// Has room for what logs of this size usually hold, since growing takes longer than filling.
+    pub fn for_bytes(bytes: u64) -> Self {
+        let room = (bytes / USUAL_BYTES_PER_REQUEST).min(MAX_ROOM) as usize;
+        Self { lines: IndexMap::with_capacity_and_hasher(room, RandomState::default()), ..Self::default() }
+    }
+
     /// Adds the requests among `facts`, and tells whether there were any.
     pub fn add_all(&mut self, facts: &[Fact], millis: impl Fn(&Request) -> i64, owner: Owner) -> bool {
         let requests =

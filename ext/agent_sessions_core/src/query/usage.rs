@@ -79,8 +79,13 @@ impl Query<'_> {
         progress.start(self.subjects.len());
         let repeats = Subject::repeats(self.subjects);
         // Keys mean something only within one agent.
-        let ledgers: BTreeMap<&str, Mutex<Ledger>> =
-            self.subjects.iter().map(|subject| (&*subject.agent, Mutex::default())).collect();
+        let mut bytes = BTreeMap::<&str, u64>::new();
+        for subject in self.subjects {
+            let sum = bytes.entry(&subject.agent).or_default();
+            *sum = sum.saturating_add(subject.session.bytes.unwrap_or(0));
+        }
+        let ledgers: BTreeMap<_, _> =
+            bytes.into_iter().map(|(agent, bytes)| (agent, Mutex::new(Ledger::for_bytes(bytes)))).collect();
         let families = sweep(cx, self.subjects, |cx, index, subject| {
             let family = if repeats[index] {
                 None
