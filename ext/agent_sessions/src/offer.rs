@@ -3,13 +3,8 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Mutex, PoisonError, RwLock};
-use std::thread;
-use std::time::{Duration, Instant};
 
-use agent_sessions_core::context::lock;
-
-/// About the time that a batch takes. Waking a thread that has gone to sleep would add half as much again.
-const SPIN: Duration = Duration::from_micros(200);
+use agent_sessions_core::context::{lock, spin_until};
 
 #[derive(Default)]
 pub struct Offer {
@@ -52,13 +47,5 @@ impl Offer {
     fn set(&self, work: Option<&'static (dyn Fn() + Sync)>) {
         spin_until(|| self.work.try_write().is_ok());
         *self.work.write().unwrap_or_else(PoisonError::into_inner) = work;
-    }
-}
-
-/// Waits awake for a moment. The caller then sleeps if it has to.
-pub fn spin_until(mut is_ready: impl FnMut() -> bool) {
-    let began = Instant::now();
-    while !is_ready() && began.elapsed() < SPIN {
-        thread::yield_now();
     }
 }

@@ -10,12 +10,12 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use agent_sessions_core::context::{Helpers, lock};
+use agent_sessions_core::context::{Helpers, lock, spin_until};
 use agent_sessions_core::model::Fact;
 use agent_sessions_core::pass::Reading;
 use agent_sessions_core::{Cancelled, Context};
 
-use crate::offer::{Offer, spin_until};
+use crate::offer::Offer;
 use crate::workers;
 
 /// How far ahead the thread gets, in bytes of facts. It starts again at half of this.

@@ -6,9 +6,9 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use agent_sessions_core::context::{Helpers, lock};
+use agent_sessions_core::context::{Helpers, lock, spin_until};
 
-use crate::offer::{Offer, spin_until};
+use crate::offer::Offer;
 
 const LINGER: Duration = Duration::from_millis(20);
 

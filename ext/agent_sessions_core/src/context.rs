@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread;
+use std::time::{Duration, Instant};
 
 use rusqlite::Connection;
 
@@ -21,6 +22,8 @@ static CORES: LazyLock<usize> =
 /// Less than this is read sooner than a thread is started.
 const BYTES_PER_THREAD: usize = 256 * 1024;
 const BYTES_PER_HELPER: usize = 32 * 1024;
+/// About the time that a batch takes. Waking a thread that has gone to sleep would add half as much again.
+const SPIN: Duration = Duration::from_micros(200);
 
 /// Threads that are running already, and so are worth calling on for less than a millisecond of work.
 pub trait Helpers: Send + Sync {
@@ -139,4 +142,12 @@ impl Context {
 /// A panic on another thread is on its way to the caller already, so poison adds nothing.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Waits awake for a moment. The caller then sleeps if it has to.
+pub fn spin_until(mut is_ready: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !is_ready() && began.elapsed() < SPIN {
+        thread::yield_now();
+    }
 }

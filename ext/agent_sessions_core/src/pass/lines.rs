@@ -1,12 +1,13 @@
 //! The pass over JSONL: pieces are decoded side by side, then folded in order.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::{Budget, Pass, Sink};
-use crate::context::lock;
+use crate::context::{lock, spin_until};
 use crate::model::Want;
 use crate::source::json::{Json, Parser};
 use crate::source::lines::{Lines, Piece};
@@ -23,6 +24,11 @@ const SHARED_PIECE_BYTES: usize = 32 * 1024;
 const MAX_STEPS: usize = 64 * 1024;
 /// A batch ends early once it has taken this much from other files.
 const MAX_FETCHED_BYTES: usize = 8 * 1024 * 1024;
+
+thread_local! {
+    /// Buffers that are still in this core's cache, and the number of steps that their last piece had.
+    static SPARE: Cell<(Piece, Parser, usize)> = Cell::default();
+}
 
 /// What an agent knows about the lines of its log.
 pub trait LineFormat: Send + Sync + 'static {
@@ -71,8 +77,6 @@ pub struct LinePass<F: LineFormat> {
     feed: Option<Feed>,
     decoded: VecDeque<Decoded<F::Step>>,
     first_line: u64,
-    /// Buffers to use again, each with the number of steps that its last piece had.
-    spare: Mutex<Vec<(Piece, Parser, usize)>>,
 }
 
 impl<F: LineFormat> LinePass<F> {
@@ -85,7 +89,6 @@ impl<F: LineFormat> LinePass<F> {
             feed: None,
             decoded: VecDeque::new(),
             first_line: 1,
-            spare: Mutex::default(),
         }
     }
 
@@ -113,12 +116,16 @@ impl<F: LineFormat> LinePass<F> {
         let expected = feed.lines.size().saturating_sub(feed.consumed).min(budget as u64) as usize;
         let usual = if cx.is_alone() { PIECE_BYTES } else { (expected / 8).clamp(SHARED_PIECE_BYTES, PIECE_BYTES) };
         let target = cx.piece_bytes.unwrap_or(usual).min(budget);
-        let (format, sieve, spare, feed) = (&self.format, &self.sieve, &self.spare, Mutex::new(feed));
+        let (format, sieve, feed) = (&self.format, &self.sieve, Mutex::new(feed));
         let (held, pieces) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
+        let cut = |piece: &mut Piece| {
+            spin_until(|| feed.try_lock().is_ok());
+            lock(&feed).cut(piece, target, stop_at)
+        };
         cx.share(expected, || {
-            let (mut piece, mut parser, mut usual_steps) = lock(spare).pop().unwrap_or_default();
+            let (mut piece, mut parser, mut usual_steps) = SPARE.take();
             let mut share = Vec::new();
-            while let Some(order) = { lock(&feed).cut(&mut piece, target, stop_at) } {
+            while let Some(order) = cut(&mut piece) {
                 let mut steps = Vec::with_capacity(usual_steps + usual_steps / 2);
                 let lines = records::read_piece(&piece, sieve, &mut parser, |spot, found| match found {
                     Ok(record) => {
@@ -137,7 +144,7 @@ impl<F: LineFormat> LinePass<F> {
             }
             // A buffer that one huge line has grown is not worth keeping.
             if piece.capacity() <= 8 * PIECE_BYTES {
-                lock(spare).push((piece, parser, usual_steps));
+                SPARE.set((piece, parser, usual_steps));
             }
             lock(&pieces).append(&mut share);
         });
