@@ -92,6 +92,26 @@ class GuestTest < HomeTest
     busy&.kill&.join
   end
 
+  def test_a_child_can_read_though_forked_while_other_threads_share_a_log
+    log = long_log
+    busy = Thread.new { loop { log.usage && log.messages } }
+    20.times { assert_equal([3000, 3000], in_child { [log.messages.size, log.usage.input] }) }
+  ensure
+    busy&.kill&.join
+  end
+
+  def test_our_threads_end_once_they_have_no_work
+    skip "this platform does not list threads" unless File.directory?("/proc/self/task")
+    log = long_log
+    ended = in_child do
+      threads = -> { Dir.children("/proc/self/task").size }
+      before = threads.call
+      log.usage && log.each_message.next
+      1000.times.any? { sleep(0.01) && threads.call <= before }
+    end
+    assert ended
+  end
+
   def test_a_child_can_finish_a_read_that_its_parent_began
     texts = Array.new(20_000, &:to_s)
     write_claude(texts.map { |text| claude_user(text) })

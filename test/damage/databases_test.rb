@@ -153,6 +153,17 @@ class DatabasesDamageTest < HomeTest
     assert_equal 7, Sessions.usage(env:).total.input
   end
 
+  def test_a_session_of_many_pages_is_read_whole_and_in_order
+    write_opencode(<<~SQL)
+      CREATE INDEX by_message ON part (message_id);
+      WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 600)
+      INSERT INTO message SELECT 'm' || i, 'first', i, '{"role":"assistant","tokens":{"input":1}}' FROM n;
+      INSERT INTO part SELECT id, id, '{"type":"text","text":"' || printf('%-10000s', id) || '"}' FROM message;
+    SQL
+    assert_equal((1..600).map { "m#{_1}" }, reader(:opencode).messages.map { |message| message.text.strip })
+    assert_equal 600, Sessions.usage(env:).total.input
+  end
+
   private
 
   def ids = sessions(:opencode).map(&:id).sort
