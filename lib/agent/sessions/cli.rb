@@ -1,8 +1,6 @@
 # frozen_string_literal: true
 
-require "optparse"
-
-%w[text terminal meter command filters].each { |name| require_relative "cli/#{name}" }
+%w[text terminal meter arguments command filters].each { |name| require_relative "cli/#{name}" }
 
 module Agent
   module Sessions

@@ -44,18 +44,17 @@ module Agent
           @out = out
           @err = err
           @now = now
-          @options = {}
         end
 
         # Returns the exit status.
-        def start(arguments)
-          # An argument that is not valid in the locale's encoding would make the parser raise.
-          operands = parser.parse(arguments.map(&:b)).map { |operand| operand.dup.force_encoding(Encoding::UTF_8) }
-          return run(*operands) unless options[:help] || options[:version]
+        def start(words)
+          arguments = Arguments.new(self.class, words)
+          @options = arguments.options
+          return run(*arguments.operands) unless options[:help] || options[:version]
 
-          out.puts(options[:help] ? parser.help : VERSION)
+          out.puts(options[:help] ? arguments.help : VERSION)
           0
-        rescue Error, OptionParser::ParseError, ArgumentError => e
+        rescue Error, ArgumentError => e
           err.puts(Text.block(e.message))
           error_status
         end
@@ -65,31 +64,6 @@ module Agent
         attr_reader :env, :out, :err, :now, :options
 
         def error_status = 1
-
-        def parser
-          OptionParser.new("Usage: agent-sessions #{self.class.synopsis}") do |parser|
-            self.class.options.each { |option| define(parser, option) }
-            parser.on("-h", "--help", "Show this help") { options[:help] = true }
-            parser.base.long["version"] = OptionParser::Switch::NoArgument.new { options[:version] = true }
-            list_examples(parser)
-          end
-        end
-
-        def define(parser, option)
-          key = option.long.delete_prefix("--").tr("-", "_").to_sym
-          parser.on(*option.short, [option.long, option.argument].compact.join(" "), option.help) do |value|
-            value = option.argument ? value.dup.force_encoding(Encoding::UTF_8) : true
-            options[key] = option.repeatable ? [*options[key], value] : value
-          end
-        end
-
-        def list_examples(parser)
-          parser.separator("\nExamples:")
-          rows = self.class.examples.map do |arguments, meaning|
-            ["agent-sessions #{self.class.word} #{arguments}".strip, meaning]
-          end
-          Text.table(rows, %i[left left]).each { |line| parser.separator("    #{line}") }
-        end
 
         def refuse(operands)
           return if operands.empty?

@@ -1,0 +1,76 @@
+# frozen_string_literal: true
+
+module Agent
+  module Sessions
+    class CLI
+      # A command line, read as a command's options and operands.
+      # @api private
+      class Arguments
+        attr_reader :options, :operands
+
+        def initialize(command, words)
+          @command = command
+          @options = {}
+          # A word that is not valid in the locale's encoding would make the parser raise.
+          words = words.map(&:b)
+          @operands = (read_plain(words) || parse(words)).map { |operand| utf8(operand) }
+        end
+
+        def help = parser.help
+
+        private
+
+        # Loading OptionParser takes a tenth of a quick command's time. Flags that are spelled out do not need it.
+        def read_plain(words)
+          operands = []
+          rest = words.dup
+          while (word = rest.shift)
+            next operands << word unless word.start_with?("-")
+
+            option = @command.options.find { |known| known.long == word } or return
+            return if option.argument && (rest.empty? || rest.first.start_with?("-"))
+
+            set(option, option.argument && rest.shift)
+          end
+          operands unless ENV.key?("POSIXLY_CORRECT")
+        end
+
+        def parse(words)
+          require "optparse"
+          options.clear
+          parser.parse(words)
+        rescue OptionParser::ParseError => e
+          raise Command::Mistake, e.message
+        end
+
+        def parser
+          OptionParser.new("Usage: agent-sessions #{@command.synopsis}") do |parser|
+            @command.options.each do |option|
+              spelling = [option.long, option.argument].compact.join(" ")
+              parser.on(*option.short, spelling, option.help) { |word| set(option, word) }
+            end
+            parser.on("-h", "--help", "Show this help") { options[:help] = true }
+            parser.base.long["version"] = OptionParser::Switch::NoArgument.new { options[:version] = true }
+            list_examples(parser)
+          end
+        end
+
+        def list_examples(parser)
+          parser.separator("\nExamples:")
+          rows = @command.examples.map do |arguments, meaning|
+            ["agent-sessions #{@command.word} #{arguments}".strip, meaning]
+          end
+          Text.table(rows, %i[left left]).each { |line| parser.separator("    #{line}") }
+        end
+
+        def set(option, word)
+          key = option.long.delete_prefix("--").tr("-", "_").to_sym
+          value = option.argument ? utf8(word) : true
+          options[key] = option.repeatable ? [*options[key], value] : value
+        end
+
+        def utf8(word) = word.dup.force_encoding(Encoding::UTF_8)
+      end
+    end
+  end
+end
