@@ -31,7 +31,7 @@ pub fn read_everything(name: &str) {
     for session in agent.describe_all(&cx, &listing.sessions).expect("no stop") {
         let read = |want: &Want| agent.read(&cx, &session, want).expect("no stop");
         read(&everything).for_each(&cx, |fact| check_raw(&fact)).expect("no stop");
-        let total = |want: &Want| spent::by_session(&cx, read(want)).expect("no stop").usage;
+        let total = |want: &Want| spent::by_session(&cx, read(want), 0).expect("no stop").usage;
         assert_eq!(total(&Want::requests()), total(&everything));
         for lookup in [agent.project_of(&cx, &session), agent.title_of(&cx, &session), agent.parent_of(&cx, &session)] {
             lookup.expect("no stop");

@@ -124,7 +124,7 @@ impl BuiltIn {
     /// The Usage, the models, the warnings, and the number of warnings left out.
     fn spent(ruby: &Ruby, this: &Self, session: Value) -> Result<Value, Error> {
         let spent = this.ask(ruby, session, |agent, cx, session| {
-            spent::by_session(cx, agent.read(cx, session, &Want::requests())?)
+            spent::by_session(cx, agent.read(cx, session, &Want::requests())?, session.bytes.unwrap_or(0))
         })?;
         Builder::run(ruby, |make| {
             let (models, warnings) = (

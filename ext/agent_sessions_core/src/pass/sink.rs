@@ -111,6 +111,7 @@ impl Sink {
         }
     }
 
+    #[inline(always)]
     pub fn request(&mut self, request: Request) {
         if self.want.requests {
             self.facts.push(Fact::Request(request));

@@ -20,9 +20,9 @@ pub struct Spent {
     pub more_warnings: usize,
 }
 
-/// Sums a reading of requests, without those copied from another session.
-pub fn by_session(cx: &Context, mut requests: Reading) -> Result<Spent, Cancelled> {
-    let (mut ledger, mut spent) = (Ledger::default(), Spent::default());
+/// Sums a reading of requests, without those copied from another session. `bytes` is roughly the size of the log.
+pub fn by_session(cx: &Context, mut requests: Reading, bytes: u64) -> Result<Spent, Cancelled> {
+    let (mut ledger, mut spent) = (Ledger::for_bytes(bytes), Spent::default());
     while let Some(batch) = requests.next_batch(cx)? {
         ledger.add_all(&batch, |_| 0, (0, 0));
         for fact in &batch {
