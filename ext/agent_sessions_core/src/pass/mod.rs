@@ -62,7 +62,7 @@ impl Budget {
         Self(if want.messages && want.containing.is_none() { Self::FIRST } else { Self::SKIMMING })
     }
 
-    /// Each batch that Ruby asks of a database opens a connection, which costs as much as reading 200 KB.
+    /// Each batch that Ruby asks of a database opens a connection, so the first is already large.
     pub fn for_rows(want: &Want) -> Self {
         Self(Self::new(want).0.max(Self::FULL / 2))
     }

@@ -39,15 +39,17 @@ module Agent
         # Yields the facts of one pass that are not warnings.
         def consume(cursor, &block)
           @dropped = 0
-          cursor.each_batch { |facts, only_messages| only_messages ? facts.each(&block) : sift(facts, &block) }
+          cursor.each_batch do |facts, only_messages|
+            only_messages ? facts.each(&block) : pass_on_or_warn(facts, &block)
+          end
         end
 
         def warn_of_pass(warnings)
           @dropped = 0
-          sift(warnings)
+          pass_on_or_warn(warnings)
         end
 
-        def sift(facts)
+        def pass_on_or_warn(facts)
           facts.each do |fact|
             case fact
             when String then warn_about(fact)
