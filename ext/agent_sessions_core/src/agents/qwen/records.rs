@@ -19,11 +19,24 @@ pub struct Records {
     default_model: Option<Arc<str>>,
     /// The last record, which lines with the same `uuid` may continue.
     open: Option<(Option<u128>, Entry, Option<Growing>)>,
+    /// The last usage, which the next replaces if it is of the same record. Lines without any make no difference
+    /// to this, since a total does not read them.
+    spent: Option<(Option<u128>, Request)>,
 }
 
 impl Records {
     pub fn new(default_model: Option<Arc<str>>) -> Self {
-        Self { default_model, open: None }
+        Self { default_model, open: None, spent: None }
+    }
+
+    fn close_record(&mut self, out: &mut Sink) {
+        match self.open.take() {
+            Some((_, entry, Some(growing))) => {
+                growing.close(out, |out, message| out.entry(Entry { message: Some(message), ..entry }))
+            }
+            Some((_, entry, None)) => out.entry(entry),
+            None => {}
+        }
     }
 }
 
@@ -70,12 +83,17 @@ impl LineFormat for Records {
     }
 
     fn fold(&mut self, (id, mut entry): Self::Step, out: &mut Sink) {
-        if let Some((_, open, growing)) = self.open.as_mut().filter(|open| id.is_some() && open.0 == id) {
-            open.request = entry.request.or(open.request.take());
+        if let Some(request) = entry.request.take()
+            && let Some((earlier_id, earlier)) = self.spent.replace((id, request))
+            && (id.is_none() || earlier_id != id)
+        {
+            out.request(earlier);
+        }
+        if let Some((_, _, growing)) = self.open.as_mut().filter(|open| id.is_some() && open.0 == id) {
             growing.iter_mut().zip(entry.message).for_each(|(growing, more)| growing.extend(more));
             return;
         }
-        self.finish(out);
+        self.close_record(out);
         if id.is_none() {
             return out.entry(entry);
         }
@@ -84,13 +102,8 @@ impl LineFormat for Records {
     }
 
     fn finish(&mut self, out: &mut Sink) {
-        match self.open.take() {
-            Some((_, entry, Some(growing))) => {
-                growing.close(out, |out, message| out.entry(Entry { message: Some(message), ..entry }))
-            }
-            Some((_, entry, None)) => out.entry(entry),
-            None => {}
-        }
+        self.close_record(out);
+        self.spent.take().into_iter().for_each(|(_, request)| out.request(request));
     }
 }
 
@@ -128,4 +141,27 @@ fn conversation(mut draft: Draft, role: Role, record: Json) -> Message {
         message.delegate();
     }
     message
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Context;
+    use crate::pass::{LinePass, Reading};
+    use crate::query::spent;
+
+    #[test]
+    fn the_lines_that_a_total_skips_do_not_change_it() {
+        let reply = |id, input| {
+            format!(r#"{{"uuid":"{id}","type":"assistant","usageMetadata":{{"promptTokenCount":{input}}}}}"#)
+        };
+        let log = tempfile::NamedTempFile::new().unwrap();
+        let lines = [reply("a", 90), r#"{"uuid":"b","type":"user"}"#.into(), reply("a", 7), reply("c", 100)];
+        std::fs::write(&log, lines.join("\n") + "\n").unwrap();
+        for want in [Want::requests(), Want { requests: true, ..Want::messages() }] {
+            let reading = Reading::new(LinePass::boxed(Records::new(None), [log.path().into()], &want), &want);
+            let usage = spent::by_session(&Context::default(), reading, 0).unwrap().usage;
+            assert_eq!(usage.map(|usage| usage.weight()), Some(107));
+        }
+    }
 }
