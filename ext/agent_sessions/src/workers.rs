@@ -1,12 +1,12 @@
 //! Threads for short jobs. One that has finished waits a moment for more, since reading a file of the usual size
 //! takes little longer than starting a thread. None survives a `fork`, so `fork` waits for them all to end.
 
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use agent_sessions_core::context::{Helpers, lock, spin_until};
+use agent_sessions_core::gate::Gate;
 
 use crate::offer::Offer;
 
@@ -23,8 +23,8 @@ struct Pool {
 
 static POOL: Mutex<Pool> = Mutex::new(Pool { jobs: Vec::new(), idle: 0, threads: Vec::new() });
 static CHANGED: Condvar = Condvar::new();
-static USERS: AtomicUsize = AtomicUsize::new(0);
-static FORKS: AtomicUsize = AtomicUsize::new(0);
+/// Only a thread inside this may lock the pool.
+static GATE: Gate = Gate::new();
 
 pub struct Workers;
 
@@ -41,7 +41,7 @@ impl Helpers for Workers {
 
 /// Tells whether `job` will run. It must not panic, and must return soon once [`must_end`].
 pub fn start(job: impl FnOnce() + Send + 'static) -> bool {
-    let Some(_caller) = User::admit() else { return false };
+    let Some(_caller) = GATE.try_enter() else { return false };
     let mut pool = lock(&POOL);
     if pool.idle > pool.jobs.len() {
         pool.jobs.push(Box::new(job));
@@ -49,7 +49,7 @@ pub fn start(job: impl FnOnce() + Send + 'static) -> bool {
         CHANGED.notify_one();
         return true;
     }
-    let Some(worker) = User::admit() else { return false };
+    let Some(worker) = GATE.try_enter() else { return false };
     pool.reap(JoinHandle::is_finished);
     let work = move || {
         job();
@@ -60,7 +60,7 @@ pub fn start(job: impl FnOnce() + Send + 'static) -> bool {
 }
 
 pub fn must_end() -> bool {
-    FORKS.load(SeqCst) > 0
+    GATE.is_closed()
 }
 
 fn next_job() -> Option<Job> {
@@ -80,25 +80,9 @@ impl Pool {
     }
 }
 
-/// While one exists, its thread may lock the pool.
-struct User(());
-
-impl User {
-    fn admit() -> Option<Self> {
-        USERS.fetch_add(1, SeqCst);
-        Some(Self(())).filter(|_| !must_end())
-    }
-}
-
-impl Drop for User {
-    fn drop(&mut self) {
-        USERS.fetch_sub(1, SeqCst);
-    }
-}
-
 pub extern "C" fn prepare() {
-    FORKS.fetch_add(1, SeqCst);
-    while USERS.load(SeqCst) > 0 {
+    GATE.close();
+    while !GATE.is_empty() {
         CHANGED.notify_all();
         thread::sleep(Duration::from_micros(100));
     }
@@ -106,10 +90,9 @@ pub extern "C" fn prepare() {
 }
 
 pub extern "C" fn in_parent() {
-    FORKS.fetch_sub(1, SeqCst);
+    GATE.open_in_parent();
 }
 
 pub extern "C" fn in_child() {
-    FORKS.store(0, SeqCst);
-    USERS.store(0, SeqCst);
+    GATE.open_in_child();
 }

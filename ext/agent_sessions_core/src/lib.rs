@@ -7,6 +7,7 @@ pub mod agents;
 pub mod context;
 pub mod detect;
 pub mod export;
+pub mod gate;
 pub mod limits;
 pub mod model;
 pub mod os;

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use rusqlite::{Connection, ErrorCode};
 
 use super::access::{self, Access, Files};
-use super::fork::Inside;
+use super::fork;
 use super::locks::{Stray, Watch};
 use crate::Error;
 
@@ -52,7 +52,7 @@ impl Viewer {
         let patience = if self.locked.iter().any(|locked| locked == path) { Duration::ZERO } else { PATIENCE };
         let (deadline, mut spoiled) = (Instant::now() + patience, 0);
         while !stop.load(Ordering::Relaxed) {
-            let inside = Inside::enter();
+            let inside = fork::enter();
             let database = match self.open.take().filter(|open| open.path == path) {
                 Some(open) => open,
                 None => Database::open(path, stop, spoiled >= LOCK_FREE_ATTEMPTS).map_err(unreadable)?,
@@ -91,7 +91,7 @@ impl Viewer {
 impl Drop for Viewer {
     fn drop(&mut self) {
         if let Some(database) = self.open.take() {
-            let _inside = Inside::enter();
+            let _inside = fork::enter();
             drop(database);
         }
     }
