@@ -22,7 +22,7 @@ static CORES: LazyLock<usize> =
 /// Less than this is read sooner than a thread is started.
 const BYTES_PER_THREAD: usize = 256 * 1024;
 const BYTES_PER_HELPER: usize = 32 * 1024;
-/// About the time that a batch takes. Waking a thread that has gone to sleep would add half as much again.
+/// About the time that a batch takes, so that a thread seldom has to be woken between two.
 const SPIN: Duration = Duration::from_micros(200);
 
 /// Threads that are running already, and so are worth calling on for less than a millisecond of work.
