@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use agent_sessions_core::source::json::{Json, Kind, Parser};
+use agent_sessions_core::json::{Json, Kind, Parser};
 use serde_json::Value;
 
 fn value(json: Json) -> Value {

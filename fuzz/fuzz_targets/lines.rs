@@ -4,7 +4,7 @@
 
 use std::io::Cursor;
 
-use agent_sessions_core::source::json::Parser;
+use agent_sessions_core::json::Parser;
 use agent_sessions_core::source::lines::{Lines, Piece};
 use agent_sessions_core::source::records::{self, Damage};
 use agent_sessions_core::source::sieve::Sieve;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use agent_sessions_core::model::{Fact, Want};
 use agent_sessions_core::query::spent;
-use agent_sessions_core::source::json::Parser;
+use agent_sessions_core::json::Parser;
 use agent_sessions_core::store::{Env, Os};
 use agent_sessions_core::{Context, agents, os};
 use tempfile::TempDir;

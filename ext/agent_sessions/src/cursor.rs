@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, TryLockError};
 
 use agent_sessions_core::model::Fact;
-use agent_sessions_core::pass::{self, Reading};
+use agent_sessions_core::read::{self, Reading};
 use magnus::{Error, Module, Object, RModule, Ruby, Value, function, method};
 
 use crate::convert::{Builder, from_ruby};
@@ -72,7 +72,7 @@ impl Cursor {
     }
 
     fn records(path: Value) -> Result<Self, Error> {
-        Ok(Self::new(pass::records(from_ruby::path(path)?)))
+        Ok(Self::new(read::records(from_ruby::path(path)?)))
     }
 
     /// An Array of facts and whether they are all messages, or `nil` at the end.

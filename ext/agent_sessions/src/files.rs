@@ -1,7 +1,7 @@
 //! The core's file reading, for adapters and readers that are written in Ruby.
 
 use agent_sessions_core::Cancelled;
-use agent_sessions_core::source::json::Parser;
+use agent_sessions_core::json::Parser;
 use agent_sessions_core::source::{document, records, sqlite, walk};
 use magnus::{Error, Object, RModule, Ruby, Value, function};
 

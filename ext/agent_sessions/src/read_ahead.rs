@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use agent_sessions_core::context::{Helpers, lock, spin_until};
 use agent_sessions_core::model::Fact;
-use agent_sessions_core::pass::Reading;
+use agent_sessions_core::read::Reading;
 use agent_sessions_core::{Cancelled, Context};
 
 use crate::offer::Offer;

@@ -5,14 +5,15 @@
 
 pub mod agents;
 pub mod context;
-pub mod detect;
 pub mod export;
 pub mod gate;
+pub mod json;
 pub mod limits;
 pub mod model;
 pub mod os;
-pub mod pass;
 pub mod query;
+pub mod read;
+pub mod redact;
 pub mod source;
 pub mod store;
 

@@ -5,8 +5,8 @@ use std::ffi::c_long;
 use std::hash::BuildHasher;
 use std::sync::OnceLock;
 
+use agent_sessions_core::json::{Json, Kind, Parser};
 use agent_sessions_core::limits::MAX_NESTING;
-use agent_sessions_core::source::json::{Json, Kind, Parser};
 use rb_sys::VALUE;
 
 use super::objects::{Builder, NIL};

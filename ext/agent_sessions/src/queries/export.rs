@@ -1,4 +1,5 @@
-use agent_sessions_core::export::{self, Format, Options, Patterns, Rules, Selection};
+use agent_sessions_core::export::{self, Format, Options, Selection};
+use agent_sessions_core::redact::{Patterns, Rules};
 use magnus::value::ReprValue;
 use magnus::{Error, Module, Object, RHash, RModule, Ruby, Value, function, method};
 

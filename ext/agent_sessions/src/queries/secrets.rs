@@ -1,5 +1,5 @@
-use agent_sessions_core::detect;
 use agent_sessions_core::query::secrets::{Location, Query, Scope, Secret, Shared};
+use agent_sessions_core::redact::detect;
 use magnus::{Error, Object, RModule, Ruby, TryConvert, Value, function};
 use rb_sys::VALUE;
 

@@ -23,7 +23,7 @@ pub use holding::Holding;
 pub use provenance::Provenance;
 
 use crate::model::{Format, Session, Want, Warning};
-use crate::pass::{Pass, Reading};
+use crate::read::{Pass, Reading};
 use crate::source::walk;
 use crate::store::{Declaration, Env, Listing, Store};
 use crate::{Cancelled, Context, Error};

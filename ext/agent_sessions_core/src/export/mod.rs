@@ -5,7 +5,6 @@ mod html;
 mod markdown;
 mod printable;
 mod prose;
-mod redact;
 mod rows;
 mod selection;
 mod tool_input;
@@ -14,12 +13,12 @@ mod transcript;
 use std::borrow::Cow;
 
 use self::blocks::Blocks;
-pub use self::redact::{Patterns, Rules};
 pub use self::selection::Selection;
 use self::transcript::Transcript;
 use crate::model::{Fact, Message, Timestamp, Want};
-use crate::pass::Reading;
 use crate::query::{Subject, Troubles};
+use crate::read::Reading;
+use crate::redact::Rules;
 use crate::{Cancelled, Context, Error};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

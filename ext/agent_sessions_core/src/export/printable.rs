@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::detect::terminal;
+use crate::redact::detect::terminal;
 
 /// Longer than any window title or hyperlink.
 const LONGEST_COMMAND: usize = 2048;

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::collections::VecDeque;
 
-use super::redact::{Redactor, Rules, Survey};
 use super::{Format, Heading, Renderer, Selection, one_line, replace};
 use crate::model::{Message, PartKind};
+use crate::redact::{Redactor, Rules, Survey};
 
 const TITLE_CHARACTERS: usize = 100;
 
@@ -121,7 +121,7 @@ mod tests {
 
     #[test]
     fn writing_stops_where_the_survey_did_and_still_runs_the_rules() {
-        let token = crate::detect::fake::Faker::new(1).text("ghp_{a36}");
+        let token = crate::redact::detect::fake::Faker::new(1).text("ghp_{a36}");
         let rules = Rules { secrets: true, ..Rules::default() };
         let mut transcript = Transcript::new(Format::Markdown, Selection::default(), rules, None);
         let mut out = String::new();

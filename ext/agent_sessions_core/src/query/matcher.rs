@@ -7,7 +7,7 @@ use regex::{Regex, RegexBuilder};
 use regex_syntax::hir::{Hir, HirKind};
 
 use crate::Error;
-use crate::source::json::Parser;
+use crate::json::Parser;
 
 /// Characters shown before and after a match, and of the match itself.
 const BEFORE: usize = 60;

@@ -7,7 +7,7 @@ pub use super::matcher::{Excerpt, Matcher};
 use super::sweep::LARGE_BYTES;
 use super::{Period, Progress, Subject, Troubles};
 use crate::model::{Fact, Message, Part, PartKind, Role, Timestamp, Want};
-use crate::pass::Reading;
+use crate::read::Reading;
 use crate::{Cancelled, Context};
 
 /// How much one step reads, at first and at most.

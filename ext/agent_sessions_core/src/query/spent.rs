@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use super::ledger::Ledger;
 use crate::limits::MAX_WARNINGS;
 use crate::model::{Fact, Standing, Usage, Warning};
-use crate::pass::Reading;
+use crate::read::Reading;
 use crate::{Cancelled, Context};
 
 #[derive(Debug, Default)]

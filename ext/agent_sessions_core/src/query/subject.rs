@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::agents::{Agent, Holding, Lookup};
 use crate::model::{Fact, Session, Want};
-use crate::pass::{self, Reading};
+use crate::read::{self, Reading};
 use crate::{Cancelled, Context};
 
 /// Deeper than this, subagents of subagents are a loop in the store.
@@ -57,7 +57,7 @@ impl Subject {
             Source::BuiltIn(agent) => return agent.read(cx, &self.session, want),
             Source::Recorded(recording) => recording.clone(),
         };
-        let replay = pass::once(move |_, out| {
+        let replay = read::once(move |_, out| {
             recording.facts.iter().cloned().for_each(|fact| out.fact(fact));
             Ok(())
         });

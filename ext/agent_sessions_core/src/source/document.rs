@@ -3,9 +3,9 @@
 use std::io;
 use std::path::Path;
 
-use super::json::{Document, Fault};
 use super::records::Damage;
 use super::{file, salvage};
+use crate::json::{Document, Fault};
 use crate::limits::MAX_RECORD_BYTES;
 
 /// What could be read of a document, which may be nothing.

@@ -1,9 +1,7 @@
 //! From bytes to records. Nothing here knows an agent.
 
-mod block;
 pub mod document;
 pub mod file;
-pub mod json;
 pub mod lines;
 mod needles;
 pub mod protobuf;

@@ -7,7 +7,7 @@ use fearless_simd::{Level, dispatch, u8x64};
 use memchr::memchr;
 use regex::bytes::Regex;
 
-use super::block::{BLOCK, positions};
+use crate::json::block::{BLOCK, positions};
 
 /// JSON may spell any ASCII letter as an escape, so a line with one may hold any word.
 const ASCII_ESCAPE: &str = r"\\u00[2-7]";
@@ -109,7 +109,7 @@ fn pad(rest: &[u8]) -> [u8; WINDOW] {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::source::block::levels;
+    use crate::json::block::levels;
 
     #[test]
     fn the_probe_agrees_with_the_regex_wherever_a_block_ends() {

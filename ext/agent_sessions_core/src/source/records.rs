@@ -6,9 +6,9 @@ use std::path::Path;
 
 use memchr::memmem;
 
-use super::json::{Fault, Json, Parser};
 use super::lines::{Lines, Piece};
 use super::sieve::Sieve;
+use crate::json::{Fault, Json, Parser};
 use crate::limits::{MAX_NESTING, MAX_RECORD_BYTES};
 use crate::model::{Warning, WarningKind};
 use crate::{Cancelled, Context};

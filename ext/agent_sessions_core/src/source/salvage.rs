@@ -1,6 +1,6 @@
 //! What can be kept of a JSON document that does not parse.
 
-use super::json::{Fault, Parser};
+use crate::json::{Fault, Parser};
 use crate::limits::MAX_NESTING;
 
 /// Valid JSON with the parts of `text` that are whole.

@@ -6,9 +6,9 @@ use std::path::Path;
 
 use super::shared::{names, stat};
 use super::{Agent, Holding, Lookup};
+use crate::json::Json;
 use crate::model::{Fidelity, Format, Session, Want};
-use crate::pass::{self, Pass};
-use crate::source::json::Json;
+use crate::read::{self, Pass};
 use crate::source::{document, walk};
 use crate::store::{Declaration, Documented, Env, LayerSpec, Listing, Paths, Store};
 use crate::{Cancelled, Context, Error};
@@ -63,7 +63,7 @@ impl Agent for Amp {
 
     fn open(&self, _cx: &Context, session: &Session, _want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
         let (path, call) = (session.path.clone(), stat::inline_ids(session).map(|(_, call)| call));
-        Ok(pass::once(move |_, out| {
+        Ok(read::once(move |_, out| {
             thread::read(&path, call.as_deref(), out);
             Ok(())
         }))

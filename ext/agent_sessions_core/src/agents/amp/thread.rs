@@ -7,10 +7,10 @@ use foldhash::HashMap;
 
 use crate::agents::shared::draft::{self, Draft};
 use crate::agents::shared::{anthropic, document, names};
+use crate::json::{Json, Kind};
 use crate::limits::MAX_RECORD_BYTES;
 use crate::model::{Key, Message, Origin, Part, Request, Role, Standing, Timestamp, Usage, Want, WarningKind, Zone};
-use crate::pass::Sink;
-use crate::source::json::{Json, Kind};
+use crate::read::Sink;
 use crate::source::records::Damage;
 use crate::source::walk;
 

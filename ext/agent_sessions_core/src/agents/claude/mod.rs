@@ -11,7 +11,7 @@ use std::time::Duration;
 use super::shared::{names, stat};
 use super::{Agent, Holding, Lookup, homes};
 use crate::model::{Fidelity, Format, Session, Want};
-use crate::pass::{LinePass, Pass};
+use crate::read::{LinePass, Pass};
 use crate::source::sieve::Sieve;
 use crate::source::walk::{self, Walk};
 use crate::source::{document, records as lines};

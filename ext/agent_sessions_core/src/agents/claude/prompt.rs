@@ -1,8 +1,8 @@
 //! Which text of a `user` row the person typed.
 
 use crate::agents::shared::markup;
+use crate::json::Json;
 use crate::model::Origin;
-use crate::source::json::Json;
 
 const INJECTED: &str = "system-reminder ide_* local-command-* bash-input bash-stdout bash-stderr task-notification \
     bash-notification agent-notification user-prompt-submit-hook session-start-hook teammate-message user-memory-input tick";

@@ -8,9 +8,9 @@ use super::spills::Spills;
 use super::{enclosing_sidecars, is_subagent, prompt};
 use crate::agents::shared::draft::{self, Draft};
 use crate::agents::shared::{anthropic, markup, names};
+use crate::json::Json;
 use crate::model::{Key, Message, Origin, Request, Role, Standing, Want, fingerprint};
-use crate::pass::{Entry, LineFormat, Sink};
-use crate::source::json::Json;
+use crate::read::{Entry, LineFormat, Sink};
 use crate::source::sieve::{Needles, Sieve};
 use crate::source::walk;
 

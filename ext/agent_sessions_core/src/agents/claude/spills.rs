@@ -8,7 +8,7 @@ use super::{enclosing_sidecars, sidecar};
 use crate::agents::shared::names;
 use crate::limits::MAX_SPILL_BYTES;
 use crate::model::{Message, PartKind, WarningKind};
-use crate::pass::Sink;
+use crate::read::Sink;
 use crate::source::file;
 
 const FOLDER: &str = "tool-results";

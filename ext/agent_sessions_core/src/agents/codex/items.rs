@@ -2,8 +2,8 @@
 
 use crate::agents::shared::draft::Draft;
 use crate::agents::shared::markup;
+use crate::json::{Json, Kind};
 use crate::model::{Message, Origin, Part, PartKind, Role, Timestamp, Want};
-use crate::source::json::{Json, Kind};
 
 const INJECTED: &str = "environment_context user_instructions turn_aborted user_shell_command user_action subagent_notification \
     skill INSTRUCTIONS recommended_plugins codex_internal_context goal_context hook_prompt";

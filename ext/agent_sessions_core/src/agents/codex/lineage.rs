@@ -7,8 +7,8 @@ use foldhash::HashSet;
 
 use super::rollouts;
 use super::spending::{self, Tally};
+use crate::json::Json;
 use crate::model::{Want, fingerprint};
-use crate::source::json::Json;
 use crate::source::records;
 use crate::source::records::Spot;
 use crate::source::sieve::{Needles, Sieve};

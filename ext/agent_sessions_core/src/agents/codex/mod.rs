@@ -15,9 +15,9 @@ use lineage::{Header, Inheritance};
 
 use super::shared::{self, markup, names};
 use super::{Agent, Holding, Lookup};
+use crate::json::Json;
 use crate::model::{Fidelity, Format, Session, Want};
-use crate::pass::{self, LinePass, Pass};
-use crate::source::json::Json;
+use crate::read::{self, LinePass, Pass};
 use crate::source::sieve::Sieve;
 use crate::source::walk::{self, Walk};
 use crate::source::{records, sqlite};
@@ -141,7 +141,7 @@ fn directory(record: Json) -> Option<String> {
 
 /// The TypeScript CLI of 2025 kept a thread as one document.
 fn read_document(path: PathBuf) -> Box<dyn Pass> {
-    pass::once(move |_, out| {
+    read::once(move |_, out| {
         let document = shared::document::load(&path, "items", out, |_, _| None).unwrap_or_default();
         shared::document::each_message(document.root().get("items"), out, |_, item, out| {
             items::message(item, item, None, &out.want).into_iter().for_each(|message| out.message(message));

@@ -7,9 +7,9 @@ use super::lineage::Inheritance;
 use super::spending::{self, Spending, Spent, Tally};
 use crate::agents::shared::draft::{self, Draft};
 use crate::agents::shared::markup;
+use crate::json::Json;
 use crate::model::{Compaction, Message, Request, Role, Timestamp, Want, fingerprint};
-use crate::pass::{LineFormat, Sink};
-use crate::source::json::Json;
+use crate::read::{LineFormat, Sink};
 use crate::source::records::Spot;
 use crate::source::sieve::{Needles, Sieve};
 

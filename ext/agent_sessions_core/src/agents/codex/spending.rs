@@ -4,8 +4,8 @@ use foldhash::HashSet;
 
 use super::lineage::Inheritance;
 use crate::agents::shared::draft;
+use crate::json::Json;
 use crate::model::{Count, Key, Standing, Usage, fingerprint};
-use crate::source::json::Json;
 use crate::source::sieve::Needles;
 
 /// The rows with counts, and those that say whose they are and for which model.

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::spending::{self, Count, Spending};
 use crate::agents::shared::draft::{self, Draft, Growing};
 use crate::agents::shared::markup;
+use crate::json::Json;
 use crate::model::{Compaction, Image, Message, Origin, Part, PartKind, Role, Timestamp, Want};
-use crate::pass::{LineFormat, Sink};
-use crate::source::json::Json;
+use crate::read::{LineFormat, Sink};
 use crate::source::records::Spot;
 use crate::source::sieve::{Needles, Sieve};
 

@@ -9,7 +9,7 @@ use crate::agents::shared::pages::RowFormat;
 use crate::model::{
     Count, Fidelity, Format, Key, Known, Message, Part, Request, Role, Session, Standing, Timestamp, Usage, Want,
 };
-use crate::pass::Sink;
+use crate::read::Sink;
 use crate::source::sqlite::{self, Cells};
 use crate::{Context, Error};
 

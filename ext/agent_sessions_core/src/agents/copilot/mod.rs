@@ -12,7 +12,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::shared::{names, pages, stat};
 use super::{Agent, Holding, Lookup, homes};
 use crate::model::{Fidelity, Format, Known, Session, Timestamp, Want};
-use crate::pass::{LinePass, Pass};
+use crate::read::{LinePass, Pass};
 use crate::source::sieve::{Needles, Sieve};
 use crate::source::{records, walk, yaml};
 use crate::store::{Declaration, Documented, Env, LayerSpec, Listing, Paths, Store};

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::agents::shared::draft;
+use crate::json::Json;
 use crate::model::{Key, Request, Standing, Timestamp, Usage};
-use crate::pass::Sink;
-use crate::source::json::Json;
+use crate::read::Sink;
 use crate::source::records;
 use crate::source::records::Spot;
 use crate::source::sieve::{Needles, Sieve};

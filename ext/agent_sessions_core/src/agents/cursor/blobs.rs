@@ -8,10 +8,10 @@ use super::messages;
 use crate::agents::shared::draft;
 use crate::agents::shared::names;
 use crate::agents::shared::pages::RowFormat;
+use crate::json::{Document, quote};
 use crate::model::{Compaction, Want, WarningKind};
-use crate::pass::Sink;
+use crate::read::Sink;
 use crate::source::document::{self, Loaded};
-use crate::source::json::{Document, quote};
 use crate::source::protobuf::fields;
 use crate::source::sqlite;
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::agents::shared::draft::Draft;
 use crate::agents::shared::markup;
+use crate::json::{Json, Kind};
 use crate::model::{Message, Origin, Part, Role, Timestamp, Want, Zone};
-use crate::source::json::{Json, Kind};
 
 const INJECTED: &str = "user_info project_layout rules always_applied_workspace_rules agent_requestable_workspace_rules user_rules \
     agent_skills available_skills cloud_instructions cloud_task_instructions open_and_recently_viewed_files system_reminder \

@@ -12,9 +12,9 @@ use foldhash::HashSet;
 
 use super::shared::{names, pages, stat};
 use super::{Agent, Holding, Lookup, cursor_ide};
+use crate::json::Document;
 use crate::model::{Fidelity, Format, Known, Session, Want, Zone};
-use crate::pass::Pass;
-use crate::source::json::Document;
+use crate::read::Pass;
 use crate::source::{document, sqlite, walk};
 use crate::store::{Declaration, Documented, Env, LayerSpec, Listing, Paths, Store, Xdg};
 use crate::{Cancelled, Context, Error};
@@ -127,7 +127,7 @@ impl Agent for Cursor {
 
     fn open(&self, _cx: &Context, session: &Session, want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
         if !want.messages && !want.compactions {
-            return Ok(crate::pass::once(|_, _| Ok(())));
+            return Ok(crate::read::once(|_, _| Ok(())));
         }
         Ok(if is_transcript(&session.path) {
             transcripts::read(&session.path, want)

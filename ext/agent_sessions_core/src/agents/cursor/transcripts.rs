@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use super::messages;
 use crate::agents::shared::anthropic;
 use crate::agents::shared::draft::Draft;
+use crate::json::{Json, quote};
 use crate::limits::MAX_RECORD_BYTES;
 use crate::model::{Message, Part, PartKind, Role, Want};
-use crate::pass::{self, LineFormat, LinePass, Pass, Sink};
-use crate::source::json::{Json, quote};
+use crate::read::{self, LineFormat, LinePass, Pass, Sink};
 use crate::source::records::Damage;
 use crate::source::{file, walk};
 
@@ -87,7 +87,7 @@ impl LineFormat for Transcript {
 
 impl Transcript {
     fn read_text(mut self, path: PathBuf) -> Box<dyn Pass> {
-        pass::once(move |_, out| {
+        read::once(move |_, out| {
             match file::read(&path, MAX_RECORD_BYTES) {
                 Ok(Ok(bytes)) => {
                     turns(&String::from_utf8_lossy(&bytes)).into_iter().for_each(|message| self.fold(message, out))

@@ -8,12 +8,12 @@ use rusqlite::Connection;
 use super::composers;
 use crate::agents::shared::draft::{self, Draft};
 use crate::agents::shared::pages::RowFormat;
+use crate::json::{self, Document, Json, Kind};
 use crate::model::{
     Cost, Key, Message, Origin, Part, Request, Role, Session, Timestamp, Usage, Want, Zone, fingerprint,
 };
-use crate::pass::Sink;
+use crate::read::Sink;
 use crate::source::document::{self, Loaded};
-use crate::source::json::{self, Document, Json, Kind};
 
 const TOOL_CAPABILITY: i64 = 15;
 const SUMMARY_CAPABILITY: i64 = 22;

@@ -6,9 +6,9 @@ use foldhash::HashMap;
 use rusqlite::{Connection, params_from_iter};
 
 use super::workspaces::{self, Workspaces};
+use crate::json::Json;
 use crate::model::{Format, Known, Session, Zone};
 use crate::source::document::Loaded;
-use crate::source::json::Json;
 use crate::source::sqlite::{self, Cells};
 use crate::{Context, Error};
 

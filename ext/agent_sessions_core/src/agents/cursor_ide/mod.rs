@@ -14,7 +14,7 @@ use workspaces::Workspaces;
 use super::shared::pages;
 use super::{Agent, Holding, Lookup};
 use crate::model::{Fidelity, Format, Known, Session, Want};
-use crate::pass::Pass;
+use crate::read::Pass;
 use crate::source::sqlite;
 use crate::store::{Declaration, Documented, Env, LayerSpec, Listing, Store};
 use crate::{Cancelled, Context, Error};

@@ -5,9 +5,9 @@ use std::path::Path;
 use super::workspaces;
 use crate::agents::shared::document;
 use crate::agents::shared::draft::Draft;
+use crate::json::Json;
 use crate::model::{Fidelity, Format, Known, Message, Part, Role, Session, Zone};
-use crate::pass::{self, Pass};
-use crate::source::json::Json;
+use crate::read::{self, Pass};
 use crate::source::{sqlite, walk};
 
 pub const KEY: &str = "workbench.panel.aichat.view.aichat.chatdata";
@@ -38,7 +38,7 @@ pub fn sessions(panel: Json, database: &Path, project: Option<&str>) -> Vec<Sess
 
 pub fn read(session: &Session) -> Box<dyn Pass> {
     let (database, id) = (session.path.clone(), session.id_text().into_owned());
-    pass::once(move |cx, out| {
+    read::once(move |cx, out| {
         let panel = out.rows(cx.query(&database, |db| workspaces::item(db, KEY)))?.unwrap_or_default();
         let tab = panel.root().get("tabs").items().find(|tab| tab.get("tabId").is(&id)).unwrap_or_default();
         document::each_message(tab.get("bubbles"), out, |_, bubble, out| {

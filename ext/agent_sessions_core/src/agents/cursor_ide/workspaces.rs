@@ -7,8 +7,8 @@ use rusqlite::Connection;
 
 use super::panel;
 use crate::agents::shared::names;
+use crate::json::{Document, Json};
 use crate::model::Session;
-use crate::source::json::{Document, Json};
 use crate::source::{document, sqlite, walk};
 use crate::{Cancelled, Context};
 

@@ -6,9 +6,9 @@ use foldhash::HashSet;
 
 use crate::agents::shared::draft::{self, Draft};
 use crate::agents::shared::{document, genai, markup, names};
+use crate::json::Json;
 use crate::model::{Key, Message, Origin, Part, Request, Role, Usage, Want, fingerprint};
-use crate::pass::{self, Pass, Sink};
-use crate::source::json::Json;
+use crate::read::{self, Pass, Sink};
 
 const CONTEXT: &str = "session_context hook_context state_snapshot scratchpad system-reminder";
 /// What follows is the contents of the files that the prompt named with `@`.
@@ -34,7 +34,7 @@ pub fn id(record: Json) -> Option<u128> {
 
 /// Reads a document, without the messages that an earlier file of the session has `given`.
 pub fn read_document(path: PathBuf, given: HashSet<u128>) -> Box<dyn Pass> {
-    pass::once(move |_, out| {
+    read::once(move |_, out| {
         let document = document::load(&path, "messages", out, |_, _| None).unwrap_or_default();
         document.root().get("summary").filled().into_iter().for_each(|summary| out.title(0, summary));
         document::each_message(document.root().get("messages"), out, |_, record, out| {

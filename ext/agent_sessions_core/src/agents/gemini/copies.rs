@@ -8,8 +8,8 @@ use indexmap::IndexMap;
 
 use super::{chat, is_log};
 use crate::agents::Lookup;
+use crate::json::Json;
 use crate::model::Session;
-use crate::source::json::Json;
 use crate::source::sieve::Sieve;
 use crate::source::{document, records, walk};
 use crate::{Cancelled, Context};

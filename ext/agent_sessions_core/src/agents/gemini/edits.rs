@@ -10,9 +10,9 @@ use foldhash::HashSet;
 
 use super::chat::{self, Results};
 use crate::agents::shared::draft::{self, Draft};
+use crate::json::Json;
 use crate::model::{Compaction, Message, Origin, Part, PartKind, Request, Role, Timestamp, Want, fingerprint};
-use crate::pass::{LineFormat, Sink};
-use crate::source::json::Json;
+use crate::read::{LineFormat, Sink};
 use crate::source::records;
 use crate::source::sieve::Sieve;
 use crate::{Cancelled, Context};

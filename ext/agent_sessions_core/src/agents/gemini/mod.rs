@@ -15,7 +15,7 @@ use foldhash::HashSet;
 use super::shared::{names, stat};
 use super::{Agent, Holding, Lookup};
 use crate::model::{Fidelity, Format, Session, Timestamp, Want, Warning, Zone};
-use crate::pass::{self, LinePass, Pass, Sink};
+use crate::read::{self, LinePass, Pass, Sink};
 use crate::source::{document, walk};
 use crate::store::{Declaration, Documented, Env, LayerSpec, Listing, Store};
 use crate::{Cancelled, Context, Error};
@@ -80,7 +80,7 @@ impl Agent for Gemini {
             }
         }
         let log = LinePass::boxed(edits::Edits::new(parent_folder(&session.path).is_some(), given), logs, want);
-        Ok(passes.into_iter().rfold(log, |rest, document| pass::chain(document, rest)))
+        Ok(passes.into_iter().rfold(log, |rest, document| read::chain(document, rest)))
     }
 
     fn project(&self, _cx: &Context, session: &Session) -> Lookup {

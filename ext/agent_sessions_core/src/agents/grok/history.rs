@@ -6,10 +6,10 @@ use std::sync::Arc;
 use super::INJECTED;
 use crate::agents::shared::draft::{self, Draft};
 use crate::agents::shared::markup;
+use crate::json::{Json, Kind};
 use crate::model::{Message, Origin, Part, Role, Want};
-use crate::pass::{LineFormat, Sink};
+use crate::read::{LineFormat, Sink};
 use crate::source::document;
-use crate::source::json::{Json, Kind};
 
 /// More than this in a counter is damage.
 const MAX_COMPACTIONS: i64 = 10_000;

@@ -12,9 +12,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::shared::{names, stat};
 use super::{Agent, Holding, Lookup};
+use crate::json::Document;
 use crate::model::{Fidelity, Format, Session, Want, Warning, WarningKind};
-use crate::pass::{self, LinePass, Pass};
-use crate::source::json::Document;
+use crate::read::{self, LinePass, Pass};
 use crate::source::records::Damage;
 use crate::source::{document, file, walk};
 use crate::store::{Declaration, Documented, LayerSpec, Listing, Store};
@@ -80,14 +80,14 @@ impl Agent for Grok {
         let subagent = is_subagent(&summary);
         let log = session.path.with_file_name(UPDATES);
         let conversation = if !want.messages && !want.compactions {
-            pass::once(|_, _| Ok(()))
+            read::once(|_, _| Ok(()))
         } else if log.metadata().is_ok_and(|stat| stat.len() > 0 || !stat.is_file()) {
             LinePass::boxed(updates::Updates::new(updates::rewound_lines(cx, &log)?, model, subagent), [log], want)
         } else {
             let history = history::History::new(model, subagent, session.path.with_file_name("signals.json"));
             LinePass::boxed(history, [session.path.with_file_name("chat_history.jsonl")], want)
         };
-        Ok(if want.requests { pass::chain(conversation, spending::read(session.clone())) } else { conversation })
+        Ok(if want.requests { read::chain(conversation, spending::read(session.clone())) } else { conversation })
     }
 
     fn project(&self, _cx: &Context, session: &Session) -> Lookup {

@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex};
 use super::{UPDATES, child_ids, neighbour, summary, updates};
 use crate::agents::shared::draft;
 use crate::context::lock;
+use crate::json::Json;
 use crate::model::{Cost, Count, Key, Request, Session, Standing, Timestamp, Usage, Want};
-use crate::pass::{self, LineFormat, LinePass, Pass, Sink};
-use crate::source::json::Json;
+use crate::read::{self, LineFormat, LinePass, Pass, Sink};
 use crate::source::sieve::{Needles, Sieve};
 use crate::source::{document, file, records};
 use crate::{Cancelled, Context};
@@ -19,7 +19,7 @@ static TURNS: Needles = Needles::new("turn_completed|subagent_");
 static INFERENCES: Needles = Needles::new("inference_done");
 
 pub fn read(session: Session) -> Box<dyn Pass> {
-    pass::once(move |cx, out| {
+    read::once(move |cx, out| {
         let mut turns = turns(cx, &session, out)?;
         subtract_subagents(cx, &session, &mut turns)?;
         let summary = summary(&session);

@@ -8,7 +8,7 @@ use super::messages::{self, Conversation};
 use crate::agents::Holding;
 use crate::agents::shared::pages::RowFormat;
 use crate::model::{Format, Known, Session, Timestamp, Want};
-use crate::pass::Sink;
+use crate::read::Sink;
 use crate::source::document::Loaded;
 use crate::source::sqlite::{self, Cells};
 use crate::{Context, Error};

@@ -1,12 +1,12 @@
 //! Messages. In 1.x all content is in parts; in 2.x a row holds its own.
 
 use crate::agents::shared::draft::{self, Draft};
+use crate::json::{Document, Json, quote};
 use crate::model::{
     Key, Message, Origin, Part, Request, Role, Standing, Timestamp, Usage, Want, WarningKind, Zone, fingerprint,
 };
-use crate::pass::Sink;
+use crate::read::Sink;
 use crate::source::document::Loaded;
-use crate::source::json::{Document, Json, quote};
 
 /// What reading a session's messages needs to know of the session.
 #[derive(Debug, Default)]

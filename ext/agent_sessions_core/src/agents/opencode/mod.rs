@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use super::shared::{names, pages};
 use super::{Agent, Holding, Lookup, homes};
 use crate::model::{Fidelity, Format, Session, Want};
-use crate::pass::Pass;
+use crate::read::Pass;
 use crate::source::walk::{self, Walk};
 use crate::store::{Declaration, Documented, Env, LayerSpec, Listing, Store};
 use crate::{Cancelled, Context, Error};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::messages::{self, Conversation};
 use crate::agents::shared::stat;
 use crate::model::{Known, Session, Timestamp, Want, Zone};
-use crate::pass::{Budget, Pass, Sink};
+use crate::read::{Budget, Pass, Sink};
 use crate::source::document::{self, Loaded};
 use crate::source::{file, walk};
 use crate::{Cancelled, Context};

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use crate::agents::shared::draft::{self, Draft};
 use crate::agents::shared::{markup, names};
+use crate::json::{Json, Kind};
 use crate::model::{Key, Message, Origin, Part, Request, Role, Standing, Timestamp, Usage, Want, fingerprint};
-use crate::pass::{Entry, LineFormat, Sink};
-use crate::source::json::{Json, Kind};
+use crate::read::{Entry, LineFormat, Sink};
 use crate::source::sieve::{Needles, Sieve};
 
 static SPENDING: Needles = Needles::new("\"usage\"|\"session\"|model_change");

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::shared::{names, stat};
 use super::{Agent, Lookup};
 use crate::model::{Fidelity, Format, Session, Timestamp, Want, Zone};
-use crate::pass::{LinePass, Pass};
+use crate::read::{LinePass, Pass};
 use crate::source::{document, records, walk};
 use crate::store::{Declaration, Documented, Env, LayerSpec, Listing, Store};
 use crate::{Cancelled, Context, Error};

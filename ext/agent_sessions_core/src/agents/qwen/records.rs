@@ -5,9 +5,9 @@ use std::sync::Arc;
 use crate::agents::gemini::chat;
 use crate::agents::shared::draft::{self, Draft, Growing};
 use crate::agents::shared::{anthropic, genai};
+use crate::json::Json;
 use crate::model::{Key, Message, Origin, PartKind, Request, Role, Standing, Usage, Want, fingerprint};
-use crate::pass::{Entry, LineFormat, Sink};
-use crate::source::json::Json;
+use crate::read::{Entry, LineFormat, Sink};
 use crate::source::sieve::{Needles, Sieve};
 
 static USAGE: Needles = Needles::new("\"usage");
@@ -147,8 +147,8 @@ fn conversation(mut draft: Draft, role: Role, record: Json) -> Message {
 mod tests {
     use super::*;
     use crate::Context;
-    use crate::pass::{LinePass, Reading};
     use crate::query::spent;
+    use crate::read::{LinePass, Reading};
 
     #[test]
     fn the_lines_that_a_total_skips_do_not_change_it() {

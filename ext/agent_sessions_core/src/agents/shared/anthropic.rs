@@ -1,8 +1,8 @@
 //! The content blocks and usage of Anthropic's API, which Claude Code, Amp and early Qwen logs share.
 
 use super::draft::{self, Draft};
+use crate::json::{Json, Kind};
 use crate::model::{Part, Usage};
-use crate::source::json::{Json, Kind};
 
 /// A message's `content`: a string, or a list of blocks.
 pub fn content(draft: &mut Draft, content: Json) {

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use crate::json::{Document, Json};
 use crate::limits::MAX_RECORD_BYTES;
 use crate::model::WarningKind;
-use crate::pass::Sink;
-use crate::source::json::{Document, Json};
+use crate::read::Sink;
 use crate::source::records::Damage;
 use crate::source::{document, file};
 

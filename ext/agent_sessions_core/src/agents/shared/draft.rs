@@ -1,7 +1,7 @@
 //! Putting a message together from a record.
 
+use crate::json::{self, Json};
 use crate::model::{Compaction, Image, Link, Message, Part, Role, Timestamp, Usage, Want};
-use crate::source::json::{self, Json};
 
 /// The key under which `raw` holds all the records of a message that was built from several.
 const RECORDS_KEY: &str = "_records";
@@ -181,7 +181,7 @@ impl Growing {
     }
 
     /// Gives the finished message to `emit`, with the sink back at the message's first line.
-    pub fn close(self, out: &mut crate::pass::Sink, emit: impl FnOnce(&mut crate::pass::Sink, Message)) {
+    pub fn close(self, out: &mut crate::read::Sink, emit: impl FnOnce(&mut crate::read::Sink, Message)) {
         let raw = joined_raw(self.records.first().map(|first| &**first), &self.records);
         let now = std::mem::replace(&mut out.position, self.position);
         emit(out, Message { raw, ..self.message });

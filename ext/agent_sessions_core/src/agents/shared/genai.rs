@@ -1,8 +1,8 @@
 //! The content parts and usage of Google's API, which Gemini CLI and Qwen Code share.
 
 use super::draft::Draft;
+use crate::json::{Json, Kind};
 use crate::model::{Part, Usage};
-use crate::source::json::{Json, Kind};
 
 /// A string, one part, or a list of either.
 pub fn content(draft: &mut Draft, content: Json) {

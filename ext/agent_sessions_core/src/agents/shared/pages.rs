@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use rusqlite::Connection;
 
 use crate::model::Want;
-use crate::pass::{Budget, Pass, Sink};
+use crate::read::{Budget, Pass, Sink};
 use crate::{Cancelled, Context};
 
 pub trait RowFormat: Send + 'static {

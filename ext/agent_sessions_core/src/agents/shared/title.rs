@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use crate::Context;
 use crate::agents::Lookup;
 use crate::model::Fact;
-use crate::pass::Reading;
+use crate::read::Reading;
 
 /// The best of the titles in a log.
 pub fn recorded(cx: &Context, titles: Reading) -> Lookup {

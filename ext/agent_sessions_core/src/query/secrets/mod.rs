@@ -19,8 +19,8 @@ pub use self::report::{Location, Report, Secret};
 use self::sightings::{Sessions, Sightings};
 use super::{Progress, Subject, Troubles, sweep};
 use crate::agents::{Agent, Holding, Provenance};
-use crate::detect::{self, Decoded};
 use crate::model::{Fact, Format, Origin, Want};
+use crate::redact::detect::{self, Decoded};
 use crate::store::Store;
 use crate::{Cancelled, Context};
 

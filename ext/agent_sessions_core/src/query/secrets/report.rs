@@ -9,8 +9,9 @@ use indexmap::IndexMap;
 use super::Spoken;
 use super::sightings::{Position, Sightings};
 use crate::agents::Provenance;
+use crate::os;
 use crate::query::{Subject, Troubles};
-use crate::{detect, os};
+use crate::redact::detect;
 
 pub struct Report {
     pub secrets: Vec<Secret>,

@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 use indexmap::map::Entry;
 
 use crate::agents::Provenance;
-use crate::detect;
 use crate::model::Warning;
+use crate::redact::detect;
 
 /// Session ids, which a record in a shared holding may name.
 pub type Sessions = HashSet<Vec<u8>>;

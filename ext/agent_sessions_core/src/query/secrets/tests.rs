@@ -3,8 +3,8 @@ use std::path::Path;
 
 use super::*;
 use crate::agents;
-use crate::detect::fake::Faker;
 use crate::model::Session;
+use crate::redact::detect::fake::Faker;
 
 fn scan(path: &Path, piece_bytes: usize) -> Report {
     let session = Session::new("one", path, Format::Jsonl);

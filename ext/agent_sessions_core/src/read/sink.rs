@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use crate::json::Document;
 use crate::model::{Compaction, Fact, Link, Message, Request, Want, Warning, WarningKind};
 use crate::source::document::Loaded;
 use crate::source::file;
-use crate::source::json::Document;
 use crate::source::records::{Damage, Spot};
 use crate::{Cancelled, Error};
 

@@ -4,6 +4,7 @@
 //! so a secret recognised late is also removed from the text before it.
 
 mod anonymize;
+pub mod detect;
 mod known;
 mod patterns;
 mod placeholders;
@@ -15,10 +16,10 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use self::anonymize::{Anonymizer, People};
+use self::detect::Decoded;
 use self::known::{Known, Spellings};
 pub use self::patterns::Patterns;
 use self::placeholders::{Label, Placeholders};
-use crate::detect::{self, Decoded};
 
 /// What to hide.
 #[derive(Clone, Debug, Default)]

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::u8x32;
 
 use super::escape;
-use crate::source::block::{BLOCK, Block, positions};
+use crate::json::block::{BLOCK, Block, positions};
 
 const LAST_CONTROL: u8 = 0x1f;
 
@@ -62,7 +62,7 @@ mod tests {
     use fearless_simd::dispatch;
 
     use super::*;
-    use crate::source::block::levels;
+    use crate::json::block::levels;
 
     fn scan_bytes(text: &[u8], mut at: usize) -> Result<(usize, bool), usize> {
         let mut escaped = false;

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use indexmap::IndexMap;
 
-use crate::detect;
+use crate::redact::detect;
 
 pub const HOME: &str = "home-folder";
 pub const USER: &str = "user-name";

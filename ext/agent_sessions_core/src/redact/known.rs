@@ -7,7 +7,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::Span;
 use super::placeholders::Label;
-use crate::detect::{Decoded, TELLING_START, UNMISTAKABLE};
+use crate::redact::detect::{Decoded, TELLING_START, UNMISTAKABLE};
 
 #[derive(Default)]
 pub struct Spellings(BTreeMap<Vec<u8>, Label>);

@@ -8,7 +8,7 @@ use regex::{Regex, RegexBuilder};
 use super::Span;
 use super::placeholders::Placeholders;
 use crate::Error;
-use crate::detect::{Decoded, Depth};
+use crate::redact::detect::{Decoded, Depth};
 
 const CUSTOM: &str = "custom";
 

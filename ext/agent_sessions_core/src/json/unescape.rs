@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, i8x16, mask8x16, mask8x64, u8x16, u8x64};
 
 use super::escape;
-use crate::source::block::{BLOCK, Block};
+use crate::json::block::{BLOCK, Block};
 
 /// A string up to this long is decoded in a buffer that stays in the processor's cache.
 const MAX_SCRATCH_BYTES: usize = 256 * 1024;
@@ -103,7 +103,7 @@ fn write_any(source: &[u8], length: usize, out: &mut [u8]) -> (usize, usize) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::source::block::levels;
+    use crate::json::block::levels;
 
     #[test]
     fn decoding_agrees_with_serde_wherever_a_block_ends() {

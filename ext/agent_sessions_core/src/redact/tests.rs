@@ -1,5 +1,5 @@
 use super::*;
-use crate::detect::fake::Faker;
+use crate::redact::detect::fake::Faker;
 
 fn redactor(rules: Rules, project: &str, texts: &[&str]) -> Redactor {
     let mut survey = Survey::new(rules);

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::{LineFormat, LinePass, Reading, Sink};
+use crate::json::Json;
 use crate::model::{Fact, Want};
-use crate::source::json::Json;
 
 struct Records;
 

@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::{Budget, Pass, Sink};
 use crate::context::{lock, spin_until};
+use crate::json::{Json, Parser};
 use crate::model::Want;
-use crate::source::json::{Json, Parser};
 use crate::source::lines::{Lines, Piece};
 use crate::source::records::{self, Damage, Spot};
 use crate::source::sieve::Sieve;

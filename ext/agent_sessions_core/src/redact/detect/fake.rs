@@ -2,7 +2,7 @@
 
 use regex::{Captures, Regex};
 
-const SHAPES: &str = include_str!("../../../../fixtures/secret_shapes.txt");
+const SHAPES: &str = include_str!("../../../../../fixtures/secret_shapes.txt");
 
 /// A secret and the text that holds it.
 pub struct Fake {

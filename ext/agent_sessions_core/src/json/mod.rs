@@ -3,6 +3,7 @@
 //! One pass checks a record and notes where each value lies. Strings and numbers are decoded only
 //! when asked for, and a field of the wrong type reads as absent.
 
+pub(crate) mod block;
 mod escape;
 mod generate;
 mod parse;

@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 
 use super::Span;
 use super::placeholders::{HOME, Placeholders, USER};
-use crate::detect::Decoded;
+use crate::redact::detect::Decoded;
 
 const EMAIL: &str = "email";
 

@@ -127,7 +127,7 @@ fn inspect_string(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use crate::source::json::Parser;
+    use crate::json::Parser;
 
     fn generated(text: &str) -> String {
         Parser::default().parse(text).unwrap().generate()
