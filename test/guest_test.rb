@@ -8,6 +8,8 @@ class GuestTest < HomeTest
   include Writers
 
   Stop = Class.new(StandardError)
+  # A sparse file that takes far longer to read than a child is waited for.
+  ENDLESS_BYTES = 2**41
   # A table whose rows never come.
   ENDLESS = <<~SQL
     DROP TABLE message;
@@ -42,9 +44,11 @@ class GuestTest < HomeTest
   end
 
   def test_a_long_read_is_interrupted
-    log = long_log
-    assert_interrupted { loop { log.usage && log.messages } }
-    assert_equal 3000, log.messages.size
+    File.truncate(write_claude([claude_user("one")]), ENDLESS_BYTES)
+    log = reader(:claude)
+    [-> { log.usage }, -> { log.messages }, -> { log.title }, -> { Sessions.usage(env:) }, -> { Sessions.secrets(env:) },
+     -> { Sessions.export(log.session) }].each { |work| assert_interrupted { work.call } }
+    assert_equal "one", log.each_message.first.text
   end
 
   def test_a_long_query_is_interrupted
@@ -100,24 +104,49 @@ class GuestTest < HomeTest
     busy&.kill&.join
   end
 
-  def test_our_threads_end_once_they_have_no_work
-    skip "this platform does not list threads" unless File.directory?("/proc/self/task")
-    log = long_log
-    ended = in_child do
-      threads = -> { Dir.children("/proc/self/task").size }
-      before = threads.call
-      log.usage && log.each_message.next
-      1000.times.any? { sleep(0.01) && threads.call <= before }
+  def test_a_fork_does_not_wait_for_an_endless_call_or_spoil_it
+    write_opencode(ENDLESS)
+    File.truncate(write_claude([claude_user("one")]), ENDLESS_BYTES)
+    write_codex([codex_message("user", "two")])
+    outcome = in_child do
+      busy = %i[opencode claude].map { |agent| Thread.new { Sessions.usage(agent:, env:) } }
+      [Array.new(10) { sleep(0.01) && in_child { texts(reader(:codex)) } }.uniq, busy.map(&:alive?)]
     end
-    assert ended
+    assert_equal [[["two"]], [true, true]], outcome
   end
 
-  def test_a_child_can_finish_a_read_that_its_parent_began
-    texts = Array.new(20_000, &:to_s)
-    write_claude(texts.map { |text| claude_user(text) })
-    messages = reader(:claude).each_message.tap(&:next)
+  def test_a_child_can_export_though_forked_during_the_first_export_of_its_parent
+    write_claude([claude_user("mail me at a@b.test, password=hunter2hunter2")])
+    script = <<~RUBY
+      export = -> { Agent::Sessions.export(Agent::Sessions.list.first, anonymize: true) }
+      Agent::Sessions::Export && Agent::Sessions::Bridge && Agent::Sessions::Troubles && Agent::Sessions.list.to_a
+      Agent::Sessions.read(Agent::Sessions.list.first)
+      first = Thread.new(&export)
+      children = Array.new(8) { sleep(0.001) && fork { export.call && exit!(0) } }
+      first.join
+      exit children.all? { |child| Process.wait2(child).last.success? }
+    RUBY
+    command = [RbConfig.ruby, "-I#{ROOT}/lib", "-ragent_sessions", "-e", script]
+    assert_equal([true] * 5, in_child { Array.new(5) { system(env, *command) } })
+  end
 
-    assert_equal(texts.drop(1), in_child { [].tap { |rest| loop { rest << messages.next.text } } })
+  def test_threads_do_not_pile_up
+    skip "this platform does not list threads" unless File.directory?("/proc/self/task")
+    log = long_log
+    counts = in_child do
+      Array.new(50) { log.usage && log.each_message.next && Dir.children("/proc/self/task").size }.uniq
+    end
+    assert_equal 1, counts.size
+  end
+
+  def test_both_a_child_and_its_parent_can_finish_a_read_begun_before_the_fork
+    texts = Array.new(20_000, &:to_s)
+    write_claude(texts.map { |text| claude_user(text, padding: "x" * 500) })
+    messages = reader(:claude).each_message.tap(&:next)
+    rest = -> { [].tap { |found| loop { found << messages.next.text } } }
+
+    assert_equal texts.drop(1), in_child(&rest)
+    assert_equal texts.drop(1), rest.call
   end
 
   def test_gc_stress_changes_nothing
@@ -139,6 +168,14 @@ class GuestTest < HomeTest
     built.raw
     GC.verify_compaction_references(expand_heap: true, toward: :empty)
     assert_equal log.messages, [built, unbuilt, *Array.new(2998) { stream.next }]
+  end
+
+  def test_a_listed_session_can_be_copied_and_shared
+    require "yaml"
+    long_log
+    copies = [Marshal.load(Marshal.dump(sessions(:claude).first)), YAML.unsafe_load(sessions(:claude).first.to_yaml),
+              Ractor.make_shareable(sessions(:claude).first)]
+    assert_equal [PROJECT] * 3, copies.map(&:project_path)
   end
 
   def test_a_message_can_be_made_shareable
@@ -166,8 +203,11 @@ class GuestTest < HomeTest
     GC.enable
   end
 
+  # In a child, so that work which goes on regardless is a failure and not a wait.
   def assert_interrupted(&work)
-    without_leaks { assert_raises(Timeout::Error) { Timeout.timeout(0.05, &work) } }
+    timed_out = in_child do
+      without_leaks { assert_raises(Timeout::Error) { Timeout.timeout(0.05, &work) } } && "by Timeout"
+    end
     stopped = in_child do
       trap(:INT, "DEFAULT")
       # The thread lives on, because Ruby 3.2 needs an idle one to deliver a signal to a call that began beside it.
@@ -176,6 +216,6 @@ class GuestTest < HomeTest
     rescue Interrupt
       "by Ctrl-C"
     end
-    assert_equal "by Ctrl-C", stopped
+    assert_equal ["by Timeout", "by Ctrl-C"], [timed_out, stopped]
   end
 end

@@ -19,6 +19,12 @@ class SamplesTest < HomeTest
       end
     end
 
+    define_method("test_where_shows_the_files_that_are_listed_in_#{name}") do
+      load_sample(sample)
+      shown = Sessions.locate(@agent, env:).layers.flat_map(&:files)
+      assert_empty sessions(@agent).map(&:path).grep_v(/workspaceStorage/) - shown
+    end
+
     define_method("test_the_listing_and_the_total_of_#{name}") do
       load_sample(sample)
       known = @expected.map { |expected| reader_of(expected).session.id }
@@ -31,7 +37,7 @@ class SamplesTest < HomeTest
   end
 
   def test_every_agent_has_a_sample
-    assert_equal 11, SAMPLES.map { |sample| truth(sample)["agent"] }.uniq.size
+    assert_equal Sessions::Native::BUILT_IN.keys.sort, SAMPLES.map { |sample| truth(sample)["agent"].to_sym }.uniq.sort
   end
 
   private

@@ -5,11 +5,13 @@ require "minitest/autorun"
 require "stringio"
 require "tmpdir"
 
-# Code that ignores `env:` finds an empty home, never the developer's own.
-ENV.delete_if { |name, _| name.match?(/\A(XDG|CLAUDE|CODEX|PI|AMP|OPENCODE|CURSOR|GEMINI|QWEN|COPILOT|GROK)_/) }
-ENV["HOME"] = Dir.mktmpdir("decoy").tap { |decoy| Minitest.after_run { FileUtils.rm_rf(decoy) } }
-
 require "agent_sessions"
+
+# Code that ignores `env:` finds an empty home, never the developer's own.
+ENV["HOME"] = Dir.mktmpdir("decoy").tap { |decoy| Minitest.after_run { FileUtils.rm_rf(decoy) } }
+require_relative "../tools/agent_variables"
+AgentVariables.set_in(ENV).each { |name| ENV.delete(name) }
+
 Dir.glob("support/*.rb", base: __dir__).each { |file| require_relative file }
 
 # Each test has an empty home of its own.

@@ -10,6 +10,8 @@ require "agent_sessions"
 module Signatures
   # Ruby gives these to every Data and Struct class.
   GENERATED = %i[new [] members inspect keyword_init?].freeze
+  # The registry gives this to each built-in reader.
+  FROM_THE_REGISTRY = %i[native].freeze
 
   # RBS would run an Enumerator to check its elements, and reading a session has effects.
   module LeaveEnumerators
@@ -43,7 +45,7 @@ module Signatures
 
     # @return [Array<String>] the classes and public methods that have no signature
     def missing
-      modules.flat_map { |mod| tester.env.module_name?(type_name(mod)) ? missing_methods(mod) : [mod.name] }
+      modules.flat_map { |mod| signed?(mod) ? missing_methods(mod) : [mod.name] }
     end
 
     # Has RBS's runtime checker look at every call from now on.
@@ -66,16 +68,25 @@ module Signatures
 
     def type_name(mod) = RBS::TypeName.parse("::#{mod.name}")
 
+    def signed?(mod) = tester.env.module_name?(type_name(mod))
+
+    # A built-in agent's class needs no signature unless it adds to what the registry gives it.
+    def plain_built_in?(mod)
+      Agent::Sessions::Native::BUILT_IN.values.any? { |agent| mod.name.end_with?("::#{agent.class_name}") } &&
+        mod.is_a?(Class) && mod.public_instance_methods(false).empty? && mod.constants(false).empty?
+    end
+
     # Looking at each constant loads what is autoloaded.
     def modules(root = Agent::Sessions)
       inner = root.constants(false).map { |name| root.const_get(name) }.grep(Module)
+      inner.reject! { |mod| plain_built_in?(mod) && !signed?(mod) }
       [root, *inner.select { |mod| mod.name.start_with?("#{root.name}::") }.flat_map { |mod| modules(mod) }].uniq
     end
 
     def missing_methods(mod)
       instance = mod.public_instance_methods(false) - tester.builder.build_instance(type_name(mod)).methods.keys
       singleton = mod.singleton_methods(false) - tester.builder.build_singleton(type_name(mod)).methods.keys
-      instance.map { |name| "#{mod}##{name}" } + (singleton - GENERATED).map { |name| "#{mod}.#{name}" }
+      instance.map { |name| "#{mod}##{name}" } + (singleton - GENERATED - FROM_THE_REGISTRY).map { "#{mod}.#{_1}" }
     end
   end
 end

@@ -10,9 +10,9 @@ fn value(json: Json) -> Value {
         Kind::Absent | Kind::Null => Value::Null,
         Kind::True | Kind::False => json.is_true().into(),
         Kind::Integer | Kind::Float => json.number().into(),
-        Kind::String => json.string().into(),
+        Kind::String => json.as_string().into(),
         Kind::Array => json.items().map(value).collect(),
-        Kind::Object => json.members().map(|(key, member)| (key.text(), value(member))).collect(),
+        Kind::Object => json.members().map(|(key, member)| (key.text_or_empty(), value(member))).collect(),
     }
 }
 

@@ -5,17 +5,17 @@
 use std::io::Cursor;
 
 use agent_sessions_core::json::Parser;
+use agent_sessions_core::source::line_filter::LineFilter;
 use agent_sessions_core::source::lines::{Lines, Piece};
 use agent_sessions_core::source::records::{self, Damage};
-use agent_sessions_core::source::sieve::Sieve;
 use agent_sessions_core::source::{document, file};
 
 fn read(bytes: &[u8], piece_bytes: usize) -> Vec<(u64, Result<String, Damage>)> {
     let mut lines = Lines::new(Box::new(Cursor::new(bytes.to_vec())));
     let (mut piece, mut parser, mut first, mut all) = (Piece::default(), Parser::default(), 0, Vec::new());
     while lines.fill(&mut piece, piece_bytes).unwrap_or(false) {
-        first += records::read_piece(&piece, &Sieve::ALL, &mut parser, |spot, found| {
-            all.push((first + spot.line(), found.map(|record| record.source().to_owned())));
+        first += records::read_piece(&piece, &LineFilter::ALL, &mut parser, |position, found| {
+            all.push((first + position.line(), found.map(|record| record.source().to_owned())));
         });
     }
     all

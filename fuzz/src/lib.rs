@@ -4,9 +4,9 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use agent_sessions_core::model::{Fact, Want};
-use agent_sessions_core::query::spent;
 use agent_sessions_core::json::Parser;
+use agent_sessions_core::model::{Fact, Want};
+use agent_sessions_core::query::session_usage;
 use agent_sessions_core::store::{Env, Os};
 use agent_sessions_core::{Context, agents, os};
 use tempfile::TempDir;
@@ -22,16 +22,16 @@ pub fn in_home(relative: &str) -> PathBuf {
 
 /// Asks everything of an agent's sessions. Each `raw` must be an object, and a fast total must equal a slow one.
 pub fn read_everything(name: &str) {
-    let (cx, agent) = (Context::default().with_threads(1), agents::named(name).expect("a built-in agent"));
+    let (cx, agent) = (Context::default().alone(), agents::named(name).expect("a built-in agent"));
     let env = Env::new(Os::Linux, [("HOME".into(), os::bytes(HOME.path()).to_vec())]);
-    let listing = agent.list(&cx, &agent.locate(&env).expect("a store")).expect("no stop");
+    let listing = agent.list(&cx, &agent.locate(&cx, &env).expect("a store")).expect("no stop");
     assert!(!listing.sessions.is_empty(), "{name} lists no session");
     let flags = Want { raw: true, events: true, images: true, links: true, ..Want::messages() };
     let everything = Want { requests: true, compactions: true, titles: true, ..flags };
-    for session in agent.describe_all(&cx, &listing.sessions).expect("no stop") {
+    for session in agent.measure_all(&cx, &listing.sessions).expect("no stop") {
         let read = |want: &Want| agent.read(&cx, &session, want).expect("no stop");
         read(&everything).for_each(&cx, |fact| check_raw(&fact)).expect("no stop");
-        let total = |want: &Want| spent::by_session(&cx, read(want), 0).expect("no stop").usage;
+        let total = |want: &Want| session_usage::total(&cx, read(want), 0).expect("no stop").usage;
         assert_eq!(total(&Want::requests()), total(&everything));
         for lookup in [agent.project_of(&cx, &session), agent.title_of(&cx, &session), agent.parent_of(&cx, &session)] {
             lookup.expect("no stop");

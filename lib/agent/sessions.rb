@@ -8,15 +8,16 @@ require "uri" unless Object.autoload?(:URI)
 
 require_relative "sessions/version"
 require_relative "sessions/errors"
-require_relative "sessions/usage"
-require_relative "sessions/part"
-require_relative "sessions/message"
-require_relative "sessions/compaction"
-require_relative "sessions/session"
+require_relative "sessions/model/usage"
+require_relative "sessions/model/part"
+require_relative "sessions/model/message"
+require_relative "sessions/model/compaction"
+require_relative "sessions/model/diagnostic"
+require_relative "sessions/model/session"
 require_relative "sessions/native"
-require_relative "sessions/catalog"
-require_relative "sessions/queries"
-require_relative "sessions/sharing"
+require_relative "sessions/stores/catalog"
+require_relative "sessions/queries/queries"
+require_relative "sessions/sharing/sharing"
 
 # The namespace that this gem shares with its siblings.
 module Agent
@@ -31,15 +32,22 @@ module Agent
     # +doctor+ calls an adapter stale this many days after it was last verified.
     STALE_AFTER_DAYS = 90
 
+    # By folder. Each constant is in the file of its own name.
     {
-      Adapters: "adapters", AgeCheck: "age_check", Audit: "audit", Bridge: "bridge", CLI: "cli", Check: "check",
-      DeepCheck: "deep_check", EnvOverride: "env_override", Finder: "finder", HomeExpansion: "home_expansion",
-      HomeResolver: "home_resolver", Location: "location", Match: "match", Node: "node", Period: "period",
-      Progress: "progress", Readers: "readers", RoundTrip: "round_trip", Search: "search", Selection: "selection",
-      Sqlite: "sqlite", Store: "store", Troubles: "troubles", UsageQuery: "usage_query",
-      UsageReport: "usage_report", VERIFIED_ON: "adapters", Workspace: "workspace",
-      Export: "export", PrivateFile: "private_file", Secret: "secret", SecretScan: "secret_scan"
-    }.each { |name, file| autoload name, File.join(__dir__, "sessions", file) }
+      "." => %i[Adapters CLI Readers],
+      "compat" => %i[Sqlite],
+      "model" => %i[Node RoundTrip],
+      "native" => %i[Bridge],
+      "queries" => %i[Finder Match Period Progress Search Selection Troubles UsageQuery UsageReport Workspace],
+      "sharing" => %i[Export PrivateFile Secret SecretScan Transcript],
+      "stores" => %i[AgeCheck Audit Check DeepCheck EnvOverride HomeExpansion HomeResolver Location Store]
+    }.each do |folder, names|
+      names.each do |name|
+        file = name.to_s.gsub(/(?<=[a-z])(?=[A-Z])/, "_").downcase
+        autoload name, File.expand_path("sessions/#{folder}/#{file}", __dir__)
+      end
+    end
+    autoload :VERIFIED_ON, File.expand_path("sessions/adapters", __dir__)
 
     extend Catalog
     extend Queries

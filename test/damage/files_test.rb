@@ -14,16 +14,20 @@ class FilesDamageTest < HomeTest
   }.freeze
 
   STAND_INS.each do |name, make|
-    each_sample(CURRENT, "#{name} for any one file") do |agent|
-      originals = files
+    each_sample(CURRENT, "#{name} for any one file changes nothing in silence") do |agent|
+      clean = observe(agent)
       outcomes = in_child do
-        originals.map do |file|
+        files.to_h do |file|
           File.rename(file, path("aside"))
+          # A link that leads nowhere is as good as no file.
+          expected = name == "a dangling link" ? observe(agent) : clean
           make.call(file)
-          observe(agent).class.name.tap { FileUtils.rm_r(file) && File.rename(path("aside"), file) }
+          seen = observe(agent)
+          FileUtils.rm_r(file) && File.rename(path("aside"), file)
+          [file, seen.content == expected.content ? "same" : told_of(File.basename(file), seen)]
         end
       end
-      assert_equal [Seen.name] * originals.size, outcomes
+      assert_empty(outcomes.reject { |_, outcome| %w[same told].include?(outcome) })
     end
   end
 
@@ -88,5 +92,12 @@ class FilesDamageTest < HomeTest
       out.close
       assert_empty err.read
     end
+  end
+
+  private
+
+  # SQLite's own errors name the database, not its side files.
+  def told_of(name, seen)
+    (seen.warnings + seen.troubles).any? { |text| text.include?(name.sub(/-(wal|shm)\z/, "")) } ? "told" : "silent"
   end
 end

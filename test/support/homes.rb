@@ -7,10 +7,22 @@ module Homes
   # Such as "claude/2.1.358".
   SAMPLES = Dir.glob("*/*/truth.json", base: FIXTURES).map { |path| File.dirname(path) }.freeze
   # The newest sample of each agent. Their files do not overlap.
-  CURRENT = %w[amp/reconstructed claude/2.1.358 codex/0.177.3 copilot/1.0.102 cursor/reconstructed
-               cursor_ide/reconstructed gemini/0.72.0 grok/reconstructed opencode/2.2.5 pi/1.10.0 qwen/0.24.4].freeze
+  CURRENT = SAMPLES.grep_v(/-then-/).group_by { |sample| File.dirname(sample) }.values
+                   .map { |samples| samples.max_by { |sample| sample.scan(/\d+/).map(&:to_i) } }.freeze
   MACOS = RUBY_PLATFORM.include?("darwin")
   CURSOR_IDE = MACOS ? "Library/Application Support/Cursor" : ".config/Cursor"
+
+  def self.sample_files(sample) = Dir.glob("**/*", File::FNM_DOTMATCH, base: File.join(FIXTURES, sample, "home"))
+
+  # How a sample's sessions are stored. It is listed from a copy, since reading a database may touch its side files.
+  def self.formats(sample)
+    (@formats ||= {})[sample] ||= Class.new { include Homes }.new.then do |copy|
+      copy.use_samples(sample)
+      Agent::Sessions.sessions(File.dirname(sample).to_sym, env: copy.env).map(&:format).to_a.uniq
+    ensure
+      FileUtils.rm_rf(copy.home)
+    end
+  end
 
   def home = @home ||= File.realpath(Dir.mktmpdir("home"))
   def env = @env ||= { "HOME" => home }

@@ -1,13 +1,14 @@
 # frozen_string_literal: true
 
 require "digest"
+require_relative "homes"
 
 # All that the library says about a store, to compare before and after damage.
 module Observations
-  LINE_SAMPLES = %w[claude/2.1.358 codex/0.177.3 copilot/1.0.102 gemini/0.72.0 grok/reconstructed pi/1.10.0 qwen/0.24.4
-                    cursor/reconstructed].freeze
-  DOCUMENT_SAMPLES = %w[amp/reconstructed gemini/0.21.3 qwen/0.1.4 opencode/1.1.65].freeze
-  DATABASE_SAMPLES = %w[opencode/1.19.5 opencode/2.2.5 cursor/reconstructed cursor_ide/reconstructed].freeze
+  # The samples that have such files: each agent's newest with logs, and all those with documents or databases.
+  LINE_SAMPLES = Homes::CURRENT.select { |sample| Homes.sample_files(sample).any?(/(?<!history)\.jsonl\z/) }.freeze
+  DOCUMENT_SAMPLES = Homes::SAMPLES.select { |sample| Homes.formats(sample) == [:json] } - LINE_SAMPLES
+  DATABASE_SAMPLES = Homes::SAMPLES.select { |sample| Homes.formats(sample).include?(:sqlite) }.freeze
 
   Seen = Data.define(:listed, :messages, :usages, :total, :matches, :warnings, :troubles) do
     def content = to_h.except(:warnings, :troubles)
@@ -28,7 +29,8 @@ module Observations
   def self.included(test) = test.extend(Each)
 
   def observe(agent)
-    listed = Agent::Sessions.list(agent:, env:).sort_by(&:id)
+    selection = Agent::Sessions.list(agent:, env:)
+    listed = selection.sort_by(&:id)
     readers = listed.map { |session| Agent::Sessions.read(session) }.flat_map { |own| [own, *own.subagents] }
     report = Agent::Sessions.usage(agent:, env:)
     troubles = report.troubles.warnings.dup
@@ -36,7 +38,7 @@ module Observations
     Seen.new(listed: listed.map { |session| [session.id, session.project_path, session.title] },
              messages: readers.flat_map(&:messages).map { |message| [message.role, message.parts, message.raw] },
              usages: readers.map(&:usage), total: report.total, matches: found.map(&:excerpt).to_a.sort,
-             warnings: readers.flat_map(&:warnings), troubles:)
+             warnings: readers.flat_map(&:warnings), troubles: troubles + selection.problems.map(&:message))
   end
 
   def files(pattern = "*")
@@ -80,7 +82,7 @@ module Observations
       child = fork do
         Process::UID.change_privilege(65_534) if unprivileged && Process.uid.zero?
         to.write(JSON.generate([yield]))
-      rescue StandardError => e
+      rescue StandardError, Minitest::Assertion => e
         to.write(JSON.generate([e.full_message]))
       ensure
         exit!

@@ -7,6 +7,7 @@ pub static MESSAGE: Lazy<RClass> = Lazy::new(|ruby| constant(ruby, "Message"));
 pub static PART: Lazy<RClass> = Lazy::new(|ruby| constant(ruby, "Part"));
 pub static USAGE: Lazy<RClass> = Lazy::new(|ruby| constant(ruby, "Usage"));
 pub static COMPACTION: Lazy<RClass> = Lazy::new(|ruby| constant(ruby, "Compaction"));
+pub static DIAGNOSTIC: Lazy<RClass> = Lazy::new(|ruby| constant(ruby, "Diagnostic"));
 pub static SESSION: Lazy<RClass> = Lazy::new(|ruby| constant(ruby, "Session"));
 
 pub fn sessions(ruby: &Ruby) -> RModule {
@@ -26,5 +27,7 @@ pub fn error(ruby: &Ruby, name: &str) -> ExceptionClass {
 
 /// Looks each class up now, so that no Ruby code has to run in the middle of a conversion.
 pub fn load(ruby: &Ruby) {
-    [&MESSAGE, &PART, &USAGE, &COMPACTION, &SESSION].into_iter().for_each(|class| Lazy::force(class, ruby));
+    [&MESSAGE, &PART, &USAGE, &COMPACTION, &DIAGNOSTIC, &SESSION]
+        .into_iter()
+        .for_each(|class| Lazy::force(class, ruby));
 }

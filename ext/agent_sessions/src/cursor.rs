@@ -1,101 +1,84 @@
 //! A read in progress. The GC owns it, because an abandoned `Enumerator` runs neither `ensure` nor `Drop`.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, TryLockError};
+use std::collections::VecDeque;
 
 use agent_sessions_core::model::Fact;
 use agent_sessions_core::read::{self, Reading};
+use agent_sessions_core::runtime::{Diagnostics, SharedFiles};
 use magnus::{Error, Module, Object, RModule, Ruby, Value, function, method};
 
 use crate::convert::{Builder, from_ruby};
-use crate::read_ahead::ReadAhead;
-use crate::{errors, gvl};
+use crate::gvl;
+use crate::slot::Slot;
 
-/// What an open cursor holds at most, between batches. Telling the GC makes it close abandoned ones before descriptors run out.
+/// What an open cursor holds, roughly. Telling the GC makes it close abandoned ones before descriptors run out.
 const WEIGHT: isize = 256 * 1024;
+/// The fewer objects are alive at once, the less the GC has to mark.
+const FACTS_AT_ONCE: usize = 128;
 
 #[magnus::wrap(class = "Agent::Sessions::Native::Cursor", free_immediately)]
-pub struct Cursor {
-    reading: Slot<ReadAhead>,
-    weighed: AtomicBool,
-}
+pub struct Cursor(Slot<State>);
 
-/// Holds a thing that is taken out while it is being used, so that no lock is held while Ruby code runs.
-pub struct Slot<T>(Mutex<State<T>>);
-
-enum State<T> {
-    Idle(T),
-    InUse,
-    Closed,
-}
-
-impl<T> Slot<T> {
-    pub fn new(value: T) -> Self {
-        Self(Mutex::new(State::Idle(value)))
-    }
-
-    fn swap(&self, state: State<T>) -> State<T> {
-        match self.0.try_lock() {
-            Ok(mut slot) => std::mem::replace(&mut slot, state),
-            Err(TryLockError::Poisoned(_) | TryLockError::WouldBlock) => State::InUse,
-        }
-    }
-
-    /// `None` once the slot is closed.
-    pub fn with<R>(
-        &self,
-        ruby: &Ruby,
-        work: impl FnOnce(&mut T) -> Result<Option<R>, Error>,
-    ) -> Result<Option<R>, Error> {
-        match self.swap(State::InUse) {
-            State::InUse => Err(errors::busy(ruby)),
-            State::Closed => {
-                self.close();
-                Ok(None)
-            }
-            State::Idle(mut value) => {
-                let result = work(&mut value);
-                self.swap(State::Idle(value));
-                result
-            }
-        }
-    }
-
-    pub fn close(&self) {
-        self.swap(State::Closed);
-    }
+struct State {
+    reading: Reading,
+    shared_files: SharedFiles,
+    /// Read, and not yet made into objects. Handing these over needs no release of the GVL, which is slow to win back.
+    ready: VecDeque<Fact>,
 }
 
 impl Cursor {
-    pub fn new(reading: Reading) -> Self {
-        Self { reading: Slot::new(ReadAhead::new(reading)), weighed: AtomicBool::new(false) }
+    /// `met` is what went wrong on the way to opening it.
+    pub fn new(ruby: &Ruby, reading: Reading, shared_files: SharedFiles, met: &Diagnostics) -> Self {
+        ruby.gc_adjust_memory_usage(WEIGHT);
+        Self(Slot::new(State { reading, shared_files, ready: as_facts(met).collect() }))
     }
 
-    fn records(path: Value) -> Result<Self, Error> {
-        Ok(Self::new(read::records(from_ruby::path(path)?)))
+    fn records(ruby: &Ruby, path: Value) -> Result<Self, Error> {
+        Ok(Self::new(ruby, read::records(from_ruby::path(path)?), SharedFiles::default(), &Diagnostics::default()))
     }
 
     /// An Array of facts and whether they are all messages, or `nil` at the end.
     fn next_batch(ruby: &Ruby, cursor: &Self) -> Result<Option<Value>, Error> {
-        let advance = |reading: &mut ReadAhead| {
-            let batch = reading.ready().map_or_else(|| gvl::release(ruby, |cx| reading.next_batch(cx)), Ok)?;
-            reading.keep_ahead();
-            Ok(batch)
-        };
-        let Some(facts) = cursor.reading.with(ruby, advance)? else { return Ok(None) };
-        let raw_bytes = |fact: &Fact| {
-            if let Fact::Message(message) = fact { message.raw.as_ref().map_or(0, |raw| raw.len()) } else { 0 }
-        };
-        let weight = if cursor.weighed.swap(true, Ordering::Relaxed) { 0 } else { WEIGHT };
-        ruby.gc_adjust_memory_usage(facts.iter().map(raw_bytes).sum::<usize>() as isize + weight);
-        let only_messages = facts.iter().all(|fact| matches!(fact, Fact::Message(_)));
-        Builder::run(ruby, |make| make.tuple([make.array(facts, |fact| make.fact(fact)), make.boolean(only_messages)]))
+        cursor.0.with(ruby, |state| {
+            if state.ready.is_empty() && !state.refill(ruby)? {
+                return Ok(None);
+            }
+            let count = state.ready.len().min(FACTS_AT_ONCE);
+            let raw_bytes = |fact: &Fact| match fact {
+                Fact::Message(message) => Some(message.raw.as_ref().map_or(0, |raw| raw.len())),
+                _ => None,
+            };
+            let only_messages = state.ready.range(..count).all(|fact| raw_bytes(fact).is_some());
+            ruby.gc_adjust_memory_usage(state.ready.range(..count).filter_map(raw_bytes).sum::<usize>() as isize);
+            let facts = state.ready.drain(..count);
+            Builder::run(ruby, |make| {
+                make.tuple([make.array(facts, |fact| make.fact(fact)), make.boolean(only_messages)])
+            })
             .map(Some)
+        })
     }
 
     fn close(&self) {
-        self.reading.close();
+        self.0.close();
     }
+}
+
+impl State {
+    /// `false` at the end.
+    fn refill(&mut self, ruby: &Ruby) -> Result<bool, Error> {
+        if self.reading.is_finished() {
+            return Ok(false);
+        }
+        let reading = &mut self.reading;
+        let (facts, met) = gvl::release(ruby, &self.shared_files, |cx| reading.next_batch_with_warnings(cx))?;
+        self.ready = facts.unwrap_or_default().into();
+        as_facts(&met).rev().for_each(|warning| self.ready.push_front(warning));
+        Ok(true)
+    }
+}
+
+fn as_facts(met: &Diagnostics) -> impl DoubleEndedIterator<Item = Fact> {
+    met.iter().map(|diagnostic| Fact::Warning(diagnostic.warning.clone()))
 }
 
 pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {

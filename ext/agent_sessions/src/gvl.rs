@@ -2,66 +2,73 @@
 
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Condvar, Mutex};
 use std::thread;
 use std::time::Duration;
 
+use agent_sessions_core::runtime::{Diagnostics, SharedFiles, executor, fork, lock};
 use agent_sessions_core::{Context, Error as CoreError};
 use magnus::{Error, Ruby};
 
 use crate::errors;
-use crate::workers::Workers;
 
 /// Return to us, rather than raise through Rust frames, when an interrupt is pending.
 const INTR_FAIL: i32 = rb_sys::RB_NOGVL_INTR_FAIL as i32;
 const UBF_ASYNC_SAFE: i32 = rb_sys::RB_NOGVL_UBF_ASYNC_SAFE as i32;
 const POLL: Duration = Duration::from_millis(10);
 
-/// Runs `work`, which must be safe to run again after it has been cancelled.
+/// Runs `work`, which must be safe to run again after it has been cancelled. Gives what it reported, too.
 ///
 /// Ruby does not say whether an interrupt is a `Timeout` or a harmless signal, so the first one stops
-/// the work. If nothing is raised, the work runs again on a thread that further signals cannot disturb.
+/// the work. If nothing is raised, the work runs again on a worker, where further signals cannot disturb it.
 pub fn release<T: Send, E: Into<CoreError>>(
     ruby: &Ruby,
+    shared_files: &SharedFiles,
     mut work: impl FnMut(&Context) -> Result<T, E> + Send,
-) -> Result<T, Error> {
-    let stop = Arc::new(AtomicBool::new(false));
-    let mut run = || work(&Context::new(stop.clone()).with_helpers(Arc::new(Workers))).map_err(Into::into);
+) -> Result<(T, Diagnostics), Error> {
+    let (stop, mut met) = (Arc::new(AtomicBool::new(false)), Diagnostics::default());
+    let mut attempt = || {
+        let _inside = fork::enter();
+        let cx = Context::new(stop.clone(), shared_files.clone());
+        // The next attempt may not come by the same closed file again, and counts its own damage.
+        cx.report_all(std::mem::take(&mut met).only_unreadable());
+        let result = work(&cx).map_err(Into::into);
+        met = cx.take_diagnostics();
+        result
+    };
+    let mut was_cancelled = false;
     let result = loop {
-        match without_gvl(&stop, &mut run) {
-            Some(Err(CoreError::Cancelled)) => {
-                ruby.thread_check_ints()?;
-                stop.store(false, Ordering::Relaxed);
-                break supervised(ruby, &stop, run)?;
-            }
+        let on_a_worker = if was_cancelled { supervised(ruby, &stop, &mut attempt)? } else { None };
+        match on_a_worker.or_else(|| without_gvl(&stop, &mut attempt)) {
+            Some(Err(CoreError::Cancelled)) => was_cancelled = true,
             Some(result) => break result,
-            None => ruby.thread_check_ints()?,
+            None => {}
         }
+        ruby.thread_check_ints()?;
         stop.store(false, Ordering::Relaxed);
     };
-    result.map_err(|error| errors::to_ruby(ruby, error))
+    Ok((result.map_err(|error| errors::to_ruby(ruby, error))?, met))
 }
 
-/// Waits for `work` on another thread, and stops it only if an interrupt raises.
-fn supervised<T: Send>(ruby: &Ruby, stop: &AtomicBool, work: impl FnOnce() -> T + Send) -> Result<T, Error> {
-    let (waiter, done, woken) = (thread::current(), AtomicBool::new(false), AtomicBool::new(false));
-    thread::scope(|scope| {
-        let job = || {
-            let result = work();
-            done.store(true, Ordering::Release);
-            waiter.unpark();
-            result
-        };
-        let worker = thread::Builder::new()
-            .spawn_scoped(scope, job)
-            .map_err(|error| Error::new(ruby.exception_thread_error(), error.to_string()))?;
-        while !done.load(Ordering::Acquire) && !worker.is_finished() {
-            without_gvl(&woken, || thread::park_timeout(POLL));
+/// Waits for `work` on a worker, and stops it only if an interrupt raises. `None` if no worker is free.
+fn supervised<T: Send>(ruby: &Ruby, stop: &AtomicBool, work: impl FnOnce() -> T + Send) -> Result<Option<T>, Error> {
+    let (outcome, done, ignored) = (Mutex::new(None), Condvar::new(), AtomicBool::new(false));
+    let job = || {
+        let result = catch_unwind(AssertUnwindSafe(work));
+        *lock(&outcome) = Some(result);
+        done.notify_one();
+    };
+    let wait = || {
+        loop {
+            without_gvl(&ignored, || drop(done.wait_timeout_while(lock(&outcome), POLL, |outcome| outcome.is_none())));
+            if let Some(result) = lock(&outcome).take() {
+                return Ok(result.unwrap_or_else(|panic| resume_unwind(panic)));
+            }
             ruby.thread_check_ints().inspect_err(|_| stop.store(true, Ordering::Relaxed))?;
         }
-        Ok(worker.join().unwrap_or_else(|panic| resume_unwind(panic)))
-    })
+    };
+    executor::beside(job, wait).transpose()
 }
 
 /// `None` if an interrupt was pending, and `work` did not run. `flag` is set when one arrives later.

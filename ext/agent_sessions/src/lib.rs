@@ -6,17 +6,16 @@ mod agent;
 mod classes;
 mod convert;
 mod cursor;
+mod env;
 mod errors;
 mod files;
-#[cfg(unix)]
-mod fork;
 mod gvl;
-mod offer;
+mod listing_state;
+mod os;
 mod queries;
 mod raw;
-mod read_ahead;
-mod store;
-mod workers;
+mod round_trips;
+mod slot;
 
 use agent_sessions_core::limits;
 use magnus::{Error, Module, Ruby};
@@ -28,15 +27,16 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[magnus::init]
 fn init(ruby: &Ruby) -> Result<(), Error> {
     classes::load(ruby);
-    #[cfg(unix)]
-    fork::guard();
+    os::guard_fork();
     let native = classes::sessions(ruby).define_module("Native")?;
     native.const_set("MAX_RECORD_BYTES", limits::MAX_RECORD_BYTES)?;
     native.const_set("MAX_SPILL_BYTES", limits::MAX_SPILL_BYTES)?;
     native.const_set("MAX_WARNINGS", limits::MAX_WARNINGS)?;
     raw::define(ruby, native)?;
     cursor::define(ruby, native)?;
-    store::define(ruby, native)?;
+    env::define(ruby, native)?;
+    listing_state::define(ruby, native)?;
+    round_trips::define(ruby, native)?;
     agent::define(ruby, native)?;
     files::define(native)?;
     queries::define(ruby, native)

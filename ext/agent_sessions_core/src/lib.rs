@@ -1,12 +1,11 @@
 //! Finds and reads the session logs of AI coding agents. Knows nothing of Ruby.
 //!
-//! Data flows one way: [`source`] turns bytes into records, [`agents`] turns records into the
-//! facts of [`model`], and [`query`] answers questions from those facts.
+//! Data flows one way: [`source`] turns bytes into records, [`read`] and [`agents`] turn records into the facts of
+//! [`model`], [`conversation`] turns facts into turns, and [`query`] and [`export`] answer from those.
 
 pub mod agents;
-pub mod context;
+pub mod conversation;
 pub mod export;
-pub mod gate;
 pub mod json;
 pub mod limits;
 pub mod model;
@@ -14,8 +13,9 @@ pub mod os;
 pub mod query;
 pub mod read;
 pub mod redact;
+pub mod runtime;
 pub mod source;
 pub mod store;
 
-pub use context::Context;
 pub use model::{Cancelled, Error};
+pub use runtime::Context;

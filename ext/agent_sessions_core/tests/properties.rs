@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use agent_sessions_core::agents::{self, Agent};
 use agent_sessions_core::model::{Fact, Session, Want};
-use agent_sessions_core::source::walk;
+use agent_sessions_core::source::{folder, glob, paths};
 use agent_sessions_core::store::{Env, Os};
 use agent_sessions_core::{Context, os};
 use tempfile::TempDir;
@@ -13,26 +13,30 @@ use tempfile::TempDir;
 /// Each sample's agent, and a copy of its home.
 fn samples() -> impl Iterator<Item = (&'static dyn Agent, TempDir)> {
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures");
-    walk::glob(&fixtures, "*/*/home").into_iter().map(|home| {
+    glob::find(&Context::default(), &fixtures, "*/*/home").into_iter().map(|home| {
         let copy = TempDir::new().unwrap();
-        for file in walk::files(&home) {
+        for file in folder::files(&Context::default(), &home) {
             let target = copy.path().join(file.strip_prefix(&home).unwrap());
             fs::create_dir_all(target.parent().unwrap()).unwrap();
             fs::copy(file, target).unwrap();
         }
-        (agents::named(&walk::name_text(home.ancestors().nth(2).unwrap())).unwrap(), copy)
+        (agents::named(&paths::name_text(home.ancestors().nth(2).unwrap())).unwrap(), copy)
     })
 }
 
 fn sessions(agent: &dyn Agent, home: &TempDir) -> Vec<Session> {
     let env = Env::new(Os::Linux, [("HOME".into(), os::bytes(home.path()).to_vec())]);
-    agent.list(&Context::default(), &agent.locate(&env).unwrap()).unwrap().sessions
+    let cx = Context::default();
+    agent.list(&cx, &agent.locate(&cx, &env).unwrap()).unwrap().sessions
 }
 
 fn facts(agent: &'static dyn Agent, session: &Session, want: &Want, piece_bytes: Option<usize>) -> Vec<Fact> {
     let (mut cx, mut all) = (Context::default(), Vec::new());
     cx.piece_bytes = piece_bytes;
-    agent.read(&cx, session, want).unwrap().for_each(&cx, |fact| all.push(fact)).unwrap();
+    let mut reading = agent.read(&cx, session, want).unwrap();
+    while let Some(batch) = reading.next_batch_with_warnings(&cx).unwrap() {
+        all.extend(batch);
+    }
     all
 }
 
@@ -41,8 +45,10 @@ fn everything() -> Want {
 }
 
 fn damage_logs(home: &TempDir, random: &mut fastrand::Rng) {
-    let logs: Vec<PathBuf> =
-        walk::files(home.path()).into_iter().filter(|path| walk::has_suffix(path, ".jsonl")).collect();
+    let logs: Vec<PathBuf> = folder::files(&Context::default(), home.path())
+        .into_iter()
+        .filter(|path| paths::has_suffix(path, ".jsonl"))
+        .collect();
     for log in logs {
         let mut bytes = fs::read(&log).unwrap();
         for junk in [&b"\n"[..], b"\0\0", b"\xff", b"\r\n\n"] {
@@ -77,7 +83,7 @@ fn where_a_boundary_falls_never_changes_the_result() {
 fn a_log_cut_at_any_byte_gives_a_prefix_of_its_messages() {
     let (mut random, mut compared) = (fastrand::Rng::with_seed(4), 0);
     for (agent, home) in samples().filter(|(agent, _)| ["claude", "codex", "pi", "qwen"].contains(&agent.name())) {
-        for session in sessions(agent, &home).into_iter().filter(|session| walk::has_suffix(&session.path, ".jsonl")) {
+        for session in sessions(agent, &home).into_iter().filter(|session| paths::has_suffix(&session.path, ".jsonl")) {
             let messages = || -> Vec<_> {
                 let all = facts(agent, &session, &Want { raw: true, ..Want::messages() }, None).into_iter();
                 all.filter_map(

@@ -25,8 +25,8 @@ module Agent
         def self.named(word) = const_get(word.capitalize, false)
       end
 
-      { COMMANDS: "commands", LongList: "long_list", ToolText: "tool_text", Transcript: "transcript" }
-        .each { |name, file| autoload name, File.join(__dir__, "cli", file) }
+      autoload :COMMANDS, File.join(__dir__, "cli", "commands")
+      autoload :LongList, File.join(__dir__, "cli", "long_list")
 
       # @param argv [Array<String>]
       # @param stdout [#puts]

@@ -5,42 +5,32 @@ versioned = File.join(__dir__, RUBY_VERSION[/\d+\.\d+/], "agent_sessions")
 precompiled = %w[so bundle].any? { |suffix| File.exist?("#{versioned}.#{suffix}") }
 require precompiled ? versioned : "agent/sessions/agent_sessions"
 
+require_relative "native/cursor"
+require_relative "native/listing_state"
+require_relative "native/raw"
+
 module Agent
   module Sessions
     # The extension. Nothing in it is public.
     # @api private
     module Native
-      BUILT_IN = Hash.new { |known, name| known[name] = BuiltIn.named(name) }
+      # The extension's registry, in its order.
+      BUILT_IN = BuiltIn.all.to_h { |agent| [agent.name, agent] }.freeze
 
-      # A read in progress.
-      class Cursor
-        def each(&block) = each_batch { |facts, _| facts.each(&block) }
-
-        # Yields facts and whether they are all messages, and closes the file however the block ends.
-        def each_batch
-          while (batch = next_batch)
-            yield(*batch)
-          end
-        ensure
-          close
+      # Yields the text of an export or a view in pieces, closes it however the block ends, and gives its outcome.
+      def self.write_out(writer)
+        while (text = writer.step)
+          yield text unless text.empty?
         end
+        writer.outcome
+      ensure
+        writer.close
       end
 
-      # The cell in a message's +raw+ slot. It stands for its Hash wherever +Data+ itself looks at the slot.
-      class Raw
-        def self._load(dumped) = Marshal.load(dumped) # rubocop:disable Security/MarshalLoad -- inside a Marshal.load already
-
-        def _dump(_depth) = Marshal.dump(to_hash)
-        def ==(other) = to_hash == Hash.try_convert(other)
-        def eql?(other) = to_hash.eql?(Hash.try_convert(other))
-        def hash = to_hash.hash
-        def inspect = to_hash.inspect
-
-        # +Ractor.make_shareable+ freezes what it can reach, so the Hash has to exist by then.
-        def freeze
-          to_hash
-          super
-        end
+      # An agent of the registry.
+      class BuiltIn
+        # What its adapter and its reader are called.
+        def class_name = name.to_s.split("_").map(&:capitalize).join
       end
     end
   end

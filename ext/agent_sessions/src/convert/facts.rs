@@ -1,6 +1,6 @@
 //! Facts as the objects that a reader yields.
 
-use agent_sessions_core::model::{Fact, Message, Origin, Part, Role, Warning, WarningKind};
+use agent_sessions_core::model::{Fact, Message, Origin, Part, Role};
 use magnus::rb_sys::AsRawValue;
 use magnus::value::LazyId;
 use rb_sys::VALUE;
@@ -26,7 +26,7 @@ pub(super) static TYPED: LazyId = LazyId::new("@typed");
 pub(super) static ERROR: LazyId = LazyId::new("@error");
 
 impl Builder<'_> {
-    /// A Message, a Compaction, the String of a warning, or an Array that opens with a Symbol for its kind.
+    /// A Message, a Compaction, a Diagnostic, or an Array that opens with a Symbol for its kind.
     pub fn fact(&self, fact: Fact) -> VALUE {
         match fact {
             Fact::Message(message) => self.message(message),
@@ -44,14 +44,9 @@ impl Builder<'_> {
                 self.boolean(link.has_message),
             ]),
             Fact::Record { line, json } => self.tuple([self.named("record"), self.parsed(&json, &[]), self.size(line)]),
-            Fact::Warning(warning) => self.warning(&warning),
+            Fact::Warning(warning) => self.diagnostic(&warning),
             Fact::Request(_) | Fact::Title { .. } => NIL,
         }
-    }
-
-    pub fn warning(&self, warning: &Warning) -> VALUE {
-        let text = self.string(&warning.text);
-        if warning.kind == WarningKind::Unfinished { self.tuple([self.named("unfinished"), text]) } else { text }
     }
 
     pub fn role(&self, role: Role) -> VALUE {

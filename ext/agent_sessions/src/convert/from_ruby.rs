@@ -3,15 +3,17 @@
 use std::path::PathBuf;
 
 use agent_sessions_core::model::{
-    Cost, Count, Fidelity, Format, Known, Message, Origin, Part, PartKind, Role, Session, Timestamp, Usage, Zone,
+    Cost, Count, Detail, Fidelity, Format, Message, Origin, Part, PartKind, Role, Session, Timestamp, Usage, Zone,
 };
 use agent_sessions_core::os;
 use magnus::rb_sys::{AsRawId, AsRawValue, FromRawValue, protect};
+use magnus::typed_data::Obj;
 use magnus::value::{LazyId, ReprValue};
-use magnus::{Error, Float, Integer, RArray, RString, Ruby, Time, TryConvert, Value};
+use magnus::{Error, Float, Integer, RArray, RRegexp, RString, Ruby, Symbol, Time, TryConvert, Value};
 
 use super::facts::{ERROR, ORIGIN, TYPED};
-use super::session::{COMPANIONS, DETAILS};
+use super::session::{COMPANIONS, DETAILS, LISTING};
+use crate::listing_state::ListingState;
 
 /// The bytes of any value's `to_s`, whatever its encoding claims.
 pub fn bytes(value: Value) -> Result<Vec<u8>, Error> {
@@ -40,6 +42,14 @@ pub fn path(value: Value) -> Result<PathBuf, Error> {
 
 pub fn list<T>(array: Value, convert: impl Fn(Value) -> Result<T, Error>) -> Result<Vec<T>, Error> {
     RArray::try_convert(array)?.into_iter().map(convert).collect()
+}
+
+/// The variant that a Symbol or a String names, if it names one.
+pub fn named<T: std::str::FromStr>(value: Value) -> Result<Option<T>, Error> {
+    Ok(match Symbol::from_value(value) {
+        Some(symbol) => symbol.name()?.parse().ok(),
+        None => text(value)?.parse().ok(),
+    })
 }
 
 pub fn time(value: Value) -> Result<Option<Timestamp>, Error> {
@@ -81,11 +91,10 @@ pub fn session(ruby: &Ruby, object: Value) -> Result<Session, Error> {
             .unwrap_or(Ok(ruby.qnil().as_value()))
     });
     let [project, title, parent_id] = DETAILS.each_ref().map(|name| match variable(ruby, object, name)? {
-        Some(value) => optional_text(value).map(Known::Is),
-        None => Ok(Known::NotYet),
+        Some(value) => optional_text(value).map(Detail::Known),
+        None => Ok(Detail::NotLookedUp),
     });
-    let (format, fidelity) = (format?, fidelity?);
-    let is = |value: Value, name: &str| value.as_raw() == ruby.sym_new(name).as_raw();
+
     Ok(Session {
         id: bytes(id?)?,
         path: path(location?)?,
@@ -93,15 +102,28 @@ pub fn session(ruby: &Ruby, object: Value) -> Result<Session, Error> {
         started_at: time(started_at?)?,
         updated_at: time(updated_at?)?,
         bytes: Integer::from_value(size?).and_then(|size| size.to_u64().ok()),
-        format: [Format::Jsonl, Format::Json]
-            .into_iter()
-            .find(|known| is(format, known.name()))
-            .unwrap_or(Format::Sqlite),
-        fidelity: if is(fidelity, "full") { Fidelity::Full } else { Fidelity::Messages },
+        format: named(format?)?.unwrap_or(Format::Sqlite),
+        fidelity: named(fidelity?)?.unwrap_or(Fidelity::Messages),
         project: project?,
         title: title?,
         parent_id: parent_id?,
     })
+}
+
+/// The state that a session shares with the others of its listing. One that was built by hand gets its own.
+pub fn listing_of(ruby: &Ruby, session: Value) -> Result<Obj<ListingState>, Error> {
+    let shared = variable(ruby, session, &LISTING)?.and_then(|state| Obj::try_convert(state).ok());
+    Ok(shared.unwrap_or_else(|| ruby.obj_wrap(ListingState::new(true))))
+}
+
+/// A regular expression in the syntax of the `regex` crate, and whether it ignores case.
+pub fn regexp(value: Value) -> Result<Option<(String, bool)>, Error> {
+    const IGNORECASE: i32 = 1;
+    const OTHER_FLAGS: [(i32, &str); 2] = [(2, "(?x)"), (4, "(?s)")];
+    let Some(regexp) = RRegexp::from_value(value) else { return Ok(None) };
+    let options: i32 = regexp.funcall("options", ())?;
+    let flags: String = OTHER_FLAGS.iter().filter(|(bit, _)| options & bit != 0).map(|(_, flag)| *flag).collect();
+    Ok(Some((flags + &text(regexp.funcall("source", ())?)?, options & IGNORECASE != 0)))
 }
 
 pub fn usage(object: Value) -> Result<Option<Usage>, Error> {
@@ -109,8 +131,9 @@ pub fn usage(object: Value) -> Result<Option<Usage>, Error> {
         return Ok(None);
     }
     let count = |name: &str| -> Result<_, Error> {
-        let digits = Integer::from_value(object.funcall(name, ())?).map(|count| count.to_string());
-        Ok(digits.and_then(|digits| digits.parse::<num_bigint::BigInt>().ok()).map(Count::from))
+        let Some(count) = Integer::from_value(object.funcall(name, ())?) else { return Ok(None) };
+        let big = || count.to_string().parse::<num_bigint::BigInt>().ok().map(Count::from);
+        Ok(count.to_i64().ok().map(Count::Small).or_else(big))
     };
     let cost: Value = object.funcall("cost", ())?;
     let whole = Integer::from_value(cost).and_then(|cost| cost.to_i64().ok()).map(Cost::Whole);
@@ -137,9 +160,7 @@ pub fn message(ruby: &Ruby, object: Value) -> Result<Message, Error> {
 fn part(ruby: &Ruby, object: Value) -> Result<Part, Error> {
     let field = |name: &str| optional_text(object.funcall(name, ())?);
     let mark = |name| variable(ruby, object, name)?.map_or(Ok(None), optional_text);
-    let kind = field("type")?;
-    let kind =
-        PartKind::ALL.into_iter().find(|known| Some(known.name()) == kind.as_deref()).unwrap_or(PartKind::Unknown);
+    let kind = named(object.funcall("type", ())?)?.unwrap_or(PartKind::Unknown);
     let origin = match (mark(&ORIGIN)?.as_deref(), mark(&TYPED)?) {
         (Some("injected"), _) => Origin::Injected,
         (Some("delegated"), _) => Origin::Delegated,

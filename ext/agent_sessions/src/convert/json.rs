@@ -46,7 +46,7 @@ impl Builder<'_> {
                 json.integer().map_or_else(|| self.big_integer(json.source()), |value| self.integer(value))
             }
             Kind::Float => json.number().map_or(NIL, |value| self.float(value)),
-            Kind::String => self.string(json.utf8(&mut self.buffer.borrow_mut())),
+            Kind::String => self.string(json.bytes_in(&mut self.buffer.borrow_mut())),
             Kind::Array => self.array(json.items(), |item| self.json(item)),
             Kind::Object => self.hash(json),
         }
@@ -56,7 +56,7 @@ impl Builder<'_> {
     #[inline]
     fn key(&self, key: Json) -> VALUE {
         let intern = || {
-            let text = key.tag();
+            let text = key.str_or_empty();
             // SAFETY: Ruby copies `len` bytes from a live string.
             unsafe {
                 rb_sys::rb_enc_interned_str(text.as_ptr().cast(), text.len() as c_long, rb_sys::rb_utf8_encoding())

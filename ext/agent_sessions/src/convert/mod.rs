@@ -1,5 +1,6 @@
 //! Values in both directions.
 
+mod diagnostics;
 mod facts;
 pub mod from_ruby;
 mod json;
@@ -7,3 +8,4 @@ mod objects;
 mod session;
 
 pub use objects::Builder;
+pub use session::SessionOrigin;

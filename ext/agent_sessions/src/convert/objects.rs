@@ -3,14 +3,14 @@
 use std::cell::{OnceCell, RefCell};
 use std::ffi::{CString, c_long};
 
-use agent_sessions_core::model::{Cost, Count, Timestamp, Usage, Zone, local_zone};
-use jiff::tz::TimeZone;
+use agent_sessions_core::model::{Cost, Count, LocalZone, Timestamp, Usage, Zone};
+
 use magnus::rb_sys::{AsRawId, AsRawValue, FromRawValue, protect};
 use magnus::value::{Lazy, LazyId};
 use magnus::{Error, RClass, Ruby, Value};
 use rb_sys::VALUE;
 
-use crate::classes;
+use crate::{classes, os};
 
 pub const NIL: VALUE = rb_sys::Qnil as VALUE;
 
@@ -22,7 +22,7 @@ const UTC: i32 = i32::MAX - 1;
 /// which is what makes its calls safe. A `VALUE` must stay on the stack or in a Ruby object, where the GC finds it.
 pub struct Builder<'a> {
     pub ruby: &'a Ruby,
-    zone: OnceCell<TimeZone>,
+    zone: OnceCell<LocalZone>,
     /// Where strings with escapes are decoded.
     pub(super) buffer: RefCell<Vec<u8>>,
 }
@@ -32,11 +32,6 @@ impl<'a> Builder<'a> {
         let value = protect(|| build(&Self { ruby, zone: OnceCell::new(), buffer: RefCell::default() }))?;
         // SAFETY: `build` made the value with our methods.
         Ok(unsafe { Value::from_raw(value) })
-    }
-
-    /// The process's zone. Read under the GVL, since Ruby may be setting `TZ` otherwise.
-    pub fn local_zone(_ruby: &Ruby) -> TimeZone {
-        local_zone(std::env::var("TZ").ok().as_deref())
     }
 
     /// A UTF-8 String, which is valid unless the bytes came from a file name.
@@ -161,7 +156,9 @@ impl<'a> Builder<'a> {
             Zone::Utc => (time, UTC),
             Zone::Fixed(seconds) => (time, seconds),
             Zone::Local => (time, LOCAL),
-            Zone::Unstated => (time.in_zone(self.zone.get_or_init(|| Self::local_zone(self.ruby))), LOCAL),
+            Zone::Unstated => {
+                (time.in_zone(*self.zone.get_or_init(|| os::local_zone(self.ruby).unwrap_or(LocalZone::UTC))), LOCAL)
+            }
         };
         let instant = rb_sys::timespec { tv_sec: time.seconds as _, tv_nsec: time.nanos as _ };
         // SAFETY: Ruby copies the timespec; an offset out of range would raise.

@@ -3,23 +3,23 @@ use agent_sessions_core::redact::{Patterns, Rules};
 use magnus::value::ReprValue;
 use magnus::{Error, Module, Object, RHash, RModule, Ruby, Value, function, method};
 
-use super::{subject, troubles};
+use super::readable;
+use super::stepwise::Stepwise;
 use crate::convert::{Builder, from_ruby};
-use crate::cursor::Slot;
-use crate::{errors, gvl};
+use crate::errors;
 
 #[magnus::wrap(class = "Agent::Sessions::Native::Export", free_immediately)]
-struct Export(Slot<export::Export>);
+struct Export(Stepwise<export::Export>);
 
 impl Export {
-    fn new(ruby: &Ruby, subject: Value, settings: RHash) -> Result<Self, Error> {
-        let (subject, options) = (subject::one(ruby, subject)?, options(ruby, settings)?);
-        Ok(Self(Slot::new(gvl::release(ruby, |cx| export::Export::new(cx, &subject, &options))?)))
+    fn new(ruby: &Ruby, readable: Value, settings: RHash) -> Result<Self, Error> {
+        let (readable, options) = (readable::one(ruby, readable)?, options(ruby, settings)?);
+        Stepwise::start(ruby, |cx| export::Export::new(cx, &readable, &options)).map(Self)
     }
 
     /// The next whole lines of output, possibly none; `nil` at the end.
     fn step(ruby: &Ruby, export: &Self) -> Result<Option<String>, Error> {
-        let text = export.0.with(ruby, |export| gvl::release(ruby, |cx| export.step(cx)))?;
+        let text = export.0.step(ruby, export::Export::step)?;
         // Written pieces are garbage. Overstating their size keeps the GC from letting 64 MB of them pile up.
         ruby.gc_adjust_memory_usage(text.as_ref().map_or(0, |text| 3 * text.len() as isize));
         Ok(text)
@@ -27,15 +27,11 @@ impl Export {
 
     /// Pairs of a kind and a count, and the troubles met.
     fn outcome(ruby: &Ruby, export: &Self) -> Result<Option<Value>, Error> {
-        export.0.with(ruby, |export| {
+        export.0.account(ruby, |export, met| {
             let pair = |make: &Builder, (kind, count)| make.tuple([make.string(kind), make.size(count)]);
             Builder::run(ruby, |make| {
-                make.tuple([
-                    make.array(export.counts(), |count: (&str, usize)| pair(make, count)),
-                    troubles(make, export.troubles()),
-                ])
+                make.tuple([make.array(export.counts(), |count: (&str, usize)| pair(make, count)), make.troubles(&met)])
             })
-            .map(Some)
         })
     }
 
@@ -48,7 +44,7 @@ fn options(ruby: &Ruby, settings: RHash) -> Result<Options, Error> {
     let value = |key: &str| settings.fetch::<_, Value>(ruby.sym_new(key));
     let flag = |key: &str| value(key).map(ReprValue::to_bool);
     let invalid = |error| errors::to_ruby(ruby, error);
-    let patterns = Patterns::new(&from_ruby::list(value("patterns")?, from_ruby::text)?).map_err(invalid)?;
+    let patterns = Patterns::new(&from_ruby::list(value("patterns")?, pattern)?).map_err(invalid)?;
     Ok(Options {
         format: Format::named(&from_ruby::text(value("format")?)?).map_err(invalid)?,
         selection: Selection { thinking: flag("thinking")?, images: flag("images")?, context: flag("context")? },
@@ -56,6 +52,14 @@ fn options(ruby: &Ruby, settings: RHash) -> Result<Options, Error> {
         subagents: flag("subagents")?,
         label: from_ruby::text(value("label")?)?,
         home: from_ruby::optional_text(value("home")?)?,
+    })
+}
+
+fn pattern(value: Value) -> Result<String, Error> {
+    Ok(match from_ruby::regexp(value)? {
+        Some((source, true)) => format!("(?i){source}"),
+        Some((source, false)) => source,
+        None => from_ruby::text(value)?,
     })
 }
 

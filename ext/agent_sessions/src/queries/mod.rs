@@ -1,16 +1,19 @@
 //! Queries across sessions.
 
+mod descendants;
 mod export;
+mod readable;
 mod search;
 mod secrets;
-mod subject;
+mod stepwise;
+mod text_view;
 mod usage;
 
-use agent_sessions_core::query::{self, Period, Troubles};
+use agent_sessions_core::query::{self, Period};
 use magnus::{Error, Module, Object, RModule, Ruby, Value, function, method};
-use rb_sys::VALUE;
 
-use crate::convert::{Builder, from_ruby};
+use crate::convert::from_ruby;
+use crate::os;
 
 #[magnus::wrap(class = "Agent::Sessions::Native::Progress", free_immediately)]
 #[derive(Default)]
@@ -30,17 +33,7 @@ impl Progress {
 fn period(ruby: &Ruby, bounds: Value) -> Result<Period, Error> {
     let bounds = from_ruby::list(bounds, from_ruby::time)?;
     let [since, until] = [0, 1].map(|index| bounds.get(index).copied().flatten().map(|time| time.millis()));
-    Ok(Period { since, until, zone: Builder::local_zone(ruby) })
-}
-
-/// The keywords of `Troubles.new`.
-fn troubles(make: &Builder, troubles: &Troubles) -> VALUE {
-    let warnings = make.array(&troubles.warnings, |text| make.string(text));
-    make.record([
-        ("damaged", make.size(troubles.damaged)),
-        ("unreadable", make.size(troubles.unreadable)),
-        ("warnings", warnings),
-    ])
+    Ok(Period { since, until, zone: os::local_zone(ruby)? })
 }
 
 pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {
@@ -48,7 +41,9 @@ pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     progress.define_singleton_method("new", function!(Progress::default, 0))?;
     progress.define_method("start", method!(Progress::start, 1))?;
     progress.define_method("read", method!(Progress::read, 0))?;
+    descendants::define(native)?;
     export::define(ruby, native)?;
+    text_view::define(ruby, native)?;
     search::define(ruby, native)?;
     secrets::define(native)?;
     usage::define(native)

@@ -1,51 +1,44 @@
 use std::sync::Arc;
 
-use agent_sessions_core::query::search::{self, Match, Matcher, Place};
-use magnus::{Error, Module, Object, RModule, Ruby, Value, function, method};
-use rb_sys::VALUE;
+use agent_sessions_core::query::search::{self, Match, Matcher};
+use magnus::rb_sys::AsRawValue;
+use magnus::value::ReprValue;
+use magnus::{Error, Module, Object, RArray, RModule, Ruby, Value, function, method};
 
-use super::{Progress, period, subject, troubles};
+use super::stepwise::Stepwise;
+use super::{Progress, period, readable};
 use crate::convert::{Builder, from_ruby};
-use crate::cursor::Slot;
-use crate::{errors, gvl};
+use crate::errors;
 
 #[magnus::wrap(class = "Agent::Sessions::Native::Criteria", free_immediately)]
 struct Criteria(Arc<search::Criteria>);
 
 impl Criteria {
-    fn new(
-        ruby: &Ruby,
-        pattern: Value,
-        is_regex: bool,
-        ignore_case: Option<bool>,
-        places: Value,
-        bounds: Value,
-    ) -> Result<Self, Error> {
-        let matcher = Matcher::new(&from_ruby::text(pattern)?, is_regex, ignore_case)
-            .map_err(|error| errors::to_ruby(ruby, error))?;
-        let names = from_ruby::list(places, from_ruby::text)?;
-        let places = Place::ALL.into_iter().filter(|place| names.iter().any(|name| name == place.name())).collect();
+    /// `pattern` is a Regexp or a String, which with `is_regex` is the source of one.
+    fn new(ruby: &Ruby, pattern: Value, is_regex: bool, places: Value, bounds: Value) -> Result<Self, Error> {
+        let matcher = match from_ruby::regexp(pattern)? {
+            Some((source, ignore_case)) => Matcher::new(&source, true, Some(ignore_case)),
+            None => Matcher::new(&from_ruby::text(pattern)?, is_regex, None),
+        };
+        let matcher = matcher.map_err(|error| errors::to_ruby(ruby, error))?;
+        let places = from_ruby::list(places, from_ruby::named)?.into_iter().flatten().collect();
         Ok(Self(Arc::new(search::Criteria { matcher, places, period: period(ruby, bounds)? })))
     }
 
-    fn search(ruby: &Ruby, criteria: &Self, subjects: Value) -> Result<Search, Error> {
-        Ok(Search(Slot::new(search::Search::new(subject::all(ruby, subjects)?, criteria.0.clone()))))
+    fn search(ruby: &Ruby, criteria: &Self, sessions: RArray) -> Result<Search, Error> {
+        Ok(Search(Stepwise::new(search::Search::new(readable::all(ruby, sessions)?, criteria.0.clone()))))
     }
 }
 
 #[magnus::wrap(class = "Agent::Sessions::Native::Search", free_immediately)]
-struct Search(Slot<search::Search>);
+struct Search(Stepwise<search::Search>);
 
 impl Search {
-    /// The next matches and the troubles met on the way, or `nil` at the end.
-    fn step(ruby: &Ruby, search: &Self, progress: &Progress) -> Result<Option<Value>, Error> {
-        let Some(step) = search.0.with(ruby, |search| gvl::release(ruby, |cx| search.step(cx, &progress.0)))? else {
-            return Ok(None);
-        };
-        Builder::run(ruby, |make| {
-            make.tuple([make.array(&step.matches, |found| row(make, found)), troubles(make, &step.troubles)])
-        })
-        .map(Some)
+    /// The next matches and the troubles met on the way, or `nil` at the end. `pairs` is what the search was given.
+    fn step(ruby: &Ruby, search: &Self, pairs: RArray, progress: &Progress) -> Result<Option<Value>, Error> {
+        let Some(matches) = search.0.step(ruby, |search, cx| search.step(cx, &progress.0))? else { return Ok(None) };
+        let rows = ruby.ary_try_from_iter(matches.iter().map(|found| row(ruby, pairs, found)))?;
+        search.0.account(ruby, |_, met| Builder::run(ruby, |make| make.tuple([rows.as_raw(), make.troubles(&met)])))
     }
 
     fn close(&self) {
@@ -53,31 +46,33 @@ impl Search {
     }
 }
 
-fn row(make: &Builder, found: &Match) -> VALUE {
-    let subagent = found.subagent.as_ref().map_or(make.boolean(false), |subject| {
-        let built_in = subject.reader().map_or(make.boolean(false), |agent| make.named(agent.name()));
-        make.session(&subject.session, [make.named(&subject.agent), built_in])
-    });
-    let (excerpt, highlight) = (make.string(&found.excerpt.text), &found.excerpt.highlight);
-    let place = make.named(found.place.name());
-    make.tuple([
-        make.size(found.index),
-        subagent,
-        make.time(found.at),
-        make.role(found.role),
-        place,
-        excerpt,
-        make.size(highlight.start),
-        make.size(highlight.end),
-    ])
+/// The members of a `Match`, with the two ends of the highlight.
+fn row(ruby: &Ruby, pairs: RArray, found: &Match) -> Result<Value, Error> {
+    let pair: RArray = pairs.entry(found.index as isize)?;
+    let session = match &found.subagent {
+        Some(subagent) => readable::subagent(ruby, pair.as_value(), subagent)?,
+        None => pair.entry(0)?,
+    };
+    let highlight = &found.excerpt.highlight;
+    Builder::run(ruby, |make| {
+        make.tuple([
+            session.as_raw(),
+            make.time(found.at),
+            make.role(found.role),
+            make.named(found.place.into()),
+            make.string(&found.excerpt.text),
+            make.size(highlight.start),
+            make.size(highlight.end),
+        ])
+    })
 }
 
 pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     let criteria = native.define_class("Criteria", ruby.class_object())?;
-    criteria.define_singleton_method("new", function!(Criteria::new, 5))?;
+    criteria.define_singleton_method("new", function!(Criteria::new, 4))?;
     criteria.define_method("search", method!(Criteria::search, 1))?;
 
     let search = native.define_class("Search", ruby.class_object())?;
-    search.define_method("step", method!(Search::step, 1))?;
+    search.define_method("step", method!(Search::step, 2))?;
     search.define_method("close", method!(Search::close, 0))
 }

@@ -1,45 +1,44 @@
-use agent_sessions_core::query::secrets::{Location, Query, Scope, Secret, Shared};
+use agent_sessions_core::query::secrets::{Location, Query, Scope, Secret, SharedStore};
 use agent_sessions_core::redact::detect;
-use magnus::{Error, Object, RModule, Ruby, TryConvert, Value, function};
+use agent_sessions_core::runtime::SharedFiles;
+use magnus::{Error, Object, RArray, RModule, Ruby, TryConvert, Value, function};
 use rb_sys::VALUE;
 
-use super::{Progress, subject, troubles};
+use super::{Progress, readable};
+use crate::agent::store::Store;
 use crate::convert::{Builder, from_ruby};
 use crate::gvl;
-use crate::store::Store;
 
 /// `stores` has pairs of a registered name and a store. Gives the rows and the troubles met.
 fn secrets(
     ruby: &Ruby,
-    subjects: Value,
+    sessions: RArray,
     stores: Value,
     by_place: bool,
     by_time: bool,
     progress: &Progress,
 ) -> Result<Value, Error> {
-    let (subjects, stores) = (subject::all(ruby, subjects)?, from_ruby::list(stores, shared)?);
+    let (sessions, stores) = (readable::all(ruby, sessions)?, from_ruby::list(stores, shared)?);
     let scope = match (by_place, by_time) {
         (true, _) => Scope::Sessions,
         (false, true) => Scope::Period,
         (false, false) => Scope::Everything,
     };
-    let query = Query { subjects: &subjects, stores: &stores, scope };
-    let report = gvl::release(ruby, |cx| query.run(cx, &progress.0))?;
-    Builder::run(ruby, |make| {
-        make.tuple([make.array(&report.secrets, |secret| row(make, secret)), troubles(make, &report.troubles)])
-    })
+    let query = Query { sessions: &sessions, stores: &stores, scope };
+    let (found, met) = gvl::release(ruby, &SharedFiles::default(), |cx| query.run(cx, &progress.0))?;
+    Builder::run(ruby, |make| make.tuple([make.array(&found, |secret| row(make, secret)), make.troubles(&met)]))
 }
 
-fn shared(pair: Value) -> Result<Shared, Error> {
+fn shared(pair: Value) -> Result<SharedStore, Error> {
     let (name, store) = <(Value, &Store)>::try_convert(pair)?;
-    Ok(Shared { name: from_ruby::text(name)?.into(), agent: store.agent, store: store.store.clone() })
+    Ok(SharedStore { name: from_ruby::text(name)?.into(), agent: store.agent, store: store.store.clone() })
 }
 
 fn row(make: &Builder, secret: &Secret) -> VALUE {
     make.record([
         ("kind", make.string(secret.kind)),
         ("preview", make.string(&secret.preview)),
-        ("origin", make.named(secret.provenance.name())),
+        ("origin", make.named(secret.author.into())),
         ("locations", make.array(&secret.locations, |place| location(make, place))),
     ])
 }

@@ -1,28 +1,29 @@
-use agent_sessions_core::query::usage::{By, Query};
+use agent_sessions_core::query::usage::Query;
+use agent_sessions_core::runtime::SharedFiles;
 use magnus::value::ReprValue;
-use magnus::{Error, Object, RModule, Ruby, Value, function};
+use magnus::{Error, Object, RArray, RModule, Ruby, Value, function};
 
-use super::{Progress, period, subject, troubles};
+use super::{Progress, period, readable};
 use crate::convert::{Builder, from_ruby};
 use crate::{errors, gvl};
 
-/// `chosen` has a boolean for each subject.
+/// `chosen` has a boolean for each session.
 fn usage(
     ruby: &Ruby,
-    subjects: Value,
+    sessions: RArray,
     chosen: Value,
     keys: Value,
     bounds: Value,
     progress: &Progress,
 ) -> Result<Value, Error> {
-    let (subjects, period) = (subject::all(ruby, subjects)?, period(ruby, bounds)?);
+    let (sessions, period) = (readable::all(ruby, sessions)?, period(ruby, bounds)?);
     let mut chosen = from_ruby::list(chosen, |flag| Ok(flag.to_bool()))?;
-    chosen.resize(subjects.len(), false);
+    chosen.resize(sessions.len(), false);
     let by = from_ruby::list(keys, |key| {
-        By::named(&from_ruby::text(key)?).ok_or_else(|| errors::argument(ruby, format!("cannot group by {key}")))
+        from_ruby::named(key)?.ok_or_else(|| errors::argument(ruby, format!("cannot group by {key}")))
     })?;
-    let query = Query { subjects: &subjects, chosen: &chosen, by: &by, period: &period };
-    let report = gvl::release(ruby, |cx| query.run(cx, &progress.0))?;
+    let query = Query { sessions: &sessions, chosen: &chosen, by: &by, period: &period };
+    let (report, met) = gvl::release(ruby, &SharedFiles::default(), |cx| query.run(cx, &progress.0))?;
     Builder::run(ruby, |make| {
         let rows = make.array(&report.rows, |row| {
             make.tuple([
@@ -39,7 +40,7 @@ fn usage(
             ("sessions", make.size(report.sessions)),
             ("copies", make.size(report.copies)),
             ("without_tokens", without_tokens),
-            ("troubles", troubles(make, &report.troubles)),
+            ("troubles", make.troubles(&met)),
         ])
     })
 }

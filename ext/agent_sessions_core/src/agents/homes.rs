@@ -1,59 +1,34 @@
-//! The home directories that an adapter can ask for by name, including those of agents we do not read.
+//! The home directories that an adapter written in Ruby can ask for by name.
 
 use crate::Error;
-use crate::store::{Home, Paths, Xdg};
+use crate::store::{Home, Place};
 
-/// Name, overriding variable and place, for the directories that are the same on every system.
-const FIXED: [(&str, Option<&str>, &str); 19] = [
-    ("claude_code", Some("CLAUDE_CONFIG_DIR"), "~/.claude"),
-    ("codex", Some("CODEX_HOME"), "~/.codex"),
-    ("pi", Some("PI_CODING_AGENT_DIR"), "~/.pi/agent"),
-    ("cursor", None, "~/.cursor"),
-    ("gemini", None, "~/.gemini"),
-    ("qwen", Some("QWEN_HOME"), "~/.qwen"),
-    ("github_copilot_cli", Some("COPILOT_HOME"), "~/.copilot"),
-    ("grok_build", Some("GROK_HOME"), "~/.grok"),
-    ("antigravity_cli", None, "~/.gemini/antigravity-cli"),
-    ("antigravity_ide", None, "~/.gemini/antigravity-ide"),
-    ("antigravity_app", None, "~/.gemini/antigravity"),
-    ("cline", None, "~/.cline"),
-    ("vibe", None, "~/.vibe"),
-    ("prime_agent", None, "~/.prime/agent"),
-    ("factory_droid", None, "~/.factory"),
-    ("deepseek_harness", Some("DSH_HOME"), "~/.dsh"),
-    ("hermes", Some("HERMES_HOME"), "~/.hermes"),
-    ("devin_cli", None, "~/.config/devin"),
-    ("devin_desktop", None, "~/.codeium/windsurf"),
+/// Version 0.4 knew these too. The list is closed: an agent that is added declares its own home.
+const OF_OTHER_PROGRAMS: [Home; 14] = [
+    other("antigravity_cli", &[Place::at("~/.gemini/antigravity-cli")]),
+    other("antigravity_ide", &[Place::at("~/.gemini/antigravity-ide")]),
+    other("antigravity_app", &[Place::at("~/.gemini/antigravity")]),
+    other("cline", &[Place::at("~/.cline")]),
+    other("cline_vscode", &[Place::application("Code/User/globalStorage/saoudrizwan.claude-dev")]),
+    other("devin_cli", &[Place::at("~/.config/devin")]),
+    other("devin_desktop", &[Place::at("~/.codeium/windsurf")]),
+    other("factory_droid", &[Place::at("~/.factory")]),
+    other("muse", &[Place::xdg_data("muse")]),
+    other("prime_agent", &[Place::at("~/.prime/agent")]),
+    other("vibe", &[Place::at("~/.vibe")]),
+    other("vscode_copilot_chat", &[Place::application("Code/User")]),
+    Home { name: "deepseek_harness", variable: Some("DSH_HOME"), places: &[Place::at("~/.dsh")] },
+    Home { name: "hermes", variable: Some("HERMES_HOME"), places: &[Place::at("~/.hermes")] },
 ];
 
-fn table() -> impl Iterator<Item = (&'static str, Option<&'static str>, Paths)> {
-    let varying = [
-        ("amp", None, Paths::xdg(Xdg::Data, "amp")),
-        ("muse", None, Paths::xdg(Xdg::Data, "muse")),
-        ("opencode", Some("OPENCODE_DATA_DIR"), opencode()),
-        ("cursor_ide", None, Paths::application("Cursor")),
-        ("vscode_copilot_chat", None, Paths::application("Code/User")),
-        ("cline_vscode", None, Paths::application("Code/User/globalStorage/saoudrizwan.claude-dev")),
-    ];
-    FIXED.into_iter().map(|(name, variable, path)| (name, variable, Paths::literal(path))).chain(varying)
+const fn other(name: &'static str, places: &'static [Place]) -> Home<'static> {
+    Home { name, variable: None, places }
 }
 
-fn opencode() -> Paths {
-    let data = Paths::xdg(Xdg::Data, "opencode");
-    let windows = vec![
-        Paths::WindowsEnv { windows_env: "XDG_DATA_HOME".into(), path: "opencode".into(), optional: true },
-        Paths::windows("APPDATA", "opencode"),
-        Paths::windows("LOCALAPPDATA", "opencode"),
-        Paths::literal("~/.local/share/opencode"),
-    ];
-    Paths::by_os(Paths::Many(vec![data.clone(), Paths::application("opencode")]), data, Paths::Many(windows))
-}
-
-pub fn named(name: &str) -> Result<Home, Error> {
-    let Some((_, variable, paths)) = table().find(|(known, ..)| *known == name) else {
-        let mut known: Vec<_> = table().map(|(name, ..)| name).collect();
-        known.sort_unstable();
-        return Err(Error::UnknownHome { name: name.into(), known: known.join(", ") });
-    };
-    Ok(Home { name: name.into(), variable: variable.map(String::from), paths })
+pub fn named(name: &str) -> Result<Home<'static>, Error> {
+    let all = || super::ALL.iter().map(|agent| agent.declaration().home).chain(OF_OTHER_PROGRAMS);
+    all().find(|home| home.name == name).ok_or_else(|| {
+        let known = std::collections::BTreeSet::from_iter(all().map(|home| home.name));
+        Error::UnknownHome { name: name.into(), known: Vec::from_iter(known).join(", ") }
+    })
 }

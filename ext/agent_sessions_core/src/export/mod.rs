@@ -7,21 +7,26 @@ mod printable;
 mod prose;
 mod rows;
 mod selection;
+pub mod text;
 mod tool_input;
 mod transcript;
 
 use std::borrow::Cow;
 
+use foldhash::HashSet;
+use strum::EnumString;
+
 use self::blocks::Blocks;
 pub use self::selection::Selection;
 use self::transcript::Transcript;
 use crate::model::{Fact, Message, Timestamp, Want};
-use crate::query::{Subject, Troubles};
+use crate::query::ReadableSession;
 use crate::read::Reading;
 use crate::redact::Rules;
 use crate::{Cancelled, Context, Error};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Format {
     Markdown,
     Html,
@@ -31,13 +36,8 @@ pub enum Format {
 
 impl Format {
     pub fn named(name: &str) -> Result<Self, Error> {
-        match name {
-            "markdown" => Ok(Self::Markdown),
-            "html" => Ok(Self::Html),
-            "json" => Ok(Self::Json),
-            "jsonl" => Ok(Self::Jsonl),
-            _ => Err(Error::InvalidArgument(format!("unknown format {name:?} (use markdown, html, json or jsonl)"))),
-        }
+        name.parse()
+            .map_err(|_| Error::InvalidArgument(format!("unknown format {name:?} (use markdown, html, json or jsonl)")))
     }
 
     fn renderer(self) -> Box<dyn Renderer> {
@@ -65,23 +65,23 @@ struct Heading {
 }
 
 impl Heading {
-    fn of(cx: &Context, subject: &Subject, label: &str) -> Result<Self, Cancelled> {
+    fn of(cx: &Context, readable: &ReadableSession, label: &str) -> Result<Self, Cancelled> {
         Ok(Self {
-            agent: subject.agent.to_string(),
+            agent: readable.agent.to_string(),
             label: label.to_owned(),
-            id: subject.session.id_text().into_owned(),
-            parent_id: subject.parent_id(cx)?,
-            title: subject.title(cx)?,
-            project: subject.project(cx)?,
-            started_at: first_time(cx, subject)?.or(subject.session.started_at),
-            path: subject.session.path.to_string_lossy().into_owned(),
+            id: readable.session.id_text().into_owned(),
+            parent_id: readable.parent_id(cx)?,
+            title: readable.title(cx)?,
+            project: readable.project(cx)?,
+            started_at: cx.ignoring_damage(|| first_time(cx, readable))?.or(readable.session.started_at),
+            path: readable.session.path.to_string_lossy().into_owned(),
         })
     }
 }
 
 /// The first message's time. A file's birth may be only that of a copy.
-fn first_time(cx: &Context, subject: &Subject) -> Result<Option<Timestamp>, Cancelled> {
-    let mut reading = subject.read(cx, &Want::messages())?;
+fn first_time(cx: &Context, readable: &ReadableSession) -> Result<Option<Timestamp>, Cancelled> {
+    let mut reading = readable.read(cx, &Want::messages())?;
     while let Some(facts) = reading.next_batch(cx)? {
         if let Some(Fact::Message(first)) = facts.into_iter().find(|fact| matches!(fact, Fact::Message(_))) {
             return Ok(first.at);
@@ -111,53 +111,59 @@ pub struct Options {
 /// An export under way. It is taken a step at a time, so no more than a batch is ever in memory.
 pub struct Export {
     transcript: Transcript,
-    sessions: Vec<(Subject, Heading)>,
+    sessions: Vec<(ReadableSession, Heading)>,
     /// The index of the session to open next.
     next: usize,
     reading: Option<Reading>,
     is_finished: bool,
-    troubles: Troubles,
 }
 
 impl Export {
-    pub fn new(cx: &Context, subject: &Subject, options: &Options) -> Result<Self, Cancelled> {
-        let mut sessions: Vec<(Subject, Heading)> = Vec::new();
-        let mut pending = vec![subject.clone()];
-        while let Some(subject) = pending.pop() {
+    pub fn new(cx: &Context, readable: &ReadableSession, options: &Options) -> Result<Self, Cancelled> {
+        let (mut sessions, mut seen) = (Vec::new(), HashSet::default());
+        let mut pending = vec![readable.clone()];
+        while let Some(next) = pending.pop() {
             // A damaged store can make a session its own descendant.
-            let is_same = |(known, _): &(Subject, Heading)| {
-                (&known.session.id, &known.session.path) == (&subject.session.id, &subject.session.path)
-            };
-            if sessions.iter().any(is_same) {
+            if !seen.insert((next.session.id.clone(), next.session.path.clone())) {
                 continue;
             }
-            if options.subagents {
-                pending.extend(subject.subagents(cx)?.into_iter().rev());
-            }
-            let heading = Heading::of(cx, &subject, &options.label)?;
-            sessions.push((subject, heading));
+            let look = || {
+                if options.subagents {
+                    pending.extend(next.subagents(cx)?.into_iter().rev());
+                }
+                Heading::of(cx, &next, &options.label)
+            };
+            let heading = cx.about(|| next.uid(), look)?;
+            sessions.push((next, heading));
         }
         let transcript =
             Transcript::new(options.format, options.selection, options.rules.clone(), options.home.as_deref());
-        Ok(Self { transcript, sessions, next: 0, reading: None, is_finished: false, troubles: Troubles::default() })
+        Ok(Self { transcript, sessions, next: 0, reading: None, is_finished: false })
     }
 
     /// The next whole lines of output, possibly none; `None` at the end. After [`Cancelled`] it can be called again.
     pub fn step(&mut self, cx: &Context) -> Result<Option<String>, Cancelled> {
         let mut out = String::new();
         if let Some(reading) = &mut self.reading {
-            let facts = reading.next_batch(cx)?.unwrap_or_default();
+            let uid = || self.sessions.get(self.next - 1).map(|(readable, _)| readable.uid()).unwrap_or_default();
+            let mut read = || cx.about(uid, || reading.next_batch(cx));
+            // The second pass meets the same damage.
+            let facts = if self.transcript.is_surveying() { cx.ignoring_damage(read) } else { read() }?;
             let is_over = reading.is_finished();
-            facts.into_iter().for_each(|fact| self.take(fact, &mut out));
+            for fact in facts.into_iter().flatten() {
+                if let Fact::Message(message) = fact {
+                    self.transcript.message(message, &mut out);
+                }
+            }
             self.reading.take_if(|_| is_over || self.transcript.has_caught_up());
-        } else if let Some((subject, heading)) = self.sessions.get(self.next) {
+        } else if let Some((readable, heading)) = self.sessions.get(self.next) {
             let want = Want { images: !self.transcript.is_surveying(), ..Want::messages() };
-            self.reading = Some(subject.read(cx, &want)?);
+            self.reading = Some(cx.about(|| readable.uid(), || readable.read(cx, &want))?);
             self.transcript.session(heading, &mut out);
             self.next += 1;
         } else if self.transcript.is_surveying() {
             self.transcript.start_writing();
-            (self.next, self.troubles) = (0, Troubles::default());
+            self.next = 0;
         } else if std::mem::replace(&mut self.is_finished, true) {
             return Ok(None);
         } else {
@@ -169,18 +175,6 @@ impl Export {
     /// How many distinct values of each kind have been hidden.
     pub fn counts(&self) -> Vec<(&'static str, usize)> {
         self.transcript.counts()
-    }
-
-    pub fn troubles(&self) -> &Troubles {
-        &self.troubles
-    }
-
-    fn take(&mut self, fact: Fact, out: &mut String) {
-        match (fact, self.sessions.get(self.next - 1)) {
-            (Fact::Message(message), _) => self.transcript.message(message, out),
-            (Fact::Warning(warning), Some((subject, _))) => self.troubles.note(subject, &warning),
-            _ => {}
-        }
     }
 }
 

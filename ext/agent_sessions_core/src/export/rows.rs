@@ -73,7 +73,7 @@ impl Renderer for Rows {
             title: self.heading.title.as_deref(),
             project_path: self.heading.project.as_deref(),
             index: self.index,
-            role: message.role.name(),
+            role: message.role.into(),
             at: utc(message.at, TIME),
             model: message.model.as_deref(),
             parts: message.parts.iter().map(part_row).collect(),
@@ -104,7 +104,7 @@ fn part_row(part: &Part) -> PartRow<'_> {
         Some(text).filter(|text| !text.is_empty())
     }
     PartRow {
-        r#type: part.kind.name(),
+        r#type: part.kind.into(),
         text: part.text.as_deref(),
         name: part.name.as_deref(),
         call_id: part.call_id.as_deref(),

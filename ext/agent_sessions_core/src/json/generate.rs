@@ -22,11 +22,11 @@ impl Json<'_> {
             Kind::Integer if self.source() == "-0" => out.push('0'),
             Kind::Float => write_float(self.source(), out),
             Kind::String if !self.is_plain() && !has_only_short_escapes(self.source()) => {
-                out.push_str(&quote(&self.tag()))
+                out.push_str(&quote(&self.str_or_empty()))
             }
             Kind::Array => write_list(out, ['[', ']'], self.items(), |item, out| item.write(out)),
             Kind::Object if self.repeats_a_key() => {
-                let unique: IndexMap<_, _> = self.members().map(|member| (member.0.tag(), member)).collect();
+                let unique: IndexMap<_, _> = self.members().map(|member| (member.0.str_or_empty(), member)).collect();
                 write_list(out, ['{', '}'], unique.into_values(), write_member);
             }
             Kind::Object => write_list(out, ['{', '}'], self.members(), write_member),
@@ -46,7 +46,7 @@ impl Json<'_> {
 
     /// The value as Ruby's `inspect` shows it.
     pub fn inspect(self) -> String {
-        let shown = match self.str() {
+        let shown = match self.as_str() {
             _ if self.is_nil() => "nil".to_owned(),
             Some(text) => inspect_string(&text),
             None => self.generate(),

@@ -5,7 +5,9 @@ use fearless_simd::{Level, dispatch, u8x16};
 
 use super::string;
 use super::value::{Json, Kind, Node};
-use crate::limits::MAX_NESTING;
+
+/// The deepest JSON that is read.
+pub const MAX_NESTING: usize = 512;
 
 const NO_PARENT: u32 = u32::MAX;
 

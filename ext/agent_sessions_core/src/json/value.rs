@@ -3,14 +3,8 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use num_bigint::BigInt;
-
 use super::parse::{Fault, Parser};
 use super::unescape::{unescape, unescape_into};
-use crate::model::{Cost, Count, Timestamp, Zone};
-
-/// No count is this long, and converting one takes time in the square of its length.
-const MAX_COUNT_DIGITS: usize = 1000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -173,7 +167,7 @@ impl<'a> Json<'a> {
 
     #[cold]
     fn position_among(self, keys: &[&str]) -> Option<usize> {
-        let name = self.str()?;
+        let name = self.as_str()?;
         keys.iter().position(|wanted| *wanted == name)
     }
 
@@ -185,8 +179,9 @@ impl<'a> Json<'a> {
         keys.iter().fold(self, |value, key| value.get(key))
     }
 
+    /// A string; `None` for any other value.
     #[inline]
-    pub fn str(self) -> Option<Cow<'a, str>> {
+    pub fn as_str(self) -> Option<Cow<'a, str>> {
         let node = self.nodes.first().filter(|node| node.kind == Kind::String)?;
         let inside = self.text.get(node.start as usize + 1..node.end as usize - 1)?;
         Some(if node.escaped { unescape(inside).into() } else { inside.into() })
@@ -194,7 +189,7 @@ impl<'a> Json<'a> {
 
     /// A string's UTF-8, decoded in `buffer` if it has escapes; empty for any other value.
     #[inline]
-    pub fn utf8<'b>(self, buffer: &'b mut Vec<u8>) -> &'b [u8]
+    pub fn bytes_in<'b>(self, buffer: &'b mut Vec<u8>) -> &'b [u8]
     where
         'a: 'b,
     {
@@ -205,40 +200,43 @@ impl<'a> Json<'a> {
 
     /// A string to match on; empty for any other value.
     #[inline]
-    pub fn tag(self) -> Cow<'a, str> {
-        self.str().unwrap_or_default()
+    pub fn str_or_empty(self) -> Cow<'a, str> {
+        self.as_str().unwrap_or_default()
     }
 
-    pub fn is(self, text: &str) -> bool {
-        self.str().is_some_and(|value| value == text)
+    /// Whether the value is this string.
+    pub fn equals(self, text: &str) -> bool {
+        self.as_str().is_some_and(|value| value == text)
     }
 
-    pub fn string(self) -> Option<String> {
-        self.str().map(Cow::into_owned)
+    /// [`Self::as_str`], owned.
+    pub fn as_string(self) -> Option<String> {
+        self.as_str().map(Cow::into_owned)
     }
 
     /// A string that is not blank.
-    pub fn filled(self) -> Option<String> {
-        self.str().filter(|text| !text.trim().is_empty()).map(Cow::into_owned)
+    pub fn non_blank_string(self) -> Option<String> {
+        self.as_str().filter(|text| !text.trim().is_empty()).map(Cow::into_owned)
     }
 
-    pub fn shared(self) -> Option<Arc<str>> {
-        self.str().map(Arc::from)
+    /// [`Self::as_str`], cheap to clone.
+    pub fn as_shared_str(self) -> Option<Arc<str>> {
+        self.as_str().map(Arc::from)
     }
 
     /// Any value as text: a string as it is, the rest as JSON. `None` for `null`.
-    pub fn label(self) -> Option<String> {
-        (!self.is_nil()).then(|| self.string().unwrap_or_else(|| self.generate()))
+    pub fn as_text(self) -> Option<String> {
+        (!self.is_nil()).then(|| self.as_string().unwrap_or_else(|| self.generate()))
     }
 
-    /// [`Self::label`], empty for `null`.
-    pub fn text(self) -> String {
-        self.label().unwrap_or_default()
+    /// [`Self::as_text`], empty for `null`.
+    pub fn text_or_empty(self) -> String {
+        self.as_text().unwrap_or_default()
     }
 
     /// The JSON inside a string, for logs that store it so; any other value as it is.
     pub fn embedded(self) -> Document {
-        Document::parse(self.string().unwrap_or_else(|| self.source().to_owned())).unwrap_or_default()
+        Document::parse(self.as_string().unwrap_or_else(|| self.source().to_owned())).unwrap_or_default()
     }
 
     pub fn number(self) -> Option<f64> {
@@ -254,39 +252,15 @@ impl<'a> Json<'a> {
         }
     }
 
+    /// A number of up to eight digits, which is what nearly every count is, read without a loop.
     #[inline(always)]
-    pub fn count(self) -> Option<Count> {
-        let node = self.nodes.first()?;
+    pub fn short_integer(self) -> Option<i64> {
+        let node = self.nodes.first().filter(|node| node.kind == Kind::Integer)?;
         let (start, length) = (node.start as usize, (node.end - node.start) as usize);
-        match self.text.as_bytes().get(start..).and_then(|rest| rest.first_chunk::<8>()) {
-            Some(head @ [b'0'..=b'9', ..]) if node.kind == Kind::Integer && length <= 8 => {
-                Some(Count::Small(leading_digits(*head, length)))
-            }
-            _ => self.any_count(),
+        match self.text.as_bytes().get(start..)?.first_chunk::<8>()? {
+            head @ [b'0'..=b'9', ..] if length <= 8 => Some(leading_digits(*head, length)),
+            _ => None,
         }
-    }
-
-    fn any_count(self) -> Option<Count> {
-        let big = || {
-            (self.kind() == Kind::Integer && self.source().len() <= MAX_COUNT_DIGITS)
-                .then(|| self.source().parse::<BigInt>().ok())?
-        };
-        self.integer().map(Count::Small).or_else(|| big().map(Count::from))
-    }
-
-    pub fn cost(self) -> Option<Cost> {
-        let whole = self.integer().filter(|_| self.kind() == Kind::Integer);
-        whole.map(Cost::Whole).or_else(|| self.number().filter(|value| value.is_finite()).map(Cost::Fraction))
-    }
-
-    /// An ISO 8601 string.
-    pub fn time(self) -> Option<Timestamp> {
-        Timestamp::parse(&self.str()?)
-    }
-
-    /// Milliseconds since 1970.
-    pub fn millis(self, zone: Zone) -> Option<Timestamp> {
-        Timestamp::from_millis(self.number()?, zone)
     }
 
     /// Every string and number at any depth, as text, without the keys.
@@ -297,7 +271,7 @@ impl<'a> Json<'a> {
         self.nodes.chunks(1).filter_map(move |nodes| {
             let value = Self { text: self.text, nodes };
             match value.kind() {
-                Kind::String if !is_key(&nodes[0]) => value.str(),
+                Kind::String if !is_key(&nodes[0]) => value.as_str(),
                 Kind::Integer | Kind::Float => Some(value.source().into()),
                 _ => None,
             }
@@ -317,21 +291,4 @@ fn leading_digits(bytes: [u8; 8], length: usize) -> i64 {
     let hundreds = (ones * 10 + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
     let myriads = (hundreds * 100 + (hundreds >> 16)) & 0x0000_ffff_0000_ffff;
     ((myriads & 0xffff) * 10_000 + (myriads >> 32)) as i64
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_count_of_any_length_is_read_exactly() {
-        let mut random = fastrand::Rng::with_seed(5);
-        let edges = (0..19).flat_map(|power| [10i64.pow(power) - 1, 10i64.pow(power), -(10i64.pow(power))]);
-        for number in edges.chain((0..5000).map(|index| random.i64(0..) >> (index % 63))) {
-            for after in ["]", ",\"\u{10ffff}\u{10ffff}\"]", ",999999999]"] {
-                let document = Document::parse(format!("[{number}{after}")).unwrap();
-                assert_eq!(document.root().items().next().unwrap().count(), Some(Count::Small(number)));
-            }
-        }
-    }
 }

@@ -1,10 +1,12 @@
 use std::path::PathBuf;
 
+use super::{Warning, WarningKind};
+
 /// The caller asked the work to stop.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Cancelled;
 
-/// What a call can fail with. Damage inside a log is a [`Warning`](super::Warning), never an error.
+/// What a call can fail with. Damage inside a log is a [`Warning`], never an error.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("interrupted")]
@@ -31,8 +33,11 @@ impl Error {
         if matches!(self, Self::Cancelled) { Err(Cancelled) } else { Ok(self) }
     }
 
-    /// The result of a lookup that may fail without consequence.
-    pub fn optional<T>(result: Result<T, Self>) -> Result<Option<T>, Cancelled> {
-        result.map(Some).or_else(|error| error.unless_cancelled().map(|_| None))
+    /// A failure that the caller outlives, as a warning.
+    pub fn into_warning(self) -> Result<Warning, Cancelled> {
+        Ok(match self.unless_cancelled()? {
+            Self::UnreadableStore { path, cause } => Warning::unreadable(&path, &cause),
+            other => Warning::new(WarningKind::Unreadable, other.to_string()),
+        })
     }
 }

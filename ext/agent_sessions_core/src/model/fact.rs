@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use regex::bytes::Regex;
 
-use super::{Message, Request, Timestamp};
+use super::{Message, Request, Timestamp, Warning};
 
 /// The point at which earlier messages gave way to a summary.
 #[derive(Debug, Clone, PartialEq)]
@@ -19,26 +19,6 @@ pub struct Link {
     pub id: Option<String>,
     pub parent: Option<String>,
     pub has_message: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum WarningKind {
-    /// A file or database could not be read.
-    Unreadable,
-    /// A record was skipped or repaired.
-    Damaged,
-    /// The last line is incomplete, and may yet be finished.
-    Unfinished,
-    /// A record or part is of a type that no reader knows.
-    Unrecognized,
-    /// Something that a record points to was not read.
-    Unresolved,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Warning {
-    pub kind: WarningKind,
-    pub text: String,
 }
 
 /// One thing that a session's storage says.
@@ -59,21 +39,6 @@ pub enum Fact {
         json: Box<str>,
     },
     Warning(Warning),
-}
-
-impl Fact {
-    /// Roughly the memory that it takes.
-    pub fn bytes(&self) -> usize {
-        let held = match self {
-            Self::Message(message) => {
-                let texts = message.parts.iter().filter_map(|part| part.text.as_deref());
-                texts.chain(message.raw.as_deref()).map(str::len).sum()
-            }
-            Self::Compaction(Compaction { raw: json, .. }) | Self::Record { json, .. } => json.len(),
-            _ => 0,
-        };
-        size_of::<Self>() + held
-    }
 }
 
 /// Which facts a pass is for, so that readers can skip the work for the others. Warnings always come.

@@ -1,9 +1,12 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use strum::{EnumString, IntoStaticStr};
+
 use super::{Timestamp, Usage};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Role {
     User,
     Assistant,
@@ -13,19 +16,14 @@ pub enum Role {
 }
 
 impl Role {
-    pub const ALL: [Self; 5] = [Self::User, Self::Assistant, Self::System, Self::Tool, Self::Unknown];
-
-    pub fn name(self) -> &'static str {
-        ["user", "assistant", "system", "tool", "unknown"][self as usize]
-    }
-
     /// One of the four roles that most logs spell the same way.
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|role| *role != Self::Unknown && role.name() == name)
+        name.parse().ok().filter(|role| *role != Self::Unknown)
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum PartKind {
     Text,
     Thinking,
@@ -33,15 +31,6 @@ pub enum PartKind {
     ToolResult,
     Image,
     Unknown,
-}
-
-impl PartKind {
-    pub const ALL: [Self; 6] =
-        [Self::Text, Self::Thinking, Self::ToolUse, Self::ToolResult, Self::Image, Self::Unknown];
-
-    pub fn name(self) -> &'static str {
-        ["text", "thinking", "tool_use", "tool_result", "image", "unknown"][self as usize]
-    }
 }
 
 /// Who wrote a text part of a user message.
@@ -110,6 +99,10 @@ impl Part {
         Self::new(PartKind::Unknown, text)
     }
 
+    pub fn is_provider_error(&self) -> bool {
+        self.kind == PartKind::Unknown && self.name.as_deref() == Some("error")
+    }
+
     /// The text that a person or a parent agent asked with, without what was injected around it.
     pub fn asked(&self) -> Option<&str> {
         match (&self.origin, self.kind) {
@@ -130,22 +123,17 @@ pub struct Message {
     pub usage: Option<Usage>,
     pub model: Option<Arc<str>>,
     /// What was not understood. Each becomes a warning, with the record's position, if the message is kept.
-    pub doubts: Vec<String>,
+    pub unrecognized: Vec<String>,
 }
 
 impl Message {
     pub fn new(role: Role, at: Option<Timestamp>, parts: Vec<Part>) -> Self {
-        Self { role, at, parts, raw: None, usage: None, model: None, doubts: Vec::new() }
+        Self { role, at, parts, raw: None, usage: None, model: None, unrecognized: Vec::new() }
     }
 
     /// Bookkeeping shown on request, labelled by its kind.
     pub fn event(at: Option<Timestamp>, label: Option<String>) -> Self {
         Self::new(Role::System, at, vec![Part::unknown(label)])
-    }
-
-    /// A record that no reader knows.
-    pub fn unrecognized(at: Option<Timestamp>, doubt: String) -> Self {
-        Self { doubts: vec![doubt], ..Self::new(Role::Unknown, at, vec![Part::unknown(None)]) }
     }
 
     /// What the person typed.

@@ -2,16 +2,19 @@
 
 mod error;
 mod fact;
+mod from_json;
 mod message;
 mod request;
 mod session;
 mod time;
 mod usage;
+mod warning;
 
 pub use error::{Cancelled, Error};
-pub use fact::{Compaction, Fact, Link, Want, Warning, WarningKind};
+pub use fact::{Compaction, Fact, Link, Want};
 pub use message::{Image, Message, Origin, Part, PartKind, Role};
-pub use request::{Key, Request, Standing, fingerprint};
-pub use session::{Fidelity, Format, Known, Session};
-pub use time::{Timestamp, Zone, local_zone};
+pub use request::{Key, Ownership, Request, fingerprint};
+pub use session::{Detail, Fidelity, Format, Session};
+pub use time::{LocalZone, Timestamp, Zone};
 pub use usage::{Cost, Count, Usage};
+pub use warning::{Warning, WarningKind, io_cause};

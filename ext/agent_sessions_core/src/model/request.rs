@@ -28,7 +28,7 @@ impl Key {
 
 /// Whose spending a row is. The better claim sorts first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Standing {
+pub enum Ownership {
     Own,
     /// Spent by another session. Across sessions it counts only if no original is found.
     Copy,
@@ -36,7 +36,7 @@ pub enum Standing {
     CountedElsewhere,
 }
 
-impl Standing {
+impl Ownership {
     pub fn copy_if(copied: bool) -> Self {
         if copied { Self::Copy } else { Self::Own }
     }
@@ -49,12 +49,12 @@ pub struct Request {
     pub at: Option<Timestamp>,
     pub model: Option<Arc<str>>,
     pub usage: Usage,
-    pub standing: Standing,
+    pub ownership: Ownership,
 }
 
 impl Request {
     pub fn new(key: Key, at: Option<Timestamp>, model: Option<Arc<str>>, usage: Usage) -> Self {
-        Self { key, at, model, usage, standing: Standing::Own }
+        Self { key, at, model, usage, ownership: Ownership::Own }
     }
 }
 

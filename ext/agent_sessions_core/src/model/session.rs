@@ -1,52 +1,48 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
+use strum::{EnumString, IntoStaticStr};
+
 use super::Timestamp;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Format {
     Jsonl,
     Json,
     Sqlite,
 }
 
-impl Format {
-    pub fn name(self) -> &'static str {
-        ["jsonl", "json", "sqlite"][self as usize]
-    }
-}
-
 /// How much of a conversation the storage holds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Fidelity {
     Full,
     Messages,
 }
 
-impl Fidelity {
-    pub fn name(self) -> &'static str {
-        ["full", "messages"][self as usize]
-    }
-}
-
 /// A detail that costs a read to find, unless the listing came across it.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub enum Known {
+pub enum Detail {
     #[default]
-    NotYet,
-    Is(Option<String>),
+    NotLookedUp,
+    Known(Option<String>),
 }
 
-impl Known {
+impl Detail {
     /// For a source that answers only when it has a value.
     pub fn if_some(value: Option<String>) -> Self {
-        if value.is_some() { Self::Is(value) } else { Self::NotYet }
+        if value.is_some() { Self::Known(value) } else { Self::NotLookedUp }
+    }
+
+    pub fn known(self) -> Option<String> {
+        if let Self::Known(value) = self { value } else { None }
     }
 
     pub fn or_find<E>(&self, find: impl FnOnce() -> Result<Option<String>, E>) -> Result<Option<String>, E> {
         match self {
-            Self::Is(value) => Ok(value.clone()),
-            Self::NotYet => find(),
+            Self::Known(value) => Ok(value.clone()),
+            Self::NotLookedUp => find(),
         }
     }
 }
@@ -65,9 +61,9 @@ pub struct Session {
     pub bytes: Option<u64>,
     pub format: Format,
     pub fidelity: Fidelity,
-    pub project: Known,
-    pub title: Known,
-    pub parent_id: Known,
+    pub project: Detail,
+    pub title: Detail,
+    pub parent_id: Detail,
 }
 
 impl Session {
@@ -81,9 +77,9 @@ impl Session {
             bytes: None,
             format,
             fidelity: Fidelity::Full,
-            project: Known::NotYet,
-            title: Known::NotYet,
-            parent_id: Known::NotYet,
+            project: Detail::NotLookedUp,
+            title: Detail::NotLookedUp,
+            parent_id: Detail::NotLookedUp,
         }
     }
 
@@ -97,6 +93,6 @@ impl Session {
     }
 
     pub fn child_of(self, parent: &Self) -> Self {
-        Self { parent_id: Known::Is(Some(parent.id_text().into_owned())), ..self }
+        Self { parent_id: Detail::Known(Some(parent.id_text().into_owned())), ..self }
     }
 }

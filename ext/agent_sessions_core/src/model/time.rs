@@ -1,6 +1,7 @@
-use jiff::civil::Date;
-use jiff::tz::{Offset, TimeZone};
 use std::time::{SystemTime, UNIX_EPOCH};
+
+use jiff::civil::{Date, DateTime};
+use jiff::tz::Offset;
 
 /// How a log gave a time, which decides how it is shown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -84,14 +85,12 @@ impl Timestamp {
 
     /// Settles a time whose zone was not stated.
     #[inline]
-    pub fn in_zone(self, zone: &TimeZone) -> Self {
-        if self.zone == Zone::Unstated { self.read_as_wall_clock(zone) } else { self }
-    }
-
-    fn read_as_wall_clock(self, zone: &TimeZone) -> Self {
-        let settled = self.instant().and_then(|wall| zone.to_timestamp(Offset::UTC.to_datetime(wall)).ok());
-        let seconds = settled.map_or(self.seconds, |at| at.as_nanosecond().div_euclid(1_000_000_000) as i64);
-        Self { seconds, zone: Zone::Local, ..self }
+    pub fn in_zone(self, zone: LocalZone) -> Self {
+        if self.zone == Zone::Unstated {
+            Self { seconds: zone.instant_of(self.seconds), zone: Zone::Local, ..self }
+        } else {
+            self
+        }
     }
 
     pub fn newer(self, other: Self) -> Self {
@@ -112,17 +111,30 @@ impl From<SystemTime> for Timestamp {
     }
 }
 
-/// The zone that the value of `TZ` names, or the system's when there is none.
-pub fn local_zone(tz: Option<&str>) -> TimeZone {
-    let named = |name: &str| {
-        let from_file = || TimeZone::tzif(name, &std::fs::read(name).ok()?).ok();
-        if name.starts_with('/') { from_file() } else { TimeZone::get(name).or_else(|_| TimeZone::posix(name)).ok() }
-    };
-    let zone = match tz {
-        Some(name) => named(name.trim_start_matches(':')),
-        None => named("/etc/localtime").or_else(|| TimeZone::try_system().ok()),
-    };
-    zone.unwrap_or(TimeZone::UTC)
+/// The reader's zone: its seconds east of UTC at any instant. The host supplies it, so that the two agree on when a
+/// day begins.
+#[derive(Debug, Clone, Copy)]
+pub struct LocalZone(pub fn(i64) -> i64);
+
+impl LocalZone {
+    pub const UTC: Self = Self(|_| 0);
+
+    /// What the clock on the wall showed, `seconds` after 1970.
+    pub fn clock_at(self, seconds: i64) -> Option<DateTime> {
+        let shifted = jiff::Timestamp::from_second(seconds.checked_add(self.0(seconds))?).ok()?;
+        Some(Offset::UTC.to_datetime(shifted))
+    }
+
+    /// An hour that the clocks skip or repeat is read by the offset from before the change.
+    fn instant_of(self, wall_clock: i64) -> i64 {
+        const DAY: i64 = 86_400;
+        let before = self.0(wall_clock - DAY);
+        let holds = |offset: i64| self.0(wall_clock - offset) == offset;
+        if holds(before) {
+            return wall_clock - before;
+        }
+        wall_clock - Some(self.0(wall_clock + DAY)).filter(|after| holds(*after)).unwrap_or(before)
+    }
 }
 
 fn digits(text: &[u8]) -> Option<u32> {
@@ -172,9 +184,12 @@ mod tests {
 
     #[test]
     fn an_unstated_zone_follows_daylight_saving() {
-        let zone = local_zone(Some("EST5EDT,M3.2.0,M11.1.0"));
-        let settled = |text| Timestamp::parse(text).map(|time| time.in_zone(&zone).seconds);
+        // New York, whose clocks went forward at 07:00 UTC on 8 March 2026.
+        let zone = LocalZone(|seconds| if seconds < 1_772_953_200 { -5 * 3600 } else { -4 * 3600 });
+        let settled = |text| Timestamp::parse(text).map(|time| time.in_zone(zone).seconds);
         assert_eq!(settled("2026-01-10T12:00:00"), settled("2026-01-10T17:00:00Z"));
         assert_eq!(settled("2026-07-10T12:00:00"), settled("2026-07-10T16:00:00Z"));
+        assert_eq!(settled("2026-03-08T02:30:00"), settled("2026-03-08T07:30:00Z"));
+        assert_eq!(settled("2026-03-08T09:00:00"), settled("2026-03-08T13:00:00Z"));
     }
 }

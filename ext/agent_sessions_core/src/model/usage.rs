@@ -149,6 +149,11 @@ impl Usage {
         self.counts().into_iter().zip(part.counts()).all(|(whole, part)| size(whole) >= size(part))
     }
 
+    /// Counts grow while a response streams, so of two rows of one request the larger is the later.
+    pub fn supersedes(&self, other: &Self) -> bool {
+        self.weight() >= other.weight()
+    }
+
     /// All buckets together, for comparing.
     pub fn weight(&self) -> i128 {
         self.counts().into_iter().flatten().fold(0, |sum, count| sum.saturating_add(count.roughly()))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
-use crate::model::{Count, Fact, Key, Request, Standing, Usage};
+use crate::model::{Count, Fact, Key, Ownership, Request, Usage};
 
 const ABSENT: u32 = u32::MAX;
 const USUAL_BYTES_PER_REQUEST: u64 = 4096;
@@ -50,7 +50,7 @@ pub struct Line {
     pub millis: i64,
     pub owner: Owner,
     model: u32,
-    pub standing: Standing,
+    pub ownership: Ownership,
 }
 
 impl Line {
@@ -59,8 +59,8 @@ impl Line {
     }
 
     /// An original beats a copy. Between unmarked rows, the earlier is the original.
-    fn claim(&self) -> (Standing, i64, Owner) {
-        (self.standing, self.millis, self.owner)
+    fn claim(&self) -> (Ownership, i64, Owner) {
+        (self.ownership, self.millis, self.owner)
     }
 }
 
@@ -100,14 +100,14 @@ impl Ledger {
             self.last_model = self.models.insert_full(request.model.clone()).0;
         }
         let model = self.last_model as u32;
-        let line = Line { usage: Packed::new(&request.usage), millis, owner, model, standing: request.standing };
-        let is_taken = |key| self.lines.get(&split(key)).is_some_and(|known| known.standing == Standing::Own);
+        let line = Line { usage: Packed::new(&request.usage), millis, owner, model, ownership: request.ownership };
+        let is_taken = |key| self.lines.get(&split(key)).is_some_and(|known| known.ownership == Ownership::Own);
         let key = match request.key {
-            Key::Likeness(key) if line.standing == Standing::Own && is_taken(key) => self.fresh_key(),
+            Key::Likeness(key) if line.ownership == Ownership::Own && is_taken(key) => self.fresh_key(),
             Key::Id(key) | Key::Likeness(key) => split(key),
             Key::None => self.fresh_key(),
         };
-        if line.standing == Standing::CountedElsewhere {
+        if line.ownership == Ownership::CountedElsewhere {
             self.copies.insert((key[0], owner));
             return;
         }
@@ -153,8 +153,7 @@ fn split(key: u128) -> [u64; 2] {
 
 /// Keeps the better claim and the final count. Returns the other session, if the rows are from two.
 fn merge(known: &mut Line, mut line: Line) -> Option<Owner> {
-    // Counts grow while a response streams, so the largest is the last.
-    let larger = if line.usage().weight() >= known.usage().weight() { line.usage.clone() } else { known.usage.clone() };
+    let larger = if line.usage().supersedes(&known.usage()) { line.usage.clone() } else { known.usage.clone() };
     if line.claim() < known.claim() {
         std::mem::swap(known, &mut line);
     }
@@ -166,9 +165,9 @@ fn merge(known: &mut Line, mut line: Line) -> Option<Owner> {
 mod tests {
     use super::*;
 
-    fn row(key: Key, output: i64, standing: Standing) -> Request {
+    fn row(key: Key, output: i64, ownership: Ownership) -> Request {
         Request {
-            standing,
+            ownership,
             ..Request::new(key, None, None, Usage { output: Some(Count::Small(output)), ..Usage::default() })
         }
     }
@@ -182,10 +181,10 @@ mod tests {
     #[test]
     fn the_original_wins_with_its_final_count_in_any_order() {
         let mut rows = [
-            (row(Key::Id(1), 1, Standing::Own), 20, (5, 0)),
-            (row(Key::Id(1), 90, Standing::Own), 21, (5, 0)),
-            (row(Key::Id(1), 90, Standing::Copy), 10, (1, 0)),
-            (row(Key::Id(1), 0, Standing::Own), 99, (0, 0)),
+            (row(Key::Id(1), 1, Ownership::Own), 20, (5, 0)),
+            (row(Key::Id(1), 90, Ownership::Own), 21, (5, 0)),
+            (row(Key::Id(1), 90, Ownership::Copy), 10, (1, 0)),
+            (row(Key::Id(1), 0, Ownership::Own), 99, (0, 0)),
         ];
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..50 {
@@ -196,8 +195,8 @@ mod tests {
 
     #[test]
     fn originals_that_are_alike_both_count_and_their_copy_does_not() {
-        let rows = [Standing::Copy, Standing::Own, Standing::Own]
-            .map(|standing| (row(Key::Likeness(1), 7, standing), 0, (0, 0)));
+        let rows = [Ownership::Copy, Ownership::Own, Ownership::Own]
+            .map(|ownership| (row(Key::Likeness(1), 7, ownership), 0, (0, 0)));
         assert_eq!(counted(&rows).len(), 2);
     }
 }

@@ -3,9 +3,11 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use strum::{EnumString, IntoStaticStr};
+
 pub use super::matcher::{Excerpt, Matcher};
-use super::sweep::LARGE_BYTES;
-use super::{Period, Progress, Subject, Troubles};
+
+use super::{LARGE_BYTES, Period, Progress, ReadableSession};
 use crate::model::{Fact, Message, Part, PartKind, Role, Timestamp, Want};
 use crate::read::Reading;
 use crate::{Cancelled, Context};
@@ -17,7 +19,8 @@ const STEP_BYTES: u64 = 64 * 1024 * 1024;
 const SESSION_BYTES: u64 = 64 * 1024;
 
 /// The kinds of text that a search can look in.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Place {
     Prompts,
     Replies,
@@ -27,29 +30,15 @@ pub enum Place {
     Context,
 }
 
-impl Place {
-    pub const ALL: [Self; 5] = [Self::Prompts, Self::Replies, Self::Thinking, Self::Tools, Self::Context];
-
-    pub fn name(self) -> &'static str {
-        ["prompts", "replies", "thinking", "tools", "context"][self as usize]
-    }
-}
-
 /// One matching message.
 pub struct Match {
     /// The index of the listed session that it is in or under.
     pub index: usize,
-    pub subagent: Option<Arc<Subject>>,
+    pub subagent: Option<Arc<ReadableSession>>,
     pub at: Option<Timestamp>,
     pub role: Role,
     pub place: Place,
     pub excerpt: Excerpt,
-}
-
-#[derive(Default)]
-pub struct Step {
-    pub matches: Vec<Match>,
-    pub troubles: Troubles,
 }
 
 pub struct Criteria {
@@ -61,7 +50,7 @@ pub struct Criteria {
 #[derive(Clone)]
 struct Task {
     index: usize,
-    subject: Arc<Subject>,
+    readable: Arc<ReadableSession>,
     is_subagent: bool,
 }
 
@@ -75,34 +64,35 @@ pub struct Search {
 }
 
 impl Search {
-    pub fn new(subjects: Vec<Subject>, criteria: Arc<Criteria>) -> Self {
+    pub fn new(sessions: Vec<ReadableSession>, criteria: Arc<Criteria>) -> Self {
         let tools = criteria.places.contains(&Place::Tools);
         // A tool's text may be put together from several blocks, or be in another file.
         let containing = criteria.matcher.prefilter.clone().filter(|_| !tools);
         let want = Want { tool_text: tools, spills: tools, containing, ..Want::dialogue() };
-        let repeats = Subject::repeats(&subjects);
-        let tasks = subjects.into_iter().enumerate().filter(|(index, _)| !repeats[*index]);
+        let repeats = ReadableSession::repeats(&sessions);
+        let tasks = sessions.into_iter().enumerate().filter(|(index, _)| !repeats[*index]);
         let tasks =
-            tasks.map(|(index, subject)| Task { index, subject: Arc::new(subject), is_subagent: false }).collect();
+            tasks.map(|(index, readable)| Task { index, readable: Arc::new(readable), is_subagent: false }).collect();
         Self { criteria, want, tasks, open: None, step_bytes: FIRST_STEP_BYTES }
     }
 
-    /// The next matches, in the order of the subjects; `None` at the end. After [`Cancelled`] it can be called again.
-    pub fn step(&mut self, cx: &Context, progress: &Progress) -> Result<Option<Step>, Cancelled> {
-        let size = |task: &Task| task.subject.session.bytes.unwrap_or(0).max(SESSION_BYTES);
+    /// The next matches, in the order of the sessions; `None` at the end. After [`Cancelled`] it can be called again.
+    pub fn step(&mut self, cx: &Context, progress: &Progress) -> Result<Option<Vec<Match>>, Cancelled> {
+        let size = |task: &Task| task.readable.session.bytes.unwrap_or(0).max(SESSION_BYTES);
         if let Some(task) = self.tasks.front().filter(|task| self.open.is_none() && size(task) >= LARGE_BYTES).cloned()
         {
-            let (subagents, reading) = (task.subagents(cx)?, task.subject.read(cx, &self.want)?);
+            let open = || Ok((task.subagents(cx)?, task.readable.read(cx, &self.want)?));
+            let (subagents, reading) = cx.about(|| task.readable.uid(), open)?;
             self.tasks.pop_front();
             subagents.into_iter().rev().for_each(|subagent| self.tasks.push_front(subagent));
             progress.advance(usize::from(!task.is_subagent));
             self.open = Some((task, reading));
         }
-        let mut step = Step::default();
         if let Some((task, reading)) = &mut self.open {
-            reading.next_batch(cx)?.into_iter().flatten().for_each(|fact| self.criteria.examine(task, fact, &mut step));
+            let facts = cx.about(|| task.readable.uid(), || reading.next_batch(cx))?.unwrap_or_default();
+            let matches = facts.into_iter().filter_map(|fact| self.criteria.examine(task, fact)).collect();
             self.open.take_if(|(_, reading)| reading.is_finished());
-            return Ok(Some(step));
+            return Ok(Some(matches));
         }
         let mut bytes = 0;
         let fits = |task: &&Task| {
@@ -112,58 +102,44 @@ impl Search {
         };
         let tasks: Vec<_> = self.tasks.iter().take_while(fits).cloned().collect();
         let (criteria, want) = (&self.criteria, &self.want);
-        for found in cx.map(&tasks, 1, |cx, task| criteria.search_family(cx, task, want))? {
-            step.matches.extend(found.matches);
-            step.troubles.add(found.troubles);
-        }
+        let found = cx.map(&tasks, 1, |cx, task| criteria.search_family(cx, task, want))?;
         progress.advance(self.tasks.drain(..tasks.len()).filter(|task| !task.is_subagent).count());
         self.step_bytes = (self.step_bytes * 4).min(STEP_BYTES);
-        Ok((!tasks.is_empty()).then_some(step))
+        Ok((!tasks.is_empty()).then(|| found.into_iter().flatten().collect()))
     }
 }
 
 impl Task {
     fn subagents(&self, cx: &Context) -> Result<Vec<Self>, Cancelled> {
-        let all = if self.is_subagent { Vec::new() } else { self.subject.unlisted_descendants(cx)? };
+        let all = if self.is_subagent { Vec::new() } else { self.readable.unlisted_descendants(cx)? };
         Ok(all
             .into_iter()
-            .map(|subject| Self { index: self.index, subject: Arc::new(subject), is_subagent: true })
+            .map(|readable| Self { index: self.index, readable: Arc::new(readable), is_subagent: true })
             .collect())
     }
 }
 
 impl Criteria {
-    fn search_family(&self, cx: &Context, task: &Task, want: &Want) -> Result<Step, Cancelled> {
-        let mut step = Step::default();
-        for member in std::iter::once(task).chain(&task.subagents(cx)?) {
-            member.subject.read(cx, want)?.for_each(cx, |fact| self.examine(member, fact, &mut step))?;
+    fn search_family(&self, cx: &Context, task: &Task, want: &Want) -> Result<Vec<Match>, Cancelled> {
+        let mut matches = Vec::new();
+        for member in std::iter::once(task).chain(&cx.about(|| task.readable.uid(), || task.subagents(cx))?) {
+            member.readable.for_each(cx, want, |fact| matches.extend(self.examine(member, fact)))?;
         }
-        Ok(step)
+        Ok(matches)
     }
 
-    fn examine(&self, task: &Task, fact: Fact, step: &mut Step) {
-        match fact {
-            Fact::Message(message) if self.is_in_period(&message, &task.subject) => {
-                let Some((place, excerpt)) = message.parts.iter().find_map(|part| self.find(message.role, part)) else {
-                    return;
-                };
-                let subagent = task.is_subagent.then(|| task.subject.clone());
-                step.matches.push(Match {
-                    index: task.index,
-                    subagent,
-                    at: message.at,
-                    role: message.role,
-                    place,
-                    excerpt,
-                });
-            }
-            Fact::Warning(warning) => step.troubles.note(&task.subject, &warning),
-            _ => {}
+    fn examine(&self, task: &Task, fact: Fact) -> Option<Match> {
+        let Fact::Message(message) = fact else { return None };
+        if !self.is_in_period(&message, &task.readable) {
+            return None;
         }
+        let (place, excerpt) = message.parts.iter().find_map(|part| self.find(message.role, part))?;
+        let subagent = task.is_subagent.then(|| task.readable.clone());
+        Some(Match { index: task.index, subagent, at: message.at, role: message.role, place, excerpt })
     }
 
-    fn is_in_period(&self, message: &Message, subject: &Subject) -> bool {
-        message.at.or(subject.session.updated_at).is_none_or(|at| self.period.contains(self.period.millis(at)))
+    fn is_in_period(&self, message: &Message, readable: &ReadableSession) -> bool {
+        message.at.or(readable.session.updated_at).is_none_or(|at| self.period.contains(self.period.millis(at)))
     }
 
     fn find(&self, role: Role, part: &Part) -> Option<(Place, Excerpt)> {

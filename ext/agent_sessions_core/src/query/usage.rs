@@ -4,17 +4,19 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use foldhash::{HashMap, HashSet};
+use strum::EnumString;
 
 use super::ledger::{Ledger, Owner};
-use super::{Period, Progress, Subject, Troubles, sweep};
-use crate::context::lock;
-use crate::model::{Fact, Request, Usage, Want};
+use super::{Period, Progress, ReadableSession, for_each_session};
+use crate::model::{Request, Usage, Want};
+use crate::runtime::lock;
 use crate::{Cancelled, Context};
 
 /// Every zone's days begin on a quarter of an hour, so requests within one share their date.
 const QUARTER_HOUR_MILLIS: i64 = 15 * 60 * 1000;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum By {
     Agent,
     Project,
@@ -24,20 +26,10 @@ pub enum By {
     Session,
 }
 
-impl By {
-    pub fn named(name: &str) -> Option<Self> {
-        let names = ["agent", "project", "model", "day", "month", "session"];
-        Some(
-            [Self::Agent, Self::Project, Self::Model, Self::Day, Self::Month, Self::Session]
-                [names.iter().position(|known| *known == name)?],
-        )
-    }
-}
-
 pub struct Query<'a> {
     /// Oldest first: of two unmarked rows with the same time, the one in the older session is the original.
-    pub subjects: &'a [Subject],
-    /// Which subjects to report. The others are read only because they may hold the original of a copy.
+    pub sessions: &'a [ReadableSession],
+    /// Which sessions to report. The others are read only because they may hold the original of a copy.
     pub chosen: &'a [bool],
     pub by: &'a [By],
     pub period: &'a Period,
@@ -61,7 +53,6 @@ pub struct Report {
     pub copies: usize,
     /// For each agent: its chosen sessions that record no tokens, and all its chosen sessions.
     pub without_tokens: BTreeMap<Arc<str>, (usize, usize)>,
-    pub troubles: Troubles,
 }
 
 /// What was learnt of a listed session besides its requests.
@@ -71,37 +62,36 @@ struct Family {
     uids: Vec<String>,
     project: Option<String>,
     has_tokens: bool,
-    troubles: Troubles,
 }
 
 impl Query<'_> {
     pub fn run(&self, cx: &Context, progress: &Progress) -> Result<Report, Cancelled> {
-        progress.start(self.subjects.len());
-        let repeats = Subject::repeats(self.subjects);
+        progress.start(self.sessions.len());
+        let repeats = ReadableSession::repeats(self.sessions);
         // Keys mean something only within one agent.
         let mut bytes = BTreeMap::<&str, u64>::new();
-        for subject in self.subjects {
-            let sum = bytes.entry(&subject.agent).or_default();
-            *sum = sum.saturating_add(subject.session.bytes.unwrap_or(0));
+        for readable in self.sessions {
+            let sum = bytes.entry(&readable.agent).or_default();
+            *sum = sum.saturating_add(readable.session.bytes.unwrap_or(0));
         }
         let ledgers: BTreeMap<_, _> =
             bytes.into_iter().map(|(agent, bytes)| (agent, Mutex::new(Ledger::for_bytes(bytes)))).collect();
-        let families = sweep(cx, self.subjects, |cx, index, subject| {
-            let family = if repeats[index] {
-                None
-            } else {
-                Some(self.read_family(cx, index, subject, &ledgers[&*subject.agent])?)
+        let families = for_each_session(cx, self.sessions, |cx, index, readable| {
+            let read = || self.read_family(cx, index, readable, &ledgers[&*readable.agent]);
+            let family = match (repeats[index], self.chosen[index]) {
+                (true, _) => Family::default(),
+                (false, true) => read()?,
+                (false, false) => cx.ignoring_damage(read)?,
             };
             progress.advance(1);
-            Ok(family.unwrap_or_default())
+            Ok(family)
         })?;
         let mut report = self.group(ledgers, &families);
         for (index, family) in
             families.into_iter().enumerate().filter(|(index, _)| self.chosen[*index] && !repeats[*index])
         {
-            let (silent, all) = report.without_tokens.entry(self.subjects[index].agent.clone()).or_default();
+            let (silent, all) = report.without_tokens.entry(self.sessions[index].agent.clone()).or_default();
             (*silent, *all) = (*silent + usize::from(!family.has_tokens), *all + 1);
-            report.troubles.add(family.troubles);
         }
         Ok(report)
     }
@@ -110,24 +100,23 @@ impl Query<'_> {
         &self,
         cx: &Context,
         index: usize,
-        subject: &Subject,
+        readable: &ReadableSession,
         ledger: &Mutex<Ledger>,
     ) -> Result<Family, Cancelled> {
-        let project = if self.by.contains(&By::Project) && self.chosen[index] { subject.project(cx)? } else { None };
+        let project = if self.by.contains(&By::Project) && self.chosen[index] { readable.project(cx)? } else { None };
         let mut family = Family { project, ..Family::default() };
-        for (number, member) in std::iter::once(subject).chain(&subject.unlisted_descendants(cx)?).enumerate() {
+        for (number, member) in std::iter::once(readable).chain(&readable.unlisted_descendants(cx)?).enumerate() {
             family.uids.extend(self.by.contains(&By::Session).then(|| member.uid()));
-            let mut reading = member.read(cx, &Want::requests())?;
-            while let Some(batch) = reading.next_batch(cx)? {
-                let millis =
-                    |request: &Request| request.at.or(member.session.updated_at).map_or(0, |at| self.period.millis(at));
-                family.has_tokens |= lock(ledger).add_all(&batch, millis, (index as u32, number as u32));
-                for fact in &batch {
-                    if let Fact::Warning(warning) = fact {
-                        family.troubles.note(member, warning);
-                    }
+            let millis =
+                |request: &Request| request.at.or(member.session.updated_at).map_or(0, |at| self.period.millis(at));
+            let add_requests = || {
+                let mut reading = member.read(cx, &Want::requests())?;
+                while let Some(batch) = reading.next_batch(cx)? {
+                    family.has_tokens |= lock(ledger).add_all(&batch, millis, (index as u32, number as u32));
                 }
-            }
+                Ok(())
+            };
+            cx.about(|| member.uid(), add_requests)?;
         }
         Ok(family)
     }
@@ -182,7 +171,6 @@ impl Query<'_> {
     }
 
     fn date(&self, quarter: i64, format: &str) -> Option<String> {
-        let instant = jiff::Timestamp::from_millisecond(quarter.checked_mul(QUARTER_HOUR_MILLIS)?).ok()?;
-        Some(self.period.zone.to_datetime(instant).strftime(format).to_string())
+        Some(self.period.zone.clock_at(quarter.checked_mul(QUARTER_HOUR_MILLIS / 1000)?)?.strftime(format).to_string())
     }
 }

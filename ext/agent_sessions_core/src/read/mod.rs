@@ -1,43 +1,47 @@
 //! One reading of a session, from its sources to a stream of facts, a batch at a time.
 
+pub mod builder;
+mod decoding;
+pub mod documents;
+pub mod growing;
 mod lines;
 mod records;
+pub mod rows;
 mod sink;
 
 use std::ops::ControlFlow;
 
 pub use lines::{LineFormat, LinePass};
 pub use records::records;
-pub use sink::{Entry, Sink};
+pub use sink::{Entry, FactSink};
 
 use crate::model::{Fact, Want};
 use crate::{Cancelled, Context};
 
 pub trait Pass: Send {
     /// Adds a batch of facts, and tells whether more may follow. After [`Cancelled`] it can be called again.
-    fn advance(&mut self, cx: &Context, out: &mut Sink) -> Result<bool, Cancelled>;
-
-    /// Whether a batch only reads a file, and never waits for a lock or opens a database.
-    fn can_run_ahead(&self) -> bool {
-        false
-    }
+    fn advance(&mut self, cx: &Context, out: &mut FactSink) -> Result<bool, Cancelled>;
 }
 
-impl<F: FnMut(&Context, &mut Sink) -> Result<bool, Cancelled> + Send> Pass for F {
-    fn advance(&mut self, cx: &Context, out: &mut Sink) -> Result<bool, Cancelled> {
+impl<F: FnMut(&Context, &mut FactSink) -> Result<bool, Cancelled> + Send> Pass for F {
+    fn advance(&mut self, cx: &Context, out: &mut FactSink) -> Result<bool, Cancelled> {
         self(cx, out)
     }
 }
 
 /// A pass of one batch, for a source that is read whole.
-pub fn once(mut read: impl FnMut(&Context, &mut Sink) -> Result<(), Cancelled> + Send + 'static) -> Box<dyn Pass> {
-    Box::new(move |cx: &Context, out: &mut Sink| read(cx, out).map(|()| false))
+pub fn once(mut read: impl FnMut(&Context, &mut FactSink) -> Result<(), Cancelled> + Send + 'static) -> Box<dyn Pass> {
+    Box::new(move |cx: &Context, out: &mut FactSink| read(cx, out).map(|()| false))
+}
+
+pub fn nothing() -> Box<dyn Pass> {
+    once(|_, _| Ok(()))
 }
 
 /// One pass, then another.
 pub fn chain(first: Box<dyn Pass>, mut second: Box<dyn Pass>) -> Box<dyn Pass> {
     let mut first = Some(first);
-    Box::new(move |cx: &Context, out: &mut Sink| {
+    Box::new(move |cx: &Context, out: &mut FactSink| {
         let Some(pass) = &mut first else { return second.advance(cx, out) };
         if !pass.advance(cx, out)? {
             first = None;
@@ -46,11 +50,11 @@ pub fn chain(first: Box<dyn Pass>, mut second: Box<dyn Pass>) -> Box<dyn Pass> {
     })
 }
 
-/// The size of the next batch in bytes. Batches start small, so that taking one message stays cheap.
+/// The size of the next batch of rows or small files, in bytes. Batches start small, so that taking one message stays cheap.
 #[derive(Debug, Clone, Copy)]
-pub struct Budget(usize);
+pub struct BatchSize(usize);
 
-impl Budget {
+impl BatchSize {
     const FIRST: usize = 32 * 1024;
     const FULL: usize = 2 * 1024 * 1024;
     /// With no work to share out, a batch that stays in the processor's cache is fastest.
@@ -77,32 +81,37 @@ impl Budget {
 /// A pass under way. It holds its file open, and closes it at the end or when dropped.
 pub struct Reading {
     pass: Option<Box<dyn Pass>>,
-    sink: Sink,
+    sink: FactSink,
 }
 
 impl Reading {
     pub fn new(pass: Box<dyn Pass>, want: &Want) -> Self {
-        Self { pass: Some(pass), sink: Sink::new(want.clone()) }
+        Self { pass: Some(pass), sink: FactSink::new(want.clone()) }
     }
 
     pub fn is_finished(&self) -> bool {
         self.pass.is_none()
     }
 
-    pub fn can_run_ahead(&self) -> bool {
-        self.pass.as_ref().is_some_and(|pass| pass.can_run_ahead())
-    }
-
-    /// The next facts, possibly none of them; `None` at the end.
+    /// The next facts, possibly none of them; `None` at the end. Warnings go to the context.
     pub fn next_batch(&mut self, cx: &Context) -> Result<Option<Vec<Fact>>, Cancelled> {
-        let Some(pass) = &mut self.pass else { return Ok(None) };
-        cx.check()?;
-        let more = pass.advance(cx, &mut self.sink);
-        let facts = self.sink.take();
-        if !more? {
-            self.pass = None;
+        let Some(mut facts) = self.next_batch_with_warnings(cx)? else { return Ok(None) };
+        for fact in facts.extract_if(.., |fact| matches!(fact, Fact::Warning(_))) {
+            if let Fact::Warning(warning) = fact {
+                cx.report(warning);
+            }
         }
         Ok(Some(facts))
+    }
+
+    /// For a caller that may stop at any message, and should have heard only of what came before it.
+    pub fn next_batch_with_warnings(&mut self, cx: &Context) -> Result<Option<Vec<Fact>>, Cancelled> {
+        let Some(pass) = &mut self.pass else { return Ok(None) };
+        cx.check()?;
+        if !pass.advance(cx, &mut self.sink)? {
+            self.pass = None;
+        }
+        Ok(Some(self.sink.take()))
     }
 
     /// Visits facts until `visit` breaks.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{LineFormat, LinePass, Reading, Sink};
+use super::{FactSink, LineFormat, LinePass, Reading};
 use crate::json::Json;
 use crate::model::{Fact, Want};
 
@@ -11,15 +11,15 @@ struct Records;
 impl LineFormat for Records {
     type Step = Box<str>;
 
-    fn decode(&self, record: Json, _want: &Want) -> Option<Box<str>> {
+    fn decode(record: Json, _want: &Want) -> Option<Box<str>> {
         Some(record.source().into())
     }
 
-    fn fold(&mut self, json: Box<str>, out: &mut Sink) {
+    fn fold(&mut self, json: Box<str>, out: &mut FactSink) {
         out.fact(Fact::Record { line: out.position, json });
     }
 }
 
 pub fn records(path: PathBuf) -> Reading {
-    Reading::new(LinePass::boxed(Records, [path], &Want::messages()), &Want::messages())
+    Reading::new(LinePass::boxed(Records, [path]), &Want::messages())
 }

@@ -1,13 +1,11 @@
 //! Where a pass puts its facts.
 
-use std::path::Path;
-
+use crate::Context;
 use crate::json::Document;
 use crate::model::{Compaction, Fact, Link, Message, Request, Want, Warning, WarningKind};
 use crate::source::document::Loaded;
-use crate::source::file;
-use crate::source::records::{Damage, Spot};
-use crate::{Cancelled, Error};
+
+use crate::source::records::{Damage, RecordPosition};
 
 /// All that one record can say.
 #[derive(Debug, Default)]
@@ -21,14 +19,14 @@ pub struct Entry {
 
 /// Keeps the facts that are wanted, and words warnings with the position of the current record.
 #[derive(Debug)]
-pub struct Sink {
+pub struct FactSink {
     pub want: Want,
     /// The current record's line, or its place in a list, from 1.
     pub position: u64,
-    /// In a log of lines, what to compare with a spot that a scan found.
-    pub spot: Spot,
+    /// In a log of lines, what to compare with a position that a scan found.
+    pub record: RecordPosition,
     /// What `position` counts.
-    pub unit: &'static str,
+    unit: &'static str,
     /// The file that `position` is in, when it is not the session's live one.
     pub file: Option<String>,
     /// Bytes that this batch has taken from other files.
@@ -36,9 +34,17 @@ pub struct Sink {
     facts: Vec<Fact>,
 }
 
-impl Sink {
+impl FactSink {
     pub fn new(want: Want) -> Self {
-        Self { want, position: 0, spot: Spot::default(), unit: "line", file: None, fetched: 0, facts: Vec::new() }
+        Self {
+            want,
+            position: 0,
+            record: RecordPosition::default(),
+            unit: "line",
+            file: None,
+            fetched: 0,
+            facts: Vec::new(),
+        }
     }
 
     pub fn take(&mut self) -> Vec<Fact> {
@@ -46,15 +52,23 @@ impl Sink {
         std::mem::take(&mut self.facts)
     }
 
-    pub fn take_warnings(&mut self) -> Vec<Warning> {
-        self.take()
-            .into_iter()
-            .filter_map(|fact| if let Fact::Warning(warning) = fact { Some(warning) } else { None })
-            .collect()
+    /// For a sink that is not a reading's: hands its warnings to the context, and drops the rest.
+    pub fn report_warnings(&mut self, cx: &Context) {
+        for fact in self.take() {
+            if let Fact::Warning(warning) = fact {
+                cx.report(warning);
+            }
+        }
     }
 
     pub fn reserve(&mut self, facts: usize) {
         self.facts.reserve(facts);
+    }
+
+    /// Moves on to a record of a log of lines.
+    #[inline]
+    pub fn at_record(&mut self, record: RecordPosition) {
+        (self.record, self.unit, self.position) = (record, "line", record.line());
     }
 
     /// Moves on to the message at `index` of a list.
@@ -79,7 +93,7 @@ impl Sink {
     #[inline(always)]
     pub fn entry(&mut self, mut entry: Entry) {
         if let Some(link) = entry.link.filter(|_| self.want.links) {
-            entry.message.iter_mut().for_each(|message| self.voice_doubts(message));
+            entry.message.iter_mut().for_each(|message| self.warn_of_unrecognized(message));
             self.facts.push(Fact::Link(Link { has_message: entry.message.is_some(), ..link }));
         }
         if let Some(message) = entry.message {
@@ -99,15 +113,16 @@ impl Sink {
     #[inline]
     pub fn message(&mut self, mut message: Message) {
         if self.want.messages {
-            self.voice_doubts(&mut message);
+            self.warn_of_unrecognized(&mut message);
             self.facts.push(Fact::Message(message));
         }
     }
 
     #[inline]
-    pub fn voice_doubts(&mut self, message: &mut Message) {
-        for doubt in std::mem::take(&mut message.doubts) {
-            self.warn(WarningKind::Unrecognized, format!("{}: {doubt}", self.place()));
+    pub fn warn_of_unrecognized(&mut self, message: &mut Message) {
+        for cause in std::mem::take(&mut message.unrecognized) {
+            let text = format!("{}: {cause}", self.place());
+            self.warning(Warning { kind: WarningKind::Unrecognized, text, cause: Some(cause) });
         }
     }
 
@@ -131,7 +146,7 @@ impl Sink {
     }
 
     pub fn warn(&mut self, kind: WarningKind, text: String) {
-        self.warning(Warning { kind, text });
+        self.warning(Warning::new(kind, text));
     }
 
     pub fn warning(&mut self, warning: Warning) {
@@ -141,22 +156,6 @@ impl Sink {
     /// Reports damage to the current record.
     pub fn damage(&mut self, damage: Damage) {
         self.warning(damage.warning(&self.place()));
-    }
-
-    pub fn unreadable(&mut self, path: &Path, cause: &str) {
-        self.warn(WarningKind::Unreadable, file::unreadable(path, cause));
-    }
-
-    /// The rows of a query, or a warning in their place.
-    pub fn rows<T>(&mut self, result: Result<T, Error>) -> Result<Option<T>, Cancelled> {
-        match result.map_err(Error::unless_cancelled) {
-            Ok(rows) => return Ok(Some(rows)),
-            Err(failure) => match failure? {
-                Error::UnreadableStore { path, cause } => self.unreadable(&path, &cause),
-                other => self.warn(WarningKind::Unreadable, other.to_string()),
-            },
-        }
-        Ok(None)
     }
 
     /// The object in a database cell or a small file, after a warning that calls it `label` if it is damaged.

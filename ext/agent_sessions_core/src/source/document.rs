@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::records::Damage;
 use super::{file, salvage};
+use crate::Context;
 use crate::json::{Document, Fault};
 use crate::limits::MAX_RECORD_BYTES;
 
@@ -27,9 +28,16 @@ pub fn load(path: &Path) -> io::Result<Loaded> {
     Ok(file::read_decoded(path, MAX_RECORD_BYTES)?.map_or_else(Loaded::too_large, from_bytes))
 }
 
-/// A file of settings or metadata. If it is missing or damaged, its fields are absent.
-pub fn settings(path: &Path) -> Document {
-    load(path).unwrap_or_default().document
+/// A file of settings, or a log whose damage its reading reports. If it is missing or damaged, its fields are absent.
+pub fn settings(cx: &Context, path: &Path) -> Document {
+    file::if_present(cx, path, load(path)).unwrap_or_default().document
+}
+
+/// A file beside a log that holds part of the session. It need not exist, but damage to it is reported.
+pub fn side_file(cx: &Context, path: &Path) -> Document {
+    let loaded = file::if_present(cx, path, load(path)).unwrap_or_default();
+    loaded.damage.into_iter().for_each(|damage| cx.report(damage.warning(&path.display().to_string())));
+    loaded.document
 }
 
 /// Copies only what is within the limit.

@@ -1,16 +1,60 @@
 //! Opening a log, whatever it is compressed or encoded with.
 
-use std::fs::File;
+use std::borrow::Borrow;
+use std::fs::{File, Metadata};
 use std::io::{self, Cursor, ErrorKind, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytes;
 
-use crate::os;
+use crate::model::Warning;
+use crate::{Context, os};
 
 const ZSTD_MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
 
 pub type Stream = Box<dyn Read + Send>;
+
+/// Reads a file from an offset that it keeps itself, so that a forked child cannot move it.
+pub struct FromOffset<F> {
+    file: F,
+    offset: u64,
+}
+
+impl<F> FromOffset<F> {
+    pub fn new(file: F, offset: u64) -> Self {
+        Self { file, offset }
+    }
+}
+
+impl<F: Borrow<File>> Read for FromOffset<F> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        os::read_at(self.file.borrow(), buffer, self.offset).inspect(|count| self.offset += *count as u64)
+    }
+}
+
+/// The outcome of reading something that need not exist. Any other failure is reported.
+pub fn if_present<T>(cx: &Context, path: &Path, result: io::Result<T>) -> Option<T> {
+    let is_absent = |error: &io::Error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory);
+    if let Err(error) = &result
+        && !is_absent(error)
+    {
+        cx.report(Warning::of_io(path, error));
+    }
+    result.ok()
+}
+
+pub fn stat(cx: &Context, path: &Path) -> Option<Metadata> {
+    if_present(cx, path, path.metadata())
+}
+
+/// Unlike `Path::exists`, this does not take a closed folder for an empty one in silence.
+pub fn exists(cx: &Context, path: &Path) -> bool {
+    stat(cx, path).is_some()
+}
+
+pub fn is_folder(cx: &Context, path: &Path) -> bool {
+    stat(cx, path).is_some_and(|stat| stat.is_dir())
+}
 
 /// Opens a regular file and tells its size. Never waits on a FIFO or a device.
 pub fn open(path: &Path) -> io::Result<(File, u64)> {
@@ -73,23 +117,8 @@ pub fn head(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 }
 
 /// A small text file, trimmed. `None` if it is empty or cannot be read.
-pub fn read_line(path: &Path) -> Option<String> {
-    let bytes = read_decoded(path, 64 * 1024).ok()?.ok()?;
+pub fn read_line(cx: &Context, path: &Path) -> Option<String> {
+    let bytes = if_present(cx, path, read_decoded(path, 64 * 1024))?.ok()?;
     Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').trim().to_owned())
         .filter(|text| !text.is_empty())
-}
-
-/// The cause of a failure, by the name that Ruby's `Errno` classes give it where it is a common one.
-pub fn cause(error: &io::Error) -> String {
-    match error.kind() {
-        ErrorKind::NotFound => "ENOENT".into(),
-        ErrorKind::PermissionDenied => "EACCES".into(),
-        ErrorKind::IsADirectory => "EISDIR".into(),
-        ErrorKind::NotADirectory => "ENOTDIR".into(),
-        _ => error.to_string(),
-    }
-}
-
-pub fn unreadable(path: &Path, cause: &str) -> String {
-    format!("{} could not be read ({cause})", path.display())
 }

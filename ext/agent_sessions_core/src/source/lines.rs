@@ -7,11 +7,12 @@ use std::path::Path;
 
 use memchr::{memchr, memrchr};
 
-use super::file::{self, Stream};
+use super::file::{self, FromOffset, Stream};
 use crate::limits::MAX_RECORD_BYTES;
 
 /// Enough to tell zstd and UTF-16 from plain text.
 const SNIFFED_BYTES: usize = 4;
+const SKIPPED_AT_ONCE: usize = 256 * 1024;
 
 /// A buffer that [`Lines::fill`] puts whole lines into.
 #[derive(Debug, Default)]
@@ -32,6 +33,14 @@ impl Piece {
         self.buffer.len()
     }
 
+    /// Makes the piece `length` bytes long, for the caller to fill.
+    pub(super) fn reset_to(&mut self, length: usize) -> &mut [u8] {
+        (self.length, self.oversized) = (0, false);
+        self.make_room(length);
+        self.length = length;
+        &mut self.buffer[..length]
+    }
+
     fn make_room(&mut self, more: usize) -> &mut [u8] {
         let end = self.length + more;
         if self.buffer.len() < end {
@@ -49,6 +58,9 @@ pub struct Lines {
     size: u64,
     taken: u64,
     sniffed: bool,
+    is_decoded: bool,
+    /// The rest of a line that is over the limit is still to come.
+    is_skipping: bool,
     ended: bool,
     failure: Option<io::Error>,
 }
@@ -56,20 +68,35 @@ pub struct Lines {
 impl Lines {
     pub fn open(path: &Path) -> io::Result<Self> {
         let (file, size) = file::open(path)?;
-        Ok(Self { size, ..Self::new(Box::new(file)) })
+        Ok(Self { size, ..Self::new(Box::new(FromOffset::new(file, 0))) })
     }
 
     pub fn new(stream: Stream) -> Self {
-        Self { stream, carried: Vec::new(), size: u64::MAX, taken: 0, sniffed: false, ended: false, failure: None }
+        Self {
+            stream,
+            carried: Vec::new(),
+            size: u64::MAX,
+            taken: 0,
+            sniffed: false,
+            is_decoded: false,
+            is_skipping: false,
+            ended: false,
+            failure: None,
+        }
     }
 
     pub fn size(&self) -> u64 {
         self.size
     }
 
+    /// Whether the lines are not the file's own bytes. Known after the first piece.
+    pub fn is_decoded(&self) -> bool {
+        self.is_decoded
+    }
+
     /// Whether the file has been read to its end. When its size says so, one more read makes sure.
     pub fn is_exhausted(&mut self) -> bool {
-        if !self.ended && self.taken >= self.size && self.carried.is_empty() {
+        if !self.ended && !self.is_skipping && self.taken >= self.size && self.carried.is_empty() {
             let mut probe = Piece::default();
             self.read(&mut probe, SNIFFED_BYTES);
             self.carried.extend_from_slice(probe.bytes());
@@ -79,9 +106,11 @@ impl Lines {
 
     /// Reads about `target` bytes of whole lines. `Ok(false)` at the end. A failure comes after the lines before it.
     pub fn fill(&mut self, piece: &mut Piece, target: usize) -> io::Result<bool> {
-        (piece.length, piece.oversized) = (0, false);
-        piece.make_room(self.carried.len()).copy_from_slice(&self.carried);
-        piece.length = self.carried.len();
+        if self.is_skipping {
+            self.skip_some(piece);
+            return Ok(true);
+        }
+        piece.reset_to(self.carried.len()).copy_from_slice(&self.carried);
         self.carried.clear();
         let mut searched = 0;
         while !self.ended {
@@ -97,7 +126,7 @@ impl Lines {
                 return Ok(true);
             }
             if piece.length > MAX_RECORD_BYTES {
-                self.skip_line(piece);
+                (*piece, self.is_skipping) = (Piece { oversized: true, ..Piece::default() }, true);
                 return Ok(true);
             }
             searched = if self.sniffed { piece.length } else { 0 };
@@ -120,20 +149,18 @@ impl Lines {
             let rest = std::mem::replace(&mut self.stream, Box::new(io::empty()));
             self.stream = file::decoded(piece.bytes().to_vec(), rest)?;
             (piece.length, self.ended, self.size) = (0, false, u64::MAX);
+            self.is_decoded = true;
         }
         Ok(())
     }
 
-    fn skip_line(&mut self, piece: &mut Piece) {
-        *piece = Piece { oversized: true, ..Piece::default() };
-        while !self.ended {
-            self.read(piece, 256 * 1024);
-            let end = memchr(b'\n', piece.bytes());
-            self.carried.extend_from_slice(end.map_or(&[], |end| &piece.bytes()[end + 1..]));
-            piece.length = 0;
-            if end.is_some() {
-                return;
-            }
-        }
+    /// Gives an empty piece, so that the caller can be interrupted however long the line is.
+    fn skip_some(&mut self, piece: &mut Piece) {
+        piece.reset_to(0);
+        self.read(piece, SKIPPED_AT_ONCE);
+        let end = memchr(b'\n', piece.bytes());
+        self.carried.extend_from_slice(end.map_or(&[], |end| &piece.bytes()[end + 1..]));
+        self.is_skipping = end.is_none() && !self.ended;
+        piece.reset_to(0);
     }
 }

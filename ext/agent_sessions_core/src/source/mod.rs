@@ -1,13 +1,19 @@
 //! From bytes to records. Nothing here knows an agent.
+//!
+//! A function that takes a context takes something that is not there for empty, and reports any other failure.
 
 pub mod document;
+pub mod excerpts;
 pub mod file;
+pub mod folder;
+pub mod glob;
+mod keywords;
+pub mod line_filter;
 pub mod lines;
-mod needles;
+pub mod paths;
 pub mod protobuf;
 pub mod records;
 mod salvage;
-pub mod sieve;
+pub mod scan;
 pub mod sqlite;
-pub mod walk;
 pub mod yaml;

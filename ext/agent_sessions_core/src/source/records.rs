@@ -1,17 +1,14 @@
 //! From lines to records. The clean parse comes first; repairs run only when it fails.
 
 use std::borrow::Cow;
-use std::ops::ControlFlow;
-use std::path::Path;
 
 use memchr::memmem;
 
-use super::lines::{Lines, Piece};
-use super::sieve::Sieve;
+use super::line_filter::LineFilter;
+use super::lines::Piece;
 use crate::json::{Fault, Json, Parser};
 use crate::limits::{MAX_NESTING, MAX_RECORD_BYTES};
 use crate::model::{Warning, WarningKind};
-use crate::{Cancelled, Context};
 
 /// How many nested objects are tried as the start of a record that was glued to a cut one.
 const MAX_GLUE_ATTEMPTS: usize = 8;
@@ -43,7 +40,7 @@ impl Damage {
             Self::Nuls => format!("{place} has NUL bytes beside its JSON; they were ignored"),
             Self::BadUtf8 => format!("{place} has invalid UTF-8; replaced with U+FFFD"),
         };
-        Warning { kind: if self == Self::Unfinished { WarningKind::Unfinished } else { WarningKind::Damaged }, text }
+        Warning::new(if self == Self::Unfinished { WarningKind::Unfinished } else { WarningKind::Damaged }, text)
     }
 }
 
@@ -51,9 +48,9 @@ pub type Found<'a> = Result<Json<'a>, Damage>;
 
 /// Where a record is: its line, then its place on that line. Lines alone cannot order records that share one.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Spot(u64);
+pub struct RecordPosition(u64);
 
-impl Spot {
+impl RecordPosition {
     /// Room for as many records as the longest line can hold.
     const BITS_ON_A_LINE: u32 = MAX_RECORD_BYTES.ilog2() + 1;
 
@@ -71,24 +68,39 @@ impl Spot {
     }
 }
 
-/// Reads a piece. `found` gets each record or damage with its spot, from line 0. Returns the number of lines.
-pub fn read_piece(piece: &Piece, sieve: &Sieve, parser: &mut Parser, mut found: impl FnMut(Spot, Found)) -> u64 {
+/// Reads a piece. `found` gets each record or damage with its position, from line 0. Returns the number of lines.
+pub fn read_piece(
+    piece: &Piece,
+    filter: &LineFilter,
+    parser: &mut Parser,
+    mut found: impl FnMut(RecordPosition, Found),
+) -> u64 {
     if piece.oversized {
-        found(Spot::default(), Err(Damage::TooLarge));
+        found(RecordPosition::default(), Err(Damage::TooLarge));
         return 1;
     }
     let mut count = 0;
-    for line in sieve.lines(piece.bytes()) {
-        if let Some(line) = line {
-            let mut spot = Spot::default().lines_on(count);
-            read_line(line, parser, &mut |item| {
-                found(spot, item);
-                spot = spot.next();
-            });
+    for (line, is_wanted) in filter.lines(piece.bytes()) {
+        if is_wanted {
+            read_line_at(RecordPosition::default().lines_on(count), line, parser, &mut found);
         }
         count += 1;
     }
     count
+}
+
+/// [`read_line`] for the line that begins at `position`.
+#[inline]
+pub(super) fn read_line_at(
+    mut position: RecordPosition,
+    line: &[u8],
+    parser: &mut Parser,
+    found: &mut impl FnMut(RecordPosition, Found),
+) {
+    read_line(line, parser, &mut |item| {
+        found(position, item);
+        position = position.next();
+    });
 }
 
 /// Reads one line, with or without its line end.
@@ -185,55 +197,6 @@ fn last_record(text: &str, parser: &mut Parser) -> Option<usize> {
             })
         })
     })
-}
-
-/// Looks through a file from its start until `look` breaks. Damage and failures are left for a full pass to report.
-pub fn scan<T>(
-    cx: &Context,
-    path: &Path,
-    sieve: &Sieve,
-    mut look: impl FnMut(Spot, Json) -> ControlFlow<T>,
-) -> Result<Option<T>, Cancelled> {
-    let Ok(mut lines) = Lines::open(path) else { return Ok(None) };
-    let (mut piece, mut parser) = (Piece::default(), Parser::default());
-    let (mut target, mut first_line, mut answer) = (1024, 1, None);
-    while answer.is_none() && lines.fill(&mut piece, target).unwrap_or(false) {
-        cx.check()?;
-        first_line += read_piece(&piece, sieve, &mut parser, |spot, found| {
-            if let (Ok(record), None) = (found, &answer) {
-                answer = look(spot.lines_on(first_line), record).break_value();
-            }
-        });
-        target = (target * 4).min(256 * 1024);
-    }
-    Ok(answer)
-}
-
-/// The first answer among the first `limit` records of a file.
-pub fn first<T>(
-    cx: &Context,
-    path: &Path,
-    limit: usize,
-    mut answer: impl FnMut(Json) -> Option<T>,
-) -> Result<Option<T>, Cancelled> {
-    let mut seen = 0;
-    let found = scan(cx, path, &Sieve::ALL, |_, record| {
-        seen += 1;
-        match answer(record) {
-            None if seen < limit => ControlFlow::Continue(()),
-            found => ControlFlow::Break(found),
-        }
-    })?;
-    Ok(found.flatten())
-}
-
-/// Visits every record of a file that `sieve` lets through, with its spot.
-pub fn each(cx: &Context, path: &Path, sieve: &Sieve, mut visit: impl FnMut(Spot, Json)) -> Result<(), Cancelled> {
-    scan::<()>(cx, path, sieve, |spot, record| {
-        visit(spot, record);
-        ControlFlow::Continue(())
-    })
-    .map(drop)
 }
 
 #[cfg(test)]

@@ -8,12 +8,14 @@ use yaml_rust2::parser::Parser;
 use yaml_rust2::scanner::TScalarStyle;
 
 use super::file;
+use crate::Context;
 
 const MAX_BYTES: usize = 1_000_000;
 
 /// What can be read before any damage. Aliases are not expanded, so a small file stays small.
-pub fn scalars(path: &Path) -> HashMap<String, String> {
-    let bytes = file::read_decoded(path, MAX_BYTES).ok().and_then(Result::ok).unwrap_or_default();
+pub fn scalars(cx: &Context, path: &Path) -> HashMap<String, String> {
+    let bytes =
+        file::if_present(cx, path, file::read_decoded(path, MAX_BYTES)).and_then(Result::ok).unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
     let mut parser = Parser::new_from_str(text.trim_start_matches('\u{feff}'));
     let (mut found, mut key, mut depth) = (HashMap::new(), None, 0usize);

@@ -2,100 +2,83 @@
 
 use std::path::PathBuf;
 
-use serde::Deserialize;
-
 use super::env::{Env, Os, invalid, join};
 use crate::{Error, os};
 
-#[derive(Debug, Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Xdg {
-    Data,
-    Config,
+/// What a place's path is relative to.
+#[derive(Debug, Clone, Copy)]
+pub enum Root<'a> {
+    /// Nothing: the path is `~`, `~/…` or absolute.
+    None,
+    XdgData,
+    XdgConfig,
+    /// Where desktop applications keep their data.
+    Applications,
+    /// The folder that a variable names. `APPDATA` and `LOCALAPPDATA` have defaults, and any other must be set.
+    Variable(&'a str),
+    /// The same, but without the variable there is no such place.
+    OptionalVariable(&'a str),
 }
 
-/// Where a directory may be. Deserializes from the `paths:` that an adapter declares in Ruby.
-#[derive(Debug, Clone, Deserialize)]
-#[serde(untagged, expecting = "paths must be a String, an Array, or a Hash with xdg:, windows_env: or an OS")]
-pub enum Paths {
-    /// `~`, `~/…` or absolute.
-    Literal(String),
-    /// Candidates, in order.
-    Many(Vec<Paths>),
-    Xdg {
-        xdg: Xdg,
-        path: String,
-    },
-    WindowsEnv {
-        windows_env: String,
-        path: String,
-        #[serde(default)]
-        optional: bool,
-    },
-    ByOs {
-        macos: Option<Box<Paths>>,
-        linux: Option<Box<Paths>>,
-        windows: Option<Box<Paths>>,
-    },
+/// Where a directory may be.
+#[derive(Debug, Clone, Copy)]
+pub struct Place<'a> {
+    root: Root<'a>,
+    path: &'a str,
+    only_on: Option<Os>,
 }
 
-impl Paths {
-    pub fn literal(path: &str) -> Self {
-        Self::Literal(path.into())
+impl<'a> Place<'a> {
+    pub const fn under(root: Root<'a>, path: &'a str) -> Self {
+        Self { root, path, only_on: None }
     }
 
-    pub fn xdg(xdg: Xdg, path: &str) -> Self {
-        Self::Xdg { xdg, path: path.into() }
+    pub const fn at(path: &'a str) -> Self {
+        Self::under(Root::None, path)
     }
 
-    pub fn windows(variable: &str, path: &str) -> Self {
-        Self::WindowsEnv { windows_env: variable.into(), path: path.into(), optional: false }
+    pub const fn xdg_data(path: &'a str) -> Self {
+        Self::under(Root::XdgData, path)
     }
 
-    pub fn by_os(macos: Self, linux: Self, windows: Self) -> Self {
-        Self::ByOs { macos: Some(macos.into()), linux: Some(linux.into()), windows: Some(windows.into()) }
+    pub const fn xdg_config(path: &'a str) -> Self {
+        Self::under(Root::XdgConfig, path)
     }
 
-    /// Where a desktop application keeps its data.
-    pub fn application(path: &str) -> Self {
-        Self::by_os(
-            Self::Literal(format!("~/Library/Application Support/{path}")),
-            Self::xdg(Xdg::Config, path),
-            Self::windows("APPDATA", path),
-        )
+    pub const fn application(path: &'a str) -> Self {
+        Self::under(Root::Applications, path)
     }
 
-    pub fn candidates(&self, env: &Env) -> Result<Vec<PathBuf>, Error> {
-        let under = |root: Vec<u8>, path: &str| vec![os::path(&join(&root, path.as_bytes()))];
-        Ok(match self {
-            Self::Literal(path) => vec![os::path(&absolute(env, path.as_bytes())?)],
-            Self::Many(all) => all.iter().map(|paths| paths.candidates(env)).collect::<Result<Vec<_>, _>>()?.concat(),
-            Self::Xdg { xdg, path } => {
-                let (variable, default) = match xdg {
-                    Xdg::Data => ("XDG_DATA_HOME", "~/.local/share"),
-                    Xdg::Config => ("XDG_CONFIG_HOME", "~/.config"),
-                };
-                under(env.absolute(variable).map_or_else(|| absolute(env, default.as_bytes()), Ok)?, path)
+    pub const fn only_on(self, os: Os) -> Self {
+        Self { only_on: Some(os), ..self }
+    }
+
+    /// `None` if this machine has no such place.
+    pub fn resolve(self, env: &Env) -> Result<Option<PathBuf>, Error> {
+        let variable_or =
+            |name, default: &str| env.absolute(name).map_or_else(|| absolute(env, default.as_bytes()), Ok);
+        let root = match (self.root, env.os) {
+            _ if self.only_on.is_some_and(|os| os != env.os) => return Ok(None),
+            (Root::None, _) => return Ok(Some(os::path(&absolute(env, self.path.as_bytes())?))),
+            (Root::XdgData, _) => Some(variable_or("XDG_DATA_HOME", "~/.local/share")?),
+            (Root::XdgConfig, _) | (Root::Applications, Os::Linux) => {
+                Some(variable_or("XDG_CONFIG_HOME", "~/.config")?)
             }
-            Self::WindowsEnv { windows_env, path, optional } => match (env.get(windows_env), windows_env.as_str()) {
-                (Some(_), _) if *optional => {
-                    env.absolute(windows_env).map(|root| under(root, path)).unwrap_or_default()
-                }
-                (Some(root), _) => under(absolute(env, root)?, path),
-                (None, _) if *optional => Vec::new(),
-                (None, "APPDATA") => under(absolute(env, b"~/AppData/Roaming")?, path),
-                (None, "LOCALAPPDATA") => under(absolute(env, b"~/AppData/Local")?, path),
-                (None, name) => return Err(Error::InvalidArgument(format!("{name} is not set"))),
-            },
-            Self::ByOs { macos, linux, windows } => {
-                let paths = match env.os {
-                    Os::Macos => macos,
-                    Os::Linux => linux,
-                    Os::Windows => windows,
-                };
-                paths.as_ref().map_or(Ok(Vec::new()), |paths| paths.candidates(env))?
-            }
-        })
+            (Root::Applications, Os::Macos) => Some(absolute(env, b"~/Library/Application Support")?),
+            (Root::Applications, Os::Windows) => Some(required_variable(env, "APPDATA")?),
+            (Root::Variable(name), _) => Some(required_variable(env, name)?),
+            (Root::OptionalVariable(name), _) => env.absolute(name),
+        };
+        Ok(root.map(|root| os::path(&join(&root, self.path.as_bytes()))))
+    }
+}
+
+fn required_variable(env: &Env, name: &str) -> Result<Vec<u8>, Error> {
+    match (env.get(name), name) {
+        (Some(root), _) => absolute(env, root),
+        (None, "APPDATA") => absolute(env, b"~/AppData/Roaming"),
+        (None, "LOCALAPPDATA") => absolute(env, b"~/AppData/Local"),
+        (None, _) => Err(Error::InvalidArgument(format!("{name} is not set"))),
     }
 }
 
@@ -107,42 +90,48 @@ fn absolute(env: &Env, path: &[u8]) -> Result<Vec<u8>, Error> {
     env.without_tilde(&path).unwrap_or_else(as_given)
 }
 
-/// A program's directory: a variable that overrides it, and where it is otherwise.
-#[derive(Debug, Clone)]
-pub struct Home {
-    pub name: String,
-    pub variable: Option<String>,
-    pub paths: Paths,
+/// A program's directory: a variable that overrides it, and where it may be otherwise, in order.
+#[derive(Debug, Clone, Copy)]
+pub struct Home<'a> {
+    /// What an adapter written in Ruby asks for it by.
+    pub name: &'a str,
+    pub variable: Option<&'a str>,
+    pub places: &'a [Place<'a>],
 }
 
-impl Home {
+impl Home<'_> {
     pub fn candidates(&self, env: &Env) -> Result<Vec<PathBuf>, Error> {
-        let candidates = self.paths.candidates(env)?;
+        let candidates: Vec<_> =
+            self.places.iter().filter_map(|place| place.resolve(env).transpose()).collect::<Result<_, _>>()?;
         if candidates.is_empty() {
-            let os = format!("{:?}", env.os).to_lowercase();
+            let (name, os): (_, &str) = (self.name, env.os.into());
             return Err(Error::InvalidArgument(format!(
-                "No paths configured for :{} on :{os}: current os paths are empty",
-                self.name
+                "No paths configured for :{name} on :{os}: current os paths are empty"
             )));
         }
         Ok(candidates)
     }
 
     pub fn overridden(&self, env: &Env) -> Result<Option<PathBuf>, Error> {
-        self.variable.as_ref().map_or(Ok(None), |variable| env.directory(variable))
+        self.variable.map_or(Ok(None), |variable| env.directory(variable))
     }
 
     /// The override if there is one, else the first candidate that exists, else the first.
     pub fn resolve(&self, env: &Env) -> Result<PathBuf, Error> {
-        self.resolve_by(env, |path| path.is_dir())
+        self.resolve_among(env, &[], |path| path.is_dir())
     }
 
-    /// [`Self::resolve`], with another test of which candidate is the one in use.
-    pub fn resolve_by(&self, env: &Env, in_use: impl Fn(&PathBuf) -> bool) -> Result<PathBuf, Error> {
+    /// [`Self::resolve`], with `more` places after its own, and another test of which is the one in use.
+    pub fn resolve_among(
+        &self,
+        env: &Env,
+        more: &[Place],
+        in_use: impl Fn(&PathBuf) -> bool,
+    ) -> Result<PathBuf, Error> {
         if let Some(path) = self.overridden(env)? {
             return Ok(path);
         }
-        let mut candidates = self.candidates(env)?;
+        let mut candidates = Home { places: &[self.places, more].concat(), ..*self }.candidates(env)?;
         let chosen = if candidates.len() == 1 { None } else { candidates.iter().position(in_use) };
         Ok(candidates.swap_remove(chosen.unwrap_or(0)))
     }

@@ -1,74 +1,22 @@
 //! Where an agent keeps its logs on this machine.
 
+mod custom_paths;
 mod env;
 mod home;
+mod layer;
 
 use std::path::{Path, PathBuf};
 
+pub use custom_paths::CustomPaths;
 pub use env::{Env, Os};
-pub use home::{Home, Paths, Xdg};
+pub use home::{Home, Place, Root};
+pub use layer::{Layer, LayerSpec};
 
-use crate::Error;
-use crate::model::{Fidelity, Format, Session};
+use crate::model::Session;
+use crate::source::file;
+use crate::{Cancelled, Context, Error};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Documented {
-    Yes,
-    Partly,
-    No,
-}
-
-/// What is claimed about an agent, whatever is on disk.
-#[derive(Debug)]
-pub struct Declaration {
-    pub name: &'static str,
-    pub label: &'static str,
-    pub documented: Documented,
-    pub verified_on: &'static str,
-    pub fidelity: Fidelity,
-    /// The entry in the table of home directories, and a path under it.
-    pub home: (&'static str, Option<&'static str>),
-    /// Variables that move the store, beyond the entry's and the layers' own.
-    pub variables: &'static [&'static str],
-    pub layers: &'static [LayerSpec],
-    pub warnings: &'static [&'static str],
-}
-
-/// One part of a store.
-#[derive(Debug, Clone, Copy)]
-pub struct LayerSpec {
-    pub kind: &'static str,
-    /// Relative to the base directory.
-    pub relative: &'static str,
-    pub format: Format,
-    pub glob: Option<&'static str>,
-    pub single_file: bool,
-    pub optional: bool,
-    /// A variable that replaces the whole path.
-    pub variable: Option<&'static str>,
-}
-
-impl LayerSpec {
-    pub const fn folder(kind: &'static str, relative: &'static str, glob: &'static str, format: Format) -> Self {
-        Self { kind, relative, format, glob: Some(glob), single_file: false, optional: false, variable: None }
-    }
-
-    pub const fn file(kind: &'static str, relative: &'static str, format: Format) -> Self {
-        Self { glob: None, single_file: true, ..Self::folder(kind, relative, "", format) }
-    }
-
-    pub const fn optional(self) -> Self {
-        Self { optional: true, ..self }
-    }
-}
-
-#[derive(Debug, Clone)]
-pub struct Layer {
-    pub spec: LayerSpec,
-    pub path: PathBuf,
-}
-
-/// A declaration, resolved for one environment.
+/// An agent's layers, resolved for one environment.
 #[derive(Debug, Clone)]
 pub struct Store {
     pub env: Env,
@@ -91,37 +39,54 @@ impl Store {
         self.layers.iter().filter(move |layer| layer.spec.kind == kind).map(|layer| layer.path.as_path())
     }
 
+    pub fn session_layers(&self) -> impl Iterator<Item = &Layer> {
+        self.layers.iter().filter(|layer| layer.spec.has_sessions)
+    }
+
+    /// Each folder of sessions, with its pattern.
+    pub fn session_globs(&self) -> impl Iterator<Item = (&Path, &'static str)> {
+        self.session_layers().filter_map(|layer| Some((layer.path.as_path(), layer.spec.glob?)))
+    }
+
+    /// The files and databases that hold sessions, layer by layer.
+    pub fn session_files<'a>(&'a self, cx: &'a Context) -> impl Iterator<Item = PathBuf> + 'a {
+        self.session_layers().flat_map(|layer| layer.files(cx))
+    }
+
     /// Adds a layer that only some machines have, if it is on disk and not yet known by another name.
-    pub fn discover(&mut self, spec: LayerSpec, path: PathBuf) {
-        let Ok(real) = path.canonicalize() else { return };
+    pub fn discover(&mut self, cx: &Context, spec: LayerSpec, path: PathBuf) {
+        let Some(real) = file::if_present(cx, &path, path.canonicalize()) else { return };
         if !self.layers.iter().any(|layer| layer.path.canonicalize().is_ok_and(|known| known == real)) {
             self.layers.push(Layer { spec: spec.optional(), path });
         }
     }
 }
 
-/// The sessions of a store, and what stood in the way.
+/// The sessions of a store.
 #[derive(Debug, Default)]
 pub struct Listing {
     pub sessions: Vec<Session>,
-    /// Folders and side databases that could not be read.
-    pub warnings: Vec<String>,
-    /// Databases that hold sessions and could not be read.
+    /// Databases that hold sessions and could not be read. Ruby raises these after the other sessions.
     pub failures: Vec<Error>,
 }
 
 impl Listing {
-    /// The rows of a query, or a failure in their place.
-    pub fn rows<T: Default>(&mut self, result: Result<T, Error>) -> Result<T, crate::Cancelled> {
-        result.or_else(|error| {
-            self.failures.push(error.unless_cancelled()?);
-            Ok(T::default())
-        })
+    pub fn of(sessions: impl IntoIterator<Item = Session>) -> Self {
+        Self { sessions: sessions.into_iter().collect(), failures: Vec::new() }
     }
 
-    /// Keeps the first session of each id.
-    pub fn keep_first_of_each_id(&mut self) {
+    /// Adds the sessions of a database, or a failure in their place.
+    pub fn add_rows(&mut self, sessions: Result<Vec<Session>, Error>) -> Result<(), Cancelled> {
+        match sessions {
+            Ok(sessions) => self.sessions.extend(sessions),
+            Err(error) => self.failures.push(error.unless_cancelled()?),
+        }
+        Ok(())
+    }
+
+    pub fn first_of_each_id(mut self) -> Self {
         let mut seen = foldhash::HashSet::default();
         self.sessions.retain(|session| seen.insert(session.id.clone()));
+        self
     }
 }

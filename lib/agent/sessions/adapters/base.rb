@@ -88,7 +88,7 @@ module Agent
         def presence(value) = (value unless value.to_s.b.strip.empty?)
         def env_active?(name) = !presence(@env[name]).nil?
         def escape_glob(path) = path.gsub(/[\\{}\[\]*?]/) { |character| "\\#{character}" }
-        def read_json(path) = Native.read_json(path)
+        def read_json(path) = Native.read_json(path, listing_state)
       end
     end
   end

@@ -13,20 +13,24 @@ module Agent
         private_constant :FIRST_BATCH, :LARGEST_BATCH
 
         # @api private
+        def self.adapter_for(agent)
+          Class.new(Base) do |adapter|
+            include BuiltIn
+            extend ClassMethods
+
+            declare(agent.name, agent.declaration)
+            define_singleton_method(:reader_class) { Readers.const_get(agent.class_name) }
+            private(define_method(:native) { agent })
+            private(define_method(:stock?) { instance_of?(adapter) })
+          end
+        end
+
+        # @api private
         module ClassMethods
           private
 
-          def built_in(name)
-            native = Native::BUILT_IN[name]
-            declare(native.declaration)
-            own = self
-            define_singleton_method(:reader_class) { Readers.const_get(own.name.split("::").last) }
-            private(define_method(:native) { native })
-            private(define_method(:stock?) { instance_of?(own) })
-          end
-
-          def declare(declared)
-            agent declared[:name]
+          def declare(name, declared)
+            agent name
             label declared[:label]
             documented declared[:documented]
             verified_on declared[:verified_on]
@@ -37,39 +41,34 @@ module Agent
           end
         end
 
-        # @api private
-        def self.included(adapter) = adapter.extend(ClassMethods)
-
         # (see Base#base_dir)
         def base_dir = stock? ? native_store.base : super
 
         # (see Base#retention)
-        def retention = native.retention(base_dir)&.first
+        def retention = native_retention&.first
 
         # (see Base#retention_source)
-        def retention_source = { true => :setting, false => :default }.fetch(native.retention(base_dir)&.last, :none)
+        def retention_source = { true => :setting, false => :default }.fetch(native_retention&.last, :none)
 
         # (see Base#warnings)
-        def warnings = super + native.store_warnings(resolver.native)
+        def warnings = super + native.store_warnings(resolver.native) + listing_warnings
 
         # Files are found now and looked at while iterating. A database is queried while iterating.
         # @return [Enumerator::Lazy<Session>]
         def sessions
           return super unless stock? || database?
 
+          state = start_listing
           store = native_store
-          listing = list(store) unless database?
-          Enumerator.new { |yielder| each_listed(listing || list(store), &yielder) }.lazy
+          listing = store.list(state) unless database?
+          Enumerator.new { |yielder| each_listed(listing || store.list(state), state, &yielder) }.lazy
         end
 
         # (see Enumeration#orphans)
-        def orphans = native_store.orphans(self.class.agent_name)
+        def orphans = native_store.orphans(self.class.agent_name, listing_state)
 
         # (see Enumeration#project_paths)
-        def project_paths = stock? ? list.tap { |listing| raise_failures(listing) }.projects : super
-
-        # (see Enumeration#listing_warnings)
-        def listing_warnings = @listing_warnings || []
+        def project_paths = stock? ? list.tap { |listing| raise_failures(listing) }.projects(listing_state) : super
 
         # (see Verification#verify)
         def verify
@@ -80,36 +79,39 @@ module Agent
         end
 
         # (see Enumeration#session_id_from)
-        def session_id_from(path) = native.session_at(path).id
+        def session_id_from(path) = session_at(path).id
 
         # (see Enumeration#started_at_for)
-        def started_at_for(path, stat) = native.session_at(path).started_at || super
+        def started_at_for(path, stat) = session_at(path).started_at || super
 
         # (see Enumeration#updated_at_for)
-        def updated_at_for(path, stat) = native.session_at(path).updated_at || super
+        def updated_at_for(path, stat) = session_at(path).updated_at || super
 
         # (see Enumeration#bytes_for)
-        def bytes_for(path, stat) = native.session_at(path).bytes || super
+        def bytes_for(path, stat) = session_at(path).bytes || super
 
         # (see Enumeration#project_path_for)
-        def project_path_for(path) = native.session_at(path).project_path
+        def project_path_for(path) = session_at(path).project_path
 
         # (see Enumeration#encode_project)
         def encode_project(dir) = native.encode_project(dir)
 
         # (see Enumeration#project_dir_name)
-        def project_dir_name(path) = File.basename(File.dirname(path, native.project_folder_level))
+        def project_dir_name(path) = File.basename(File.dirname(path, project_folder_level))
 
         # @api private
-        def native_store = @native_store ||= stock? ? native.locate(resolver.native) : declared_store
+        def native_store = @native_store ||= stock? ? native.locate(resolver.native, listing_state) : declared_store
 
         private
 
+        def session_at(path) = native.session_at(path, listing_state)
+        def native_retention = native.retention(base_dir, listing_state)
+        def project_folder_level = @project_folder_level ||= native.declaration[:project_folder_level]
         def declared_store = native.store_at(resolver.native, base_dir, layers.map(&:path))
 
         def layers = stock? ? @layers ||= native_store.layers.map { |config, path| location(config, path) } : super
         def layer_configs = stock? ? native_store.layers.map(&:first) : super
-        def effective_layer = stock? ? layers[native_store.effective_layer] : super
+        def effective_layer = stock? ? layers[native_store.effective_layer(listing_state)] : super
 
         def database?
           self.class.store_configs.first.then do |config|
@@ -117,13 +119,13 @@ module Agent
           end
         end
 
-        def list(store = native_store) = store.list.tap { |listing| @listing_warnings = listing.warnings }
+        def list = native_store.list(start_listing)
 
-        def each_listed(listing, &)
+        def each_listed(listing, state, &)
           start = 0
           while start < listing.size
             count = start.clamp(FIRST_BATCH, LARGEST_BATCH)
-            listing.sessions(start, count, self.class.agent_name).each(&)
+            listing.sessions(start, count, self.class.agent_name, state).each(&)
             start += count
           end
           raise_failures(listing)
@@ -147,7 +149,7 @@ module Agent
         end
 
         def unreadable(location)
-          problems = @listing ? @listing.failures + @listing.warnings : []
+          problems = @listing ? @listing.failures + listing_warnings : []
           super || problems.find { |problem| problem.start_with?(location.path.scrub) }
         end
       end

@@ -15,7 +15,8 @@ module Agent
                          "has no known layout to enumerate"
           end
 
-          enumerate(enumerated_layers.flat_map(&:files))
+          start_listing
+          enumerate(enumerated_layers.each { |layer| note_closed_folders(layer) }.flat_map(&:files))
         end
 
         # A session that records no project matches by the name of its folder, if the agent has an encoding.
@@ -35,8 +36,15 @@ module Agent
         # @return [Array<String>] distinct and sorted
         def project_paths = sessions.filter_map(&:project_path).to_a.uniq.sort
 
-        # @return [Array<String>] what the last listing could not read, such as a closed folder
-        def listing_warnings = []
+        # @return [Array<String>] what could not be read for the last listing and its sessions, such as a closed folder
+        def listing_warnings = listing_state.warnings
+
+        # For a caller that will not ask for {#listing_warnings}: from now on, each goes to +Kernel#warn+.
+        # @api private
+        def warn_aloud
+          @warns_aloud = true
+          tap { listing_state.warn_aloud }
+        end
 
         # @return [String] the file's name without its last extension
         def session_id_from(path) = File.basename(path, ".*")
@@ -66,7 +74,21 @@ module Agent
 
         private
 
+        def listing_state = @listing_state || start_listing
+        def start_listing = @listing_state = Native::ListingState.new(@warns_aloud)
         def enumerated_layers = [primary_layer]
+
+        # +Dir.glob+ takes a folder that it cannot open for an empty one.
+        def note_closed_folders(layer)
+          names = layer.glob.to_s.split("/")[...-1]
+          patterns = names.each_index.map { |depth| "#{names[..depth].join("/")}/" }
+          [layer.path, *layer.with(glob: "{#{patterns.join(",")}}", single_file: false).files].each do |folder|
+            closed = File.directory?(folder) && !(File.readable?(folder) && File.executable?(folder))
+            note_unreadable(folder.chomp("/"), "EACCES") if closed
+          end
+        end
+
+        def note_unreadable(path, cause) = listing_state.add("#{path.scrub} could not be read (#{cause})")
 
         def enumerate(paths) = paths.lazy.filter_map { |path| build_session(path) }
 
@@ -82,12 +104,15 @@ module Agent
 
         def stat_of(path)
           File.stat(path)
-        rescue SystemCallError
+        rescue Errno::ENOENT, Errno::ENOTDIR
           nil
+        rescue SystemCallError => e
+          note_unreadable(path, e.class.name.split("::").last)
         end
 
         def scan_jsonl_for_key(path, key, limit: 25)
           Native::Cursor.records(path).each do |fact|
+            listing_state.add(fact.text) if fact in Diagnostic[kind: :unreadable]
             next unless fact in [:record, record, line]
             break if line > limit
             return record if record.key?(key) && (!block_given? || yield(record))

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require "optparse"
+
 module Agent
   module Sessions
     class CLI
@@ -12,32 +14,14 @@ module Agent
           @command = command
           @options = {}
           # A word that is not valid in the locale's encoding would make the parser raise.
-          words = words.map(&:b)
-          @operands = (read_plain(words) || parse(words)).map { |operand| utf8(operand) }
+          @operands = parse(words.map(&:b)).map { |operand| utf8(operand) }
         end
 
         def help = parser.help
 
         private
 
-        # Loading OptionParser takes a tenth of a quick command's time. Flags that are spelled out do not need it.
-        def read_plain(words)
-          operands = []
-          rest = words.dup
-          while (word = rest.shift)
-            next operands << word unless word.start_with?("-")
-
-            option = @command.options.find { |known| known.long == word } or return
-            return if option.argument && (rest.empty? || rest.first.start_with?("-"))
-
-            set(option, option.argument && rest.shift)
-          end
-          operands unless ENV.key?("POSIXLY_CORRECT")
-        end
-
         def parse(words)
-          require "optparse"
-          options.clear
           parser.parse(words)
         rescue OptionParser::ParseError => e
           raise Command::Mistake, e.message

@@ -44,6 +44,7 @@ module Agent
           @out = out
           @err = err
           @now = now
+          @troubles = Troubles.new
         end
 
         # Returns the exit status.
@@ -93,12 +94,20 @@ module Agent
           problems.each do |problem|
             err.puts("#{problem.agent}: #{problem.failed ? "skipped" : "incomplete"} (#{Text.line(problem.message)})")
           end
-          problems.any?(&:failed) ? 1 : 0
+          problems.any? ? 1 : 0
         end
 
-        def report_troubles(troubles)
-          return unless troubles.any?
+        # What a query calls with its troubles.
+        def on_trouble = ->(met) { @troubles += met }
 
+        # Says what was damaged or could not be read, and returns whether the answer may lack a whole file.
+        def report_troubles(more = Troubles.new)
+          troubles = @troubles + more
+          list_troubles(troubles) if troubles.any?
+          troubles.unreadable.positive?
+        end
+
+        def list_troubles(troubles)
           counts = { "damaged line" => troubles.damaged, "unreadable file" => troubles.unreadable }
           met = counts.select { |_, count| count.positive? }.map { |noun, count| Text.count(count, noun) }
           err.puts("met #{met.join(" and ")}:")

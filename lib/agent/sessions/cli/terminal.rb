@@ -18,6 +18,7 @@ module Agent
         end
 
         def interactive? = @interactive
+        def colour? = @colour
 
         def puts(*lines) = lines.flatten.each { |line| @io.puts(line) }
 

@@ -113,8 +113,8 @@ module Agent
         end
 
         def parse(chunk, line_number)
-          problems, records = Native.parse_line(chunk, line_number).partition { |found| found.is_a?(String) }
-          problems.each { |problem| warn_about(problem) }
+          problems, records = Native.parse_line(chunk, line_number).partition { |found| found.is_a?(Diagnostic) }
+          problems.each { |problem| note(problem) }
           records.first
         end
 

@@ -7,20 +7,23 @@ module Agent
       # A subclass can override the public methods; the private hooks are not used.
       module BuiltIn
         # @api private
-        module ClassMethods
-          # Set on the built-in class alone, since a subclass may read differently.
-          attr_reader :native
+        def self.reader_for(agent)
+          declared = agent.declaration.slice(:partial, :response_id).freeze
+          Class.new(Base) do |reader|
+            include BuiltIn
 
-          private
-
-          def built_in(name)
-            native = @native = Native::BUILT_IN[name]
-            private(define_method(:native) { native })
+            # Only the built-in class itself has one, since a subclass may read differently.
+            define_singleton_method(:native) { agent if equal?(reader) }
+            private(define_method(:native) { agent })
+            private(define_method(:declared) { declared })
           end
         end
 
-        # @api private
-        def self.included(reader) = reader.extend(ClassMethods)
+        # (see Base#partial?)
+        def partial? = declared[:partial]
+
+        # (see RoundTrips#round_trips_recorded?)
+        def round_trips_recorded? = usage_grows?
 
         # (see Base#each_message)
         def each_message(&block)
@@ -33,13 +36,13 @@ module Agent
         def compactions = [].tap { |found| consume(native.open(session, [:compactions])) { |fact| found << fact } }
 
         # (see Base#usage)
-        def usage = spent.first
+        def usage = usage_and_models.first
 
         # (see Base#models)
-        def models = spent.last.then { |billed| billed.empty? ? super() : billed }
+        def models = usage_and_models.last.then { |billed| billed.empty? ? super() : billed }
 
         # (see Base#subagents)
-        def subagents = native.subagents(session, true).map { |child| self.class.new(child, **options) }
+        def subagents = answer_of(native.subagents(session)).map { |child| self.class.new(child, **options) }
 
         # (see Base#branching?)
         def branching? = native.branching?(session)
@@ -56,21 +59,11 @@ module Agent
         private
 
         def options = { include_events: }
-        def message_flags = include_events ? %i[messages events] : %i[messages]
-        def round_trip_id(_message) = nil
-
-        def spent
-          usage, models, warnings, dropped = native.spent(session)
-          warn_of_pass(warnings)
-          drop_warnings(dropped)
-          [usage, models]
-        end
-
-        def metadata
-          fields, warnings = native.metadata(session)
-          warn_of_pass(warnings)
-          fields
-        end
+        def message_flags = include_events ? %i[messages spills events] : %i[messages spills]
+        def usage_grows? = declared[:response_id].any?
+        def round_trip_id(message) = (message.raw_at(*declared[:response_id]) if usage_grows?)
+        def usage_and_models = answer_of(native.usage(session))
+        def metadata = answer_of(native.metadata(session))
 
         # A link comes just before its message.
         def each_link

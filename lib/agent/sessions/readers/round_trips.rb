@@ -3,7 +3,7 @@
 module Agent
   module Sessions
     module Readers
-      # Groups adjacent messages that are one response.
+      # Groups adjacent messages that are one response. The rules are the extension's, for every reader.
       module RoundTrips
         # @return [Boolean] whether the log says which messages belong together
         def round_trips_recorded? = false
@@ -11,14 +11,18 @@ module Agent
         # @return [Array<RoundTrip>]
         def round_trips = each_round_trip.to_a
 
-        # Yields each round trip as soon as the next has begun.
+        # Yields each round trip as soon as the next has begun. Where tool results split one of Claude's responses,
+        # each later piece has only the tokens that the earlier ones did not.
         # @yieldparam round_trip [RoundTrip]
         # @return [Enumerator, nil]
         def each_round_trip
           return enum_for(:each_round_trip) unless block_given?
 
           index = 0
-          each_run { |id, messages| yield build_round_trip(index += 1, messages, id) }
+          each_run do |messages, (recorded, usage)|
+            usage = messages[usage].usage if usage.is_a?(Integer)
+            yield RoundTrip.new(index: index += 1, messages:, usage:, recorded:)
+          end
           nil
         end
 
@@ -26,42 +30,22 @@ module Agent
 
         def round_trip_id_for(_record) = nil
         def round_trip_id(message) = round_trip_id_for(message.raw)
+        def usage_grows? = false
 
         def each_run
-          id = run = nil
-          answers = 0
-          answers_at_close = {}
+          grouping = Native::RoundTrips.new(usage_grows?)
+          run = []
           each_message do |message|
-            next_id = round_trip_id(message)
-            unless next_id && next_id == id
-              yield id, run if run
-              answers_at_close[id] = answers if id
-              warn_of_return(next_id) if answers_at_close[next_id] == answers
-              id = next_id
-              run = []
-            end
+            ended = grouping.add(round_trip_id(message) || nil, message.usage, answers_a_tool?(message))
+            yield run.slice!(0..), noting_warnings(grouping, ended) if ended
             run << message
-            answers += 1 if answers_a_tool?(message)
           end
-          yield id, run if run
+          yield run, noting_warnings(grouping, grouping.finish) if run.any?
         end
 
-        def warn_of_return(id)
-          warn_about("round-trip id #{id} reappears after its run closed with no tool answered in between; " \
-                     "grouped as a new round trip")
-        end
+        def noting_warnings(grouping, ended) = ended.tap { grouping.take_warnings.each { |warning| note(warning) } }
 
         def answers_a_tool?(message) = message.parts.any? { |part| part.type == :tool_result }
-
-        def build_round_trip(index, messages, id)
-          RoundTrip.new(index:, messages:, usage: usage_for(messages), recorded: !id.nil?)
-        end
-
-        def usage_for(messages)
-          usages = messages.filter_map(&:usage)
-          warn_about("round trip records disagree on usage; reporting the first") if usages.uniq.size > 1
-          usages.first
-        end
       end
     end
   end

@@ -12,20 +12,27 @@ module Agent
           @most_dropped.zero? ? kept : kept << "#{@most_dropped} more warnings not kept (over #{Native::MAX_WARNINGS})"
         end
 
+        # {#warnings} with their kinds.
+        # @api private
+        def diagnostics = warnings.map { |text| @diagnostics&.[](text) || Diagnostic.new(:damaged, text, nil) }
+
         private
 
         def start_warnings
           @warnings = []
           @warned = {}
+          @diagnostics = {}
           @dropped = @most_dropped = 0
         end
 
-        def warn_about(text)
+        # A reader passes +kind: :unrecognized+ for a type that it does not know, which +doctor --deep+ tells apart.
+        def warn_about(text, kind: nil)
           if @warned.key?(text)
             @warned[text] = :lasting
           elsif @warned.size < Native::MAX_WARNINGS
             @warned[text] = :lasting
             @warnings << text
+            @diagnostics[text] = Diagnostic.new(kind, text, nil) if kind
           else
             drop_warnings(1)
           end
@@ -44,18 +51,24 @@ module Agent
           end
         end
 
-        def warn_of_pass(warnings)
+        # Takes what a native call gives: its answer, its diagnostics, and the number of those that were not kept.
+        def answer_of(outcome)
+          answer, diagnostics, left_out = outcome
           @dropped = 0
-          pass_on_or_warn(warnings)
+          diagnostics.each { |diagnostic| note(diagnostic) }
+          drop_warnings(left_out)
+          answer
         end
 
-        def pass_on_or_warn(facts)
-          facts.each do |fact|
-            case fact
-            when String then warn_about(fact)
-            else fact.is_a?(Array) && fact.first == :unfinished ? warn_for_now(fact.last) : yield(fact)
-            end
-          end
+        def pass_on_or_warn(facts) = facts.each { |fact| fact.is_a?(Diagnostic) ? note(fact) : yield(fact) }
+
+        def note(diagnostic)
+          text = diagnostic.text
+          warn_about(text)
+          return unless @warned.key?(text)
+
+          @diagnostics[text] = diagnostic
+          @warned[text] = :unfinished if diagnostic.kind == :unfinished
         end
 
         # A pass that reaches the end without complaining of the last line again has read it whole.
@@ -65,11 +78,6 @@ module Agent
           finished = @warned.select { |_, kind| kind == :in_doubt }.keys
           finished.each { |text| @warnings.delete(text) && @warned.delete(text) }
           nil
-        end
-
-        def warn_for_now(text)
-          warn_about(text)
-          @warned[text] &&= :unfinished
         end
       end
     end

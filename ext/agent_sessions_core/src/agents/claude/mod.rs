@@ -1,5 +1,6 @@
 //! Claude Code: `projects/<slug>/<id>.jsonl`, with subagents and large tool output in the folder `<id>/` beside it.
 
+mod layout;
 mod prompt;
 mod records;
 mod spills;
@@ -8,20 +9,24 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::shared::{names, stat};
-use super::{Agent, Holding, Lookup, homes};
-use crate::model::{Fidelity, Format, Session, Want};
+use foldhash::HashSet;
+
+use self::layout::{enclosing_sidecars, is_subagent, sidecar};
+use super::files::{self, BySession};
+use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Retention, Subagents};
+use super::{AuthorClues, Content, Declaration, Documented, ResponseRows, names, title};
+use crate::model::{Format, Session, Want};
 use crate::read::{LinePass, Pass};
-use crate::source::sieve::Sieve;
-use crate::source::walk::{self, Walk};
-use crate::source::{document, records as lines};
-use crate::store::{Declaration, Documented, Env, LayerSpec, Listing, Paths, Store, Xdg};
+use crate::source::line_filter::LineFilter;
+use crate::source::{document, file, folder, glob, paths, scan};
+use crate::store::{Env, Home, LayerSpec, Listing, Place, Store};
 use crate::{Cancelled, Context, Error};
 
 pub struct Claude;
 
-const PROJECTS: LayerSpec = LayerSpec::folder("projects", "projects", "*/*.jsonl", Format::Jsonl);
+const PROJECTS: LayerSpec = LayerSpec::sessions("projects", "projects", "*/*.jsonl", Format::Jsonl);
 const DESKTOP: LayerSpec = LayerSpec { kind: "desktop", glob: Some("*/*/*/.claude/projects/*/*.jsonl"), ..PROJECTS };
+const OTHER_HOMES: [Place; 2] = [Place::xdg_config("claude"), Place::at("~/.config/claude")];
 const DEFAULT_RETENTION_DAYS: u64 = 30;
 
 static DECLARATION: Declaration = Declaration {
@@ -29,27 +34,35 @@ static DECLARATION: Declaration = Declaration {
     label: "Claude Code",
     documented: Documented::Yes,
     verified_on: "2026-12-25",
-    fidelity: Fidelity::Full,
-    home: ("claude_code", None),
-    variables: &[],
-    layers: &[PROJECTS, LayerSpec::file("history", "history.jsonl", Format::Jsonl).optional()],
-    warnings: &[],
+    home: Home { name: "claude_code", variable: Some("CLAUDE_CONFIG_DIR"), places: &[Place::at("~/.claude")] },
+    layers: &[PROJECTS, LayerSpec::side_file("history", "history.jsonl", Format::Jsonl)],
+    id_prefixes: &["agent-"],
+    response_rows: Some(ResponseRows { id: &["message", "id"] }),
+    resume: Some(&["claude", "--resume"]),
+    shared_content: &["history.jsonl", "paste-cache"],
+    author_clues: AuthorClues {
+        typed_places: &["history.jsonl", "paste-cache"],
+        tool_places: &["tool-results"],
+        tool_marks: &["toolUseResult", "tool_result", "tool_use"],
+        typed_marks: &["queue-operation", "queued_command", "last-prompt"],
+    },
+    ..Declaration::USUAL
 };
 
-impl Agent for Claude {
+impl Declare for Claude {
     fn declaration(&self) -> &'static Declaration {
         &DECLARATION
     }
+}
 
-    fn locate(&self, env: &Env) -> Result<Store, Error> {
-        let mut home = homes::named(DECLARATION.home.0)?;
-        home.paths =
-            Paths::Many(vec![home.paths, Paths::xdg(Xdg::Config, "claude"), Paths::literal("~/.config/claude")]);
-        let mut store = Store::new(env, home.resolve_by(env, |base| has_sessions(base))?, DECLARATION.layers)?;
-        if home.overridden(env)?.is_none() {
-            for path in Paths::application("Claude/local-agent-mode-sessions").candidates(env).unwrap_or_default() {
-                store.discover(DESKTOP, path);
-            }
+impl Locate for Claude {
+    fn locate(&self, cx: &Context, env: &Env) -> Result<Store, Error> {
+        let base = DECLARATION.home.resolve_among(env, &OTHER_HOMES, |base| has_sessions(cx, base))?;
+        let mut store = Store::new(env, base, DECLARATION.layers)?;
+        if DECLARATION.home.overridden(env)?.is_none()
+            && let Ok(Some(path)) = Place::application("Claude/local-agent-mode-sessions").resolve(env)
+        {
+            store.discover(cx, DESKTOP, path);
         }
         Ok(store)
     }
@@ -59,170 +72,158 @@ impl Agent for Claude {
         Vec::from_iter(env.get("CLAUDE_CODE_SKIP_PROMPT_HISTORY").map(|_| warning.into()))
     }
 
-    fn retention(&self, base: &Path) -> Option<(u64, bool)> {
-        let set = document::settings(&base.join("settings.json")).root().get("cleanupPeriodDays").source().parse().ok();
-        Some((set.unwrap_or(DEFAULT_RETENTION_DAYS), set.is_some()))
+    fn retention(&self, cx: &Context, base: &Path) -> Option<Retention> {
+        let settings = document::settings(cx, &base.join("settings.json"));
+        Some(Retention::new(settings.root().get("cleanupPeriodDays").source().parse().ok(), DEFAULT_RETENTION_DAYS))
     }
+}
 
-    fn list(&self, _cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
-        let (mut walk, mut sessions) = (Walk::default(), Vec::new());
-        for project in project_folders(&mut walk, store) {
-            let entries = walk.entries(&project);
-            for entry in entries.iter().filter(|entry| walk::matches("*.jsonl", entry.bytes())) {
-                let id = entry.bytes().strip_suffix(b".jsonl").unwrap_or_default();
-                let mut session = Session::new(id, walk::join(&project, entry), Format::Jsonl);
-                if entries.binary_search_by(|other| other.bytes().cmp(id)).is_ok() {
+impl List for Claude {
+    fn list(&self, cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
+        let mut listing = Listing::default();
+        for (root, pattern) in store.session_globs() {
+            glob::each(cx, root, pattern, |path, neighbours| {
+                let mut session = Session::new(paths::stem(&path).to_vec(), path, Format::Jsonl);
+                if neighbours.binary_search_by(|other| other.bytes().cmp(&session.id)).is_ok() {
                     session.companions.push(sidecar(&session.path));
                 }
-                sessions.push(session);
-            }
+                listing.sessions.push(session);
+            });
         }
-        Ok(Listing { sessions, warnings: walk.warnings, ..Listing::default() })
+        Ok(listing)
     }
 
     fn orphans(&self, cx: &Context, store: &Store) -> Result<Vec<Session>, Cancelled> {
-        let (mut walk, mut orphans) = (Walk::default(), Vec::new());
-        for project in project_folders(&mut walk, store) {
-            for folder in outlived_sidecars(&mut walk, &project) {
-                orphans.extend(self.unlisted_subagents(cx, &self.session_at(folder.with_extension("jsonl")))?);
-            }
+        let mut orphans = Vec::new();
+        for folder in project_folders(cx, store).iter().flat_map(|project| outlived_sidecars(cx, project)) {
+            orphans.extend(self.unlisted_subagents(cx, &self.session_at(folder.with_extension("jsonl")))?);
         }
         Ok(orphans)
     }
 
     fn session_at(&self, path: PathBuf) -> Session {
         let companions = Vec::from_iter(Some(sidecar(&path)).filter(|folder| folder.is_dir()));
-        Session { companions, ..Session::new(walk::stem(&path).to_vec(), path, Format::Jsonl) }
+        Session { companions, ..Session::new(paths::stem(&path).to_vec(), path, Format::Jsonl) }
     }
 
     fn encode_project(&self, dir: &str) -> Option<String> {
         Some(names::dashed(dir))
     }
+}
 
-    fn open(&self, _cx: &Context, session: &Session, want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
-        Ok(LinePass::boxed(records::Transcript::new(&session.path), [session.path.clone()], want))
-    }
-
-    fn project(&self, cx: &Context, session: &Session) -> Lookup {
-        first_string(cx, &session.path, "cwd")
-    }
-
-    fn title(&self, cx: &Context, session: &Session) -> Lookup {
-        let side_file = |path: PathBuf, key| document::settings(&path).root().get(key).filled();
-        if is_subagent(&session.path) {
-            return Ok(side_file(session.path.with_extension("meta.json"), "description"));
-        }
-        let recorded = super::shared::title::recorded(cx, (self as &dyn Agent).read(cx, session, &Want::titles())?)?;
-        Ok(side_file(sidecar(&session.path).join("custom-title.json"), "customTitle").or(recorded))
-    }
-
-    fn parent_id(&self, cx: &Context, session: &Session) -> Lookup {
-        match parent_folder(&session.path) {
-            Some(folder) => Ok(Some(walk::name_text(folder))),
-            None if is_subagent(&session.path) => first_string(cx, &session.path, "sessionId"),
-            None => Ok(None),
-        }
-    }
-
-    fn unlisted_subagents(&self, _cx: &Context, session: &Session) -> Result<Vec<Session>, Cancelled> {
-        let root = sidecar(&session.path).join("subagents");
-        let mut paths = walk::files(&root);
-        paths.retain(|path| walk::has_suffix(path, ".jsonl") && walk::name(path) != b"journal.jsonl");
-        // One in another subagent's own `subagents` folder is that one's to give.
-        let all = paths.clone();
-        let owns = |other: &PathBuf, path: &PathBuf| path.starts_with(sidecar(other).join("subagents"));
-        paths.retain(|path| path.parent() == Some(&root) || !all.iter().any(|other| owns(other, path)));
-        Ok(stat::children(session, paths))
-    }
-
-    /// Before 2.1.2, subagents were `agent-*.jsonl` files beside the sessions.
-    fn listed_subagents(&self, cx: &Context, session: &Session) -> Result<Vec<Session>, Cancelled> {
-        let mut paths = Vec::new();
-        for path in walk::glob(session.folder(1), "agent-*.jsonl").into_iter().filter(|_| !is_subagent(&session.path)) {
-            if first_string(cx, &path, "sessionId")?
-                .is_some_and(|parent| parent.as_bytes() == walk::stem(&session.path))
-            {
-                paths.push(path);
-            }
-        }
-        Ok(stat::children(session, paths))
+impl Read for Claude {
+    fn open(&self, _cx: &Context, session: &Session, _want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
+        Ok(LinePass::boxed(records::Transcript::new(&session.path), [session.path.clone()]))
     }
 
     fn is_branching(&self, _cx: &Context, _session: &Session) -> Result<bool, Cancelled> {
         Ok(true)
     }
+}
 
-    fn lifetime(&self, session: &Session) -> Option<Duration> {
-        let base = session.path.ancestors().find(|folder| walk::name(folder) == b"projects")?.parent()?;
-        self.retention(base).map(|(days, _)| names::days(days))
+impl Describe for Claude {
+    fn project(&self, cx: &Context, session: &Session) -> Lookup {
+        first_string(cx, &session.path, "cwd")
     }
 
-    fn resume_command(&self, _cx: &Context, session: &Session) -> Result<Option<Vec<String>>, Cancelled> {
-        Ok(names::command("claude --resume", &session.id_text()).filter(|_| !is_subagent(&session.path)))
-    }
-
-    fn holdings(&self, _cx: &Context, session: &Session) -> Result<Vec<Holding>, Cancelled> {
-        Ok(Holding::files([session.path.clone(), sidecar(&session.path)]))
-    }
-
-    fn shared_holdings(&self, store: &Store) -> Vec<Holding> {
-        let is_leftover =
-            |path: &PathBuf| walk::name_text(path).contains(".jsonl.") || walk::name(path) == b"sessions-index.json";
-        let mut walk = Walk::default();
-        let mut strays = Vec::new();
-        for project in project_folders(&mut walk, store) {
-            strays.extend(walk.glob(&project, "*").into_iter().filter(is_leftover));
-            strays.extend(outlived_sidecars(&mut walk, &project));
+    fn title(&self, cx: &Context, session: &Session) -> Lookup {
+        let side_file = |path: PathBuf, key| document::settings(cx, &path).root().get(key).non_blank_string();
+        if is_subagent(&session.path) {
+            return Ok(side_file(session.path.with_extension("meta.json"), "description"));
         }
-        Holding::files(store.paths("history").map(Path::to_owned).chain([store.base.join("paste-cache")]).chain(strays))
+        match side_file(sidecar(&session.path).join("custom-title.json"), "customTitle") {
+            None => title::recorded(cx, self, session),
+            custom => Ok(custom),
+        }
+    }
+
+    fn lifetime(&self, cx: &Context, session: &Session) -> Result<Option<Duration>, Cancelled> {
+        let Some(base) = layout::base(&session.path) else { return Ok(None) };
+        let retention = cx.until_changed(&[&base.join("settings.json")], || Ok(self.retention(cx, base)))?;
+        Ok(retention.map(Retention::duration))
+    }
+
+    fn resume_id(&self, _cx: &Context, session: &Session) -> Lookup {
+        Ok((!is_subagent(&session.path)).then(|| session.id_text().into_owned()))
     }
 }
 
-fn project_folders(walk: &mut Walk, store: &Store) -> Vec<PathBuf> {
-    let own = store.paths("projects").map(|root| (root, "*"));
-    let desktop = store.paths("desktop").map(|root| (root, "*/*/*/.claude/projects/*"));
-    own.chain(desktop).flat_map(|(root, pattern)| walk.glob(root, pattern)).collect()
+impl Subagents for Claude {
+    fn parent_id(&self, cx: &Context, session: &Session) -> Lookup {
+        match enclosing_sidecars(&session.path).next() {
+            Some(folder) => Ok(Some(paths::name_text(folder))),
+            None if is_subagent(&session.path) => first_string(cx, &session.path, "sessionId"),
+            None => Ok(None),
+        }
+    }
+
+    fn unlisted_subagents(&self, cx: &Context, session: &Session) -> Result<Vec<Session>, Cancelled> {
+        let mut transcripts = folder::files(cx, &sidecar(&session.path).join("subagents"));
+        transcripts.retain(|path| paths::has_suffix(path, ".jsonl") && paths::name(path) != b"journal.jsonl");
+        // One in another subagent's own `subagents` folder is that one's to give.
+        let sidecars: HashSet<PathBuf> = transcripts.iter().map(|path| sidecar(path)).collect();
+        transcripts.retain(|path| !enclosing_sidecars(path).any(|folder| sidecars.contains(folder)));
+        Ok(files::children(cx, session, transcripts))
+    }
+
+    fn listed_subagents(&self, cx: &Context, session: &Session) -> Result<Vec<Session>, Cancelled> {
+        if is_subagent(&session.path) {
+            return Ok(Vec::new());
+        }
+        let project = session.folder(1);
+        let flat = cx.once_per_query(project, || FlatSubagents::of(cx, project))?;
+        Ok(files::children(cx, session, flat.0.of(&String::from_utf8_lossy(paths::stem(&session.path))).to_vec()))
+    }
+}
+
+impl Contents for Claude {
+    fn contents(&self, cx: &Context, session: &Session) -> Result<Vec<Content>, Cancelled> {
+        Ok(Content::files(cx, [session.path.clone(), sidecar(&session.path)]))
+    }
+
+    fn other_shared_contents(&self, cx: &Context, store: &Store) -> Vec<Content> {
+        let leftovers = |project: PathBuf| {
+            [glob::find(cx, &project, "{*.jsonl.*,sessions-index.json}"), outlived_sidecars(cx, &project)].concat()
+        };
+        Content::files(cx, project_folders(cx, store).into_iter().flat_map(leftovers))
+    }
+}
+
+/// Before 2.1.2, subagents were `agent-*.jsonl` files beside the sessions.
+struct FlatSubagents(BySession<PathBuf>);
+
+impl FlatSubagents {
+    fn of(cx: &Context, project: &Path) -> Result<Self, Cancelled> {
+        let mut found = Vec::new();
+        for path in glob::find(cx, project, "agent-*.jsonl") {
+            found.extend(first_string(cx, &path, "sessionId")?.map(|parent| (parent, path)));
+        }
+        Ok(Self(found.into_iter().collect()))
+    }
+}
+
+fn project_folders(cx: &Context, store: &Store) -> Vec<PathBuf> {
+    store.session_globs().flat_map(|(root, pattern)| glob::folders(cx, root, pattern)).collect()
 }
 
 /// Claude's cleanup can delete a transcript and leave its sidecar.
-fn outlived_sidecars(walk: &mut Walk, project: &Path) -> Vec<PathBuf> {
-    let entries = walk.entries(project);
-    let folders = entries.iter().filter(|entry| names::is_uuid(entry.bytes())).map(|entry| walk::join(project, entry));
-    folders.filter(|folder| !folder.with_extension("jsonl").exists()).collect()
+fn outlived_sidecars(cx: &Context, project: &Path) -> Vec<PathBuf> {
+    let entries = folder::entries(cx, project);
+    let folders = entries.iter().filter(|entry| names::is_uuid(entry.bytes())).map(|entry| entry.path_in(project));
+    folders.filter(|folder| !file::exists(cx, &folder.with_extension("jsonl"))).collect()
 }
 
-fn has_sessions(base: &Path) -> bool {
-    let holds_one = |project: PathBuf| {
-        std::fs::read_dir(project)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .any(|entry| walk::has_suffix(&entry.path(), ".jsonl"))
+fn has_sessions(cx: &Context, base: &Path) -> bool {
+    let holds_one = |project: &PathBuf| {
+        let entries = file::if_present(cx, project, project.read_dir()).into_iter().flatten();
+        entries.flatten().any(|entry| paths::has_suffix(&entry.path(), ".jsonl"))
     };
-    walk::glob(&base.join("projects"), "*").into_iter().any(holds_one)
-}
-
-fn sidecar(transcript: &Path) -> PathBuf {
-    transcript.with_extension("")
-}
-
-/// For a subagent's transcript, the sidecar of each session that it is under, nearest first.
-fn enclosing_sidecars(transcript: &Path) -> impl Iterator<Item = &Path> {
-    let within_store = transcript.ancestors().skip(1).take_while(|folder| walk::name(folder) != b"projects");
-    within_store.filter(|folder| walk::name(folder) == b"subagents").filter_map(Path::parent)
-}
-
-fn parent_folder(transcript: &Path) -> Option<&Path> {
-    enclosing_sidecars(transcript).next()
-}
-
-fn is_subagent(transcript: &Path) -> bool {
-    walk::name(transcript).starts_with(b"agent-") || parent_folder(transcript).is_some()
+    glob::find(cx, &base.join(PROJECTS.relative), "*").iter().any(holds_one)
 }
 
 /// Any number of bookkeeping rows can come before the first row that has `key`.
 fn first_string(cx: &Context, path: &Path, key: &str) -> Lookup {
-    lines::scan(cx, path, &Sieve::ALL, |_, record| {
-        record.get(key).string().map_or(ControlFlow::Continue(()), ControlFlow::Break)
+    scan::until(cx, path, &LineFilter::ALL, |_, record| {
+        record.get(key).as_string().map_or(ControlFlow::Continue(()), ControlFlow::Break)
     })
 }

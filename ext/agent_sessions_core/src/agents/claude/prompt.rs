@@ -1,6 +1,6 @@
 //! Which text of a `user` row the person typed.
 
-use crate::agents::shared::markup;
+use crate::agents::dialects::markup;
 use crate::json::Json;
 use crate::model::Origin;
 
@@ -22,7 +22,7 @@ const NOTICES: [&str; 6] = [
 /// Whether a row says of itself that no person wrote it.
 pub fn is_generated(row: Json) -> bool {
     let [meta, summary, origin] = row.pick(["isMeta", "isCompactSummary", "origin"]);
-    meta.is_true() || summary.is_true() || origin.get("kind").str().is_some_and(|kind| kind != "human")
+    meta.is_true() || summary.is_true() || origin.get("kind").as_str().is_some_and(|kind| kind != "human")
 }
 
 pub fn origin(text: &str) -> Origin {

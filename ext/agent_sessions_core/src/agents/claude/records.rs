@@ -4,15 +4,18 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
+use super::layout::{enclosing_sidecars, is_subagent};
+use super::prompt;
 use super::spills::Spills;
-use super::{enclosing_sidecars, is_subagent, prompt};
-use crate::agents::shared::draft::{self, Draft};
-use crate::agents::shared::{anthropic, markup, names};
+use crate::agents::dialects::anthropic;
+use crate::agents::dialects::markup;
+use crate::agents::names;
 use crate::json::Json;
-use crate::model::{Key, Message, Origin, Request, Role, Standing, Want, fingerprint};
-use crate::read::{Entry, LineFormat, Sink};
-use crate::source::sieve::{Needles, Sieve};
-use crate::source::walk;
+use crate::model::{Key, Message, Origin, Ownership, Request, Role, Want, fingerprint};
+use crate::read::builder::{self, MessageBuilder};
+use crate::read::{Entry, FactSink, LineFormat};
+use crate::source::line_filter::{Keywords, LineFilter};
+use crate::source::paths;
 
 const BOOKKEEPING: &str = "queue-operation last-prompt mode permission-mode atis-latch tools-used call-started cost-state \
     ai-title custom-title agent-name file-history-snapshot file-history-delta api-request api-request-* summary progress tag \
@@ -23,9 +26,11 @@ const BOOKKEEPING: &str = "queue-operation last-prompt mode permission-mode atis
 /// Stands in for a model on rows that Claude Code wrote itself, such as an API error.
 const NO_MODEL: &str = "<synthetic>";
 
-static USAGE: Needles = Needles::new("\"usage\"");
-static COMPACTIONS: Needles = Needles::new("compact_boundary");
-static TITLES: Needles = Needles::new("ai-title|custom-title");
+static USAGE: Keywords = Keywords::new("\"usage\"");
+static COMPACTIONS: Keywords = Keywords::new("compact_boundary");
+static TITLES: Keywords = Keywords::new("ai-title|custom-title");
+
+type Uuid = [u8; names::UUID_LENGTH];
 
 pub struct Transcript {
     path: PathBuf,
@@ -35,7 +40,7 @@ pub struct Transcript {
     spills: Spills,
     seen: HashSet<u64>,
     has_main_line: bool,
-    other_sessions: HashMap<String, bool>,
+    other_sessions: HashMap<Uuid, bool>,
 }
 
 #[derive(Default)]
@@ -44,15 +49,14 @@ pub struct Row {
     /// The same for a row that was written twice.
     identity: Option<u64>,
     sidechain: bool,
-    /// The row's `sessionId`, when it is not this file's.
-    other_session: Option<String>,
+    session_id: Option<Uuid>,
 }
 
 impl Transcript {
     pub fn new(path: &Path) -> Self {
         Self {
             path: path.to_owned(),
-            session_id: enclosing_sidecars(path).last().map_or(walk::stem(path), walk::name).to_vec(),
+            session_id: enclosing_sidecars(path).last().map_or(paths::stem(path), paths::name).to_vec(),
             subagent: is_subagent(path),
             spills: Spills::new(path),
             seen: HashSet::default(),
@@ -62,11 +66,15 @@ impl Transcript {
     }
 
     /// Older resumes, and the subagent files that `/branch` copies, differ from their source only by where they lie.
-    fn is_copied_from(&mut self, other: String) -> bool {
+    fn is_copied_from(&mut self, session_id: Uuid) -> bool {
+        if self.session_id == session_id || !names::is_uuid(&self.session_id) {
+            return false;
+        }
         let project = enclosing_sidecars(&self.path).last().unwrap_or(&self.path);
-        let is_a_neighbour =
-            |id: &String| names::is_uuid(id.as_bytes()) && project.with_file_name(format!("{id}.jsonl")).exists();
-        names::is_uuid(&self.session_id) && *self.other_sessions.entry(other).or_insert_with_key(is_a_neighbour)
+        let is_a_neighbour = |id: &Uuid| {
+            names::is_uuid(id) && project.with_file_name(format!("{}.jsonl", String::from_utf8_lossy(id))).exists()
+        };
+        *self.other_sessions.entry(session_id).or_insert_with_key(is_a_neighbour)
     }
 }
 
@@ -74,13 +82,14 @@ impl LineFormat for Transcript {
     /// A row is large, and is moved several times on its way.
     type Step = Box<Row>;
 
-    fn sieve(&self, want: &Want) -> Sieve {
-        let messages =
-            if want.messages { Sieve::nothing().and_matching(want.containing.clone()) } else { Sieve::nothing() };
-        messages.and(want.requests, &USAGE).and(want.compactions, &COMPACTIONS).and(want.titles, &TITLES)
+    fn filter(want: &Want) -> LineFilter {
+        LineFilter::for_messages(want)
+            .and(want.requests, &USAGE)
+            .and(want.compactions, &COMPACTIONS)
+            .and(want.titles, &TITLES)
     }
 
-    fn decode(&self, record: Json, want: &Want) -> Option<Box<Row>> {
+    fn decode(record: Json, want: &Want) -> Option<Box<Row>> {
         let [kind, message, timestamp, uuid, parent, sidechain, session_id, requested_in, forked_from] = record.pick([
             "type",
             "message",
@@ -94,18 +103,18 @@ impl LineFormat for Transcript {
         ]);
         let mut row = Box::<Row>::default();
         row.sidechain = sidechain.is_true();
-        row.entry.link = draft::link(want, uuid, parent);
-        let tag = kind.tag();
+        row.entry.link = builder::link(want, uuid, parent);
+        let tag = kind.str_or_empty();
         if !matches!(&*tag, "user" | "assistant") && markup::is_among(&tag, BOOKKEEPING) {
             row.entry.title = title(record, &tag);
             return (row.entry.title.is_some() || want.links).then_some(row);
         }
         let at = timestamp.time();
         let [id, model, content, usage] = message.pick(["id", "model", "content", "usage"]);
-        let (model, usage) = (model.shared(), anthropic::usage(usage));
-        if tag == "system" && record.get("subtype").is("compact_boundary") {
+        let (model, usage) = (model.as_shared_str(), anthropic::usage(usage));
+        if tag == "system" && record.get("subtype").equals("compact_boundary") {
             let replaced = record.dig(&["compactMetadata", "messagesSummarized"]).source().parse().ok();
-            row.entry.compaction = Some(draft::compaction(at, replaced, record));
+            row.entry.compaction = Some(builder::compaction(at, replaced, record));
         }
         if want.messages {
             let mapped = conversation(record, kind, content, want);
@@ -113,21 +122,23 @@ impl LineFormat for Transcript {
                 mapped.map(|message| Message { at, usage: usage.clone(), model: model.clone(), ..message });
         }
         if want.messages || want.compactions {
-            row.identity =
-                uuid.str().map(|uuid| fingerprint((uuid, &tag, content.or(record.get("attachment")).source())) as u64);
+            row.identity = uuid
+                .as_str()
+                .map(|uuid| fingerprint((uuid, &tag, content.or(record.get("attachment")).source())) as u64);
         }
         if let Some(usage) = usage.filter(|_| want.requests) {
-            let copied = forked_from.is_object() || (requested_in.exists() && requested_in.str() != session_id.str());
-            let key = Key::optional(id.str().filter(|id| !id.is_empty()).or(uuid.str()));
+            let copied =
+                forked_from.is_object() || (requested_in.exists() && requested_in.as_str() != session_id.as_str());
+            let key = Key::optional(id.as_str().filter(|id| !id.is_empty()).or(uuid.as_str()));
             let model = model.filter(|model| &**model != NO_MODEL);
             row.entry.request =
-                Some(Request { standing: Standing::copy_if(copied), ..Request::new(key, at, model, usage) });
-            row.other_session = session_id.str().filter(|id| id.as_bytes() != self.session_id).map(String::from);
+                Some(Request { ownership: Ownership::copy_if(copied), ..Request::new(key, at, model, usage) });
+            row.session_id = session_id.as_str().and_then(|id| id.as_bytes().try_into().ok());
         }
         Some(row)
     }
 
-    fn fold(&mut self, mut row: Box<Row>, out: &mut Sink) {
+    fn fold(&mut self, mut row: Box<Row>, out: &mut FactSink) {
         if row.identity.is_some_and(|identity| !self.seen.insert(identity)) {
             (row.entry.message, row.entry.compaction, row.entry.link) = (None, None, None);
         }
@@ -135,8 +146,8 @@ impl LineFormat for Transcript {
             // Some releases wrote a subagent's rows into its parent's file.
             let of_subagent = row.sidechain && self.has_main_line && !self.subagent;
             self.has_main_line |= !row.sidechain;
-            if of_subagent || row.other_session.take().is_some_and(|other| self.is_copied_from(other)) {
-                request.standing = Standing::Copy;
+            if of_subagent || row.session_id.is_some_and(|id| self.is_copied_from(id)) {
+                request.ownership = Ownership::Copy;
             }
         }
         if let Some(message) = &mut row.entry.message {
@@ -154,31 +165,31 @@ impl LineFormat for Transcript {
 /// A `summary` row is no title: it often describes another file.
 fn title(record: Json, kind: &str) -> Option<(u8, String)> {
     match kind {
-        "custom-title" => Some((2, record.get("customTitle").filled()?)),
-        "ai-title" => Some((1, record.get("aiTitle").filled()?)),
+        "custom-title" => Some((2, record.get("customTitle").non_blank_string()?)),
+        "ai-title" => Some((1, record.get("aiTitle").non_blank_string()?)),
         _ => None,
     }
 }
 
 fn conversation(record: Json, kind: Json, content: Json, want: &Want) -> Option<Message> {
-    let mut draft = Draft::new(want);
-    let (role, content, flags) = match &*kind.tag() {
+    let mut builder = MessageBuilder::new(want);
+    let (role, content, flags) = match &*kind.str_or_empty() {
         "user" => (Role::User, content, record),
         "assistant" => (Role::Assistant, content, record),
-        "system" => return draft.event(record.get("subtype"), None, record),
+        "system" => return builder.event(record.get("subtype"), None, record),
         "attachment" => {
             let attachment = record.get("attachment");
             let [label, prompt, mode] = attachment.pick(["type", "prompt", "commandMode"]);
             // What the person types while a turn is running is stored only here.
-            if !label.is("queued_command") || prompt.is_nil() || !(mode.is_nil() || mode.is("prompt")) {
-                return draft.event(label, None, record);
+            if !label.equals("queued_command") || prompt.is_nil() || !(mode.is_nil() || mode.equals("prompt")) {
+                return builder.event(label, None, record);
             }
             (Role::User, prompt, attachment)
         }
-        _ => return Some(draft.unrecognized("record type", kind, None, record)),
+        _ => return Some(builder.unrecognized("record type", kind, None, record)),
     };
-    anthropic::content(&mut draft, content);
-    let mut message = draft.finish(role, None, record);
+    anthropic::content(&mut builder, content);
+    let mut message = builder.finish(role, None, record);
     message.attribute(|text| if prompt::is_generated(flags) { Origin::Injected } else { prompt::origin(text) });
     Some(message)
 }

@@ -2,13 +2,14 @@
 //!
 //! A pointer is text from a log, so it is followed only into the session's own folder.
 
+use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
-use super::{enclosing_sidecars, sidecar};
-use crate::agents::shared::names;
+use super::layout::{enclosing_sidecars, sidecar};
+use crate::agents::names;
 use crate::limits::MAX_SPILL_BYTES;
-use crate::model::{Message, PartKind, WarningKind};
-use crate::read::Sink;
+use crate::model::{Message, PartKind, Warning, WarningKind};
+use crate::read::FactSink;
 use crate::source::file;
 
 const FOLDER: &str = "tool-results";
@@ -27,7 +28,7 @@ impl Spills {
         }
     }
 
-    pub fn resolve(&self, message: &mut Message, out: &mut Sink) {
+    pub fn resolve(&self, message: &mut Message, out: &mut FactSink) {
         for text in message
             .parts
             .iter_mut()
@@ -41,23 +42,31 @@ impl Spills {
                     *text = output;
                 }
                 Err(_) if self.is_inherited(pointer) => {}
-                Err(warning) => out.warn(WarningKind::Unresolved, warning),
+                Err(warning) => out.warning(warning),
             }
         }
     }
 
-    fn read(&self, pointer: &str) -> Result<String, String> {
-        let outside = || format!("spill path is outside this session's sidecar tree and was not read: {pointer}");
+    fn read(&self, pointer: &str) -> Result<String, Warning> {
+        let outside = || {
+            let text = format!("spill path is outside this session's sidecar tree and was not read: {pointer}");
+            Warning::new(WarningKind::Unresolved, text)
+        };
         let (root, path) = self.locate(pointer).ok_or_else(outside)?;
-        let left = |problem: String| format!("spill file {problem}; left as a pointer: {}", path.display());
-        let unreadable = |_| left("could not be read".into());
+        let left = |kind, problem: &str| {
+            Warning::new(kind, format!("spill file {problem}; left as a pointer: {}", path.display()))
+        };
+        let unreadable = |error: io::Error| {
+            let is_gone = error.kind() == ErrorKind::NotFound;
+            left(if is_gone { WarningKind::Unresolved } else { WarningKind::Unreadable }, "could not be read")
+        };
         let real = path.canonicalize().map_err(unreadable)?;
         if !real.starts_with(root.canonicalize().map_err(unreadable)?) {
             return Err(outside());
         }
         let bytes = file::read(&real, MAX_SPILL_BYTES)
             .map_err(unreadable)?
-            .map_err(|_| left(format!("is larger than {MAX_SPILL_BYTES} bytes")))?;
+            .map_err(|_| left(WarningKind::Unresolved, &format!("is larger than {MAX_SPILL_BYTES} bytes")))?;
         Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
     }
 
@@ -68,7 +77,7 @@ impl Spills {
         let moved = || {
             let [name, FOLDER] = last_names(pointer)? else { return None };
             let places = self.roots.iter().map(|root| (root, root.join(FOLDER).join(name)));
-            places.into_iter().find(|(_, path)| names::is_plain_name(name) && path.exists())
+            places.into_iter().find(|(_, path)| names::is_plain_name(name) && path.try_exists().unwrap_or(true))
         };
         as_written.or_else(moved)
     }

@@ -1,9 +1,9 @@
 //! Response items: what was sent to the model and what came back.
 
-use crate::agents::shared::draft::Draft;
-use crate::agents::shared::markup;
+use crate::agents::dialects::markup;
 use crate::json::{Json, Kind};
 use crate::model::{Message, Origin, Part, PartKind, Role, Timestamp, Want};
+use crate::read::builder::MessageBuilder;
 
 const INJECTED: &str = "environment_context user_instructions turn_aborted user_shell_command user_action subagent_notification \
     skill INSTRUCTIONS recommended_plugins codex_internal_context goal_context hook_prompt";
@@ -64,61 +64,63 @@ pub fn message(item: Json, record: Json, at: Option<Timestamp>, want: &Want) -> 
     want.messages.then_some(())?;
     let [kind, role, content, call_id, name, input, arguments, output] =
         item.pick(["type", "role", "content", "call_id", "name", "input", "arguments", "output"]);
-    let (mut draft, tag) = (Draft::new(want), kind.tag());
+    let (mut builder, tag) = (MessageBuilder::new(want), kind.str_or_empty());
     let role = match classify(&tag) {
         Some(Item::Message) => {
-            let role =
-                draft.role(if role.is("developer") { Some(Role::System) } else { Role::named(&role.tag()) }, role);
-            blocks(&mut draft, content);
+            let role = builder.role(
+                if role.equals("developer") { Some(Role::System) } else { Role::named(&role.str_or_empty()) },
+                role,
+            );
+            blocks(&mut builder, content);
             if role == Role::User {
-                attribute(&mut draft.parts, item);
+                attribute(&mut builder.parts, item);
             }
             role
         }
         Some(Item::BetweenAgents) => {
-            blocks(&mut draft, content);
+            blocks(&mut builder, content);
             Role::Assistant
         }
         Some(Item::Reasoning) => {
             // Open-weight models give their reasoning in full and no summary.
             let texts = if item.get("summary").objects().next().is_some() { item.get("summary") } else { content };
-            texts.objects().for_each(|block| draft.push(Part::thinking(block.get("text").text())));
+            texts.objects().for_each(|block| builder.push(Part::thinking(block.get("text").text_or_empty())));
             Role::Assistant
         }
         Some(Item::Call) => {
-            let name = name.or(Json::default()).label().unwrap_or_else(|| tag.trim_end_matches("_call").to_owned());
+            let name = name.or(Json::default()).as_text().unwrap_or_else(|| tag.trim_end_matches("_call").to_owned());
             let input =
                 [input, arguments].into_iter().find(|value| value.exists()).unwrap_or_else(|| item.get("action"));
-            draft.push(Part::tool_use(Some(name), call_id.label(), draft.payload(input)));
+            builder.push(Part::tool_use(Some(name), call_id.as_text(), builder.payload(input)));
             Role::Assistant
         }
         Some(Item::Output) => {
-            draft.tool_result(call_id, if output.exists() { output } else { item.get("tools") }, false);
+            builder.tool_result(call_id, if output.exists() { output } else { item.get("tools") }, false);
             Role::Tool
         }
         Some(Item::Picture) => {
-            draft.image(item);
+            builder.image(item);
             Role::Assistant
         }
         Some(Item::Bookkeeping) => return None,
-        None => return Some(draft.unrecognized("response_item type", kind, at, record)),
+        None => return Some(builder.unrecognized("response_item type", kind, at, record)),
     };
-    Some(draft.finish(role, at, record))
+    Some(builder.finish(role, at, record))
 }
 
-fn blocks(draft: &mut Draft, content: Json) {
+fn blocks(builder: &mut MessageBuilder, content: Json) {
     if content.kind() == Kind::String {
-        return draft.push(Part::text(content.text()));
+        return builder.push(Part::text(content.text_or_empty()));
     }
     for block in content.listed() {
         let [kind, text] = block.pick(["type", "text"]);
-        match &*kind.tag() {
-            "input_text" | "output_text" | "text" | "summary_text" => draft.push(Part::text(text.text())),
-            "input_image" | "output_image" => draft.image(block),
-            "encrypted_content" => draft.push(Part::unknown(None)),
-            "refusal" => draft.push(Part::text(block.get("refusal").text())),
-            known @ ("input_audio" | "input_file") => draft.opaque(known, None),
-            _ => draft.unrecognized_part(block),
+        match &*kind.str_or_empty() {
+            "input_text" | "output_text" | "text" | "summary_text" => builder.push(Part::text(text.text_or_empty())),
+            "input_image" | "output_image" => builder.image(block),
+            "encrypted_content" => builder.push(Part::unknown(None)),
+            "refusal" => builder.push(Part::text(block.get("refusal").text_or_empty())),
+            known @ ("input_audio" | "input_file") => builder.opaque(known, None),
+            _ => builder.unrecognized_part(block),
         }
     }
 }
@@ -127,7 +129,7 @@ fn blocks(draft: &mut Draft, content: Json) {
 fn attribute(parts: &mut [Part], item: Json) {
     let mut labels = item.dig(&["internal_chat_message_metadata_passthrough", "content_item_kinds"]).items();
     for part in parts {
-        let label = labels.next().and_then(Json::str).filter(|label| label != "unknown");
+        let label = labels.next().and_then(Json::as_str).filter(|label| label != "unknown");
         if part.kind == PartKind::Text {
             let generated = label.is_some_and(|label| !label.starts_with("user."));
             part.origin = if generated { Origin::Injected } else { origin(part.text.as_deref().unwrap_or_default()) };

@@ -3,137 +3,152 @@
 //! A reverted thread continues in a second file. Forks and subagents are threads of their own, and
 //! may open with a copy of their parent's lines.
 
+mod counts;
 mod items;
 mod lineage;
 mod rollout;
 mod rollouts;
-mod spending;
+mod titles;
+mod tokens;
 
 use std::path::{Path, PathBuf};
 
-use lineage::{Header, Inheritance};
-
-use super::shared::{self, markup, names};
-use super::{Agent, Holding, Lookup};
+use self::lineage::{Header, Inheritance};
+use super::dialects::markup;
+use super::files::BySession;
+use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents};
+use super::{AuthorClues, Content, Declaration, names};
 use crate::json::Json;
-use crate::model::{Fidelity, Format, Session, Want};
-use crate::read::{self, LinePass, Pass};
-use crate::source::sieve::Sieve;
-use crate::source::walk::{self, Walk};
-use crate::source::{records, sqlite};
-use crate::store::{Declaration, Documented, LayerSpec, Listing, Store};
-use crate::{Cancelled, Context, Error};
+use crate::model::{Format, Session, Want};
+use crate::read::{self, LinePass, Pass, documents};
+use crate::source::{document, paths, scan};
+use crate::store::{Home, LayerSpec, Listing, Place, Store};
+use crate::{Cancelled, Context};
 
 pub struct Codex;
 
 /// The header is the first record, unless damage or the bare format put others before the directory.
 const RECORDS_BEFORE_CWD: usize = 25;
+const HEADERS_PER_THREAD: usize = 32;
 
 static DECLARATION: Declaration = Declaration {
     name: "codex",
     label: "Codex CLI",
-    documented: Documented::No,
     verified_on: "2026-12-25",
-    fidelity: Fidelity::Full,
-    home: ("codex", None),
-    variables: &[],
-    layers: &[
-        LayerSpec::folder("sessions", "sessions", "{*/*/*/rollout-*.jsonl{,.zst},rollout-*.json}", Format::Jsonl),
-        LayerSpec::folder("archived", "archived_sessions", "rollout-*.jsonl{,.zst}", Format::Jsonl).optional(),
-        LayerSpec::file("history", "history.jsonl", Format::Jsonl).optional(),
-        LayerSpec::file("index", "session_index.jsonl", Format::Jsonl).optional(),
-    ],
     warnings: &["turning off [history] persistence only stops history.jsonl; full rollouts are still saved"],
+    home: Home { name: "codex", variable: Some("CODEX_HOME"), places: &[Place::at("~/.codex")] },
+    layers: &[
+        rollouts::LIVE,
+        rollouts::ARCHIVED,
+        LayerSpec::side_file("history", "history.jsonl", Format::Jsonl),
+        LayerSpec::side_file("index", titles::INDEX, Format::Jsonl),
+    ],
+    resume: Some(&["codex", "resume"]),
+    shared_content: &["history.jsonl", titles::INDEX],
+    author_clues: AuthorClues {
+        typed_places: &["history.jsonl"],
+        tool_marks: &["call_id", "CommandExecution"],
+        typed_marks: &["user_message"],
+        ..AuthorClues::NONE
+    },
+    ..Declaration::USUAL
 };
 
-impl Agent for Codex {
+impl Declare for Codex {
     fn declaration(&self) -> &'static Declaration {
         &DECLARATION
     }
+}
 
-    fn list(&self, _cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
-        let mut walk = Walk::default();
-        let sessions = rollouts::threads(rollouts::find(&mut walk, store.paths("sessions"), store.paths("archived")));
-        Ok(Listing { sessions, warnings: walk.warnings, ..Listing::default() })
+impl Locate for Codex {}
+
+impl List for Codex {
+    fn list(&self, cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
+        Ok(Listing::of(rollouts::threads(store.session_files(cx).collect())))
     }
 
     fn session_at(&self, path: PathBuf) -> Session {
         rollouts::session_at(path)
     }
+}
 
+impl Read for Codex {
     fn open(&self, cx: &Context, session: &Session, want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
-        if walk::has_suffix(&session.path, ".json") {
+        if paths::has_suffix(&session.path, ".json") {
             return Ok(read_document(session.path.clone()));
         }
-        let files = rollouts::in_order(session);
+        let files = rollouts::in_order(cx, session)?;
         let inheritance = Inheritance::of(cx, files.first().unwrap_or(&session.path), want)?;
-        Ok(LinePass::boxed(rollout::Rollout::new(inheritance, &session.id_text()), files, want))
+        Ok(LinePass::boxed(rollout::Rollout::new(inheritance, &session.id_text()), files))
     }
+}
 
+impl Describe for Codex {
     fn project(&self, cx: &Context, session: &Session) -> Lookup {
-        if walk::has_suffix(&session.path, ".json") {
-            return Ok(crate::source::document::settings(&session.path).root().dig(&["session", "cwd"]).string());
+        if paths::has_suffix(&session.path, ".json") {
+            return Ok(document::settings(cx, &session.path).root().dig(&["session", "cwd"]).as_string());
         }
-        records::first(cx, &session.path, RECORDS_BEFORE_CWD, directory)
+        scan::first(cx, &session.path, RECORDS_BEFORE_CWD, directory)
     }
 
     fn title(&self, cx: &Context, session: &Session) -> Lookup {
-        let (Some(base), id) = (rollouts::base(&session.path), session.id_text()) else { return Ok(None) };
-        let mut name = None;
-        records::each(cx, &base.join("session_index.jsonl"), &Sieve::ALL, |_, row| {
-            if row.get("id").is(&id) {
-                name = row.get("thread_name").filled();
-            }
-        })?;
-        let Some(database) = state_database(base).filter(|_| name.is_none()) else { return Ok(name) };
-        let row = cx.query(&database, |db| {
-            let columns = sqlite::columns(db, "threads")?;
-            let sql = format!("SELECT {} FROM threads WHERE id = ?", sqlite::column_or_null(&columns, "name"));
-            sqlite::row(db, &sql, [&id], |cells| cells.text(0))
-        });
-        Ok(Error::optional(row)?.flatten().flatten().filter(|name| !name.trim().is_empty()))
+        rollouts::base(&session.path).map_or(Ok(None), |base| titles::find(cx, base, &session.id_text()))
     }
 
+    fn resume_id(&self, _cx: &Context, session: &Session) -> Lookup {
+        Ok(names::is_uuid(&session.id).then(|| session.id_text().into_owned()))
+    }
+}
+
+impl Subagents for Codex {
     fn parent_id(&self, cx: &Context, session: &Session) -> Lookup {
         Ok(Header::of(cx, &session.path)?.parent)
     }
 
     fn listed_subagents(&self, cx: &Context, session: &Session) -> Result<Vec<Session>, Cancelled> {
-        const HEADERS_PER_THREAD: usize = 32;
-        let candidates = rollouts::started_since(session);
-        let parents = cx.map(&candidates, HEADERS_PER_THREAD, |cx, other| self.parent_id(cx, other))?;
-        let own =
-            candidates.into_iter().zip(parents).filter(|(_, parent)| parent.as_deref() == Some(&session.id_text()));
-        Ok(own.filter_map(|(mut child, _)| self.describe(&mut child).then(|| child.child_of(session))).collect())
-    }
-
-    fn resume_command(&self, _cx: &Context, session: &Session) -> Result<Option<Vec<String>>, Cancelled> {
-        Ok(names::command("codex resume", &session.id_text()).filter(|_| names::is_uuid(&session.id)))
-    }
-
-    fn shared_holdings(&self, store: &Store) -> Vec<Holding> {
-        let mut holdings = Holding::files(store.paths("history").chain(store.paths("index")).map(Path::to_owned));
-        holdings.extend(
-            state_database(&store.base)
-                .map(|database| Holding::rows(&database, "threads", "SELECT id, * FROM threads", &[])),
-        );
-        holdings
+        let Some(base) = rollouts::base(&session.path) else { return Ok(Vec::new()) };
+        let since = rollouts::earliest_child(cx, session)?;
+        // A query asks for the first session's subagents before theirs, so one look is nearly always enough.
+        let mut children = cx.once_per_query(base, || Children::started_since(cx, base, since))?;
+        if children.since > since {
+            children = Children::started_since(cx, base, since)?.into();
+        }
+        let own = children.by_parent.of(&session.id_text()).iter().filter(|child| child.id != session.id).cloned();
+        Ok(own.filter_map(|mut child| self.measure(cx, &mut child).then(|| child.child_of(session))).collect())
     }
 }
 
-/// The newest generation of `state_<n>.sqlite`.
-fn state_database(base: &Path) -> Option<PathBuf> {
-    walk::glob(base, "state_*.sqlite").into_iter().max_by_key(|path| (walk::name(path).len(), path.clone()))
+impl Contents for Codex {
+    fn other_shared_contents(&self, cx: &Context, store: &Store) -> Vec<Content> {
+        let threads = |database: PathBuf| Content::rows(&database, "threads", "SELECT id, * FROM threads", &[]);
+        Vec::from_iter(titles::state_database(cx, &store.base).map(threads))
+    }
+}
+
+/// The subagents of a store that started at or after `since`. Only a thread's own header names its parent.
+struct Children {
+    since: i64,
+    by_parent: BySession<Session>,
+}
+
+impl Children {
+    fn started_since(cx: &Context, base: &Path, since: i64) -> Result<Self, Cancelled> {
+        let mut threads = rollouts::threads(rollouts::in_store(cx, base));
+        threads.retain(|thread| thread.started_at.is_none_or(|at| at.seconds >= since));
+        let parents = cx.map(&threads, HEADERS_PER_THREAD, |cx, thread| Codex.parent_id(cx, thread))?;
+        let by_parent = parents.into_iter().zip(threads).filter_map(|(parent, child)| Some((parent?, child))).collect();
+        Ok(Self { since, by_parent })
+    }
 }
 
 fn directory(record: Json) -> Option<String> {
     let [kind, payload] = record.pick(["type", "payload"]);
-    if kind.is("session_meta") || kind.is("turn_context") {
-        return payload.get("cwd").string();
+    if kind.equals("session_meta") || kind.equals("turn_context") {
+        return payload.get("cwd").as_string();
     }
     // The bare format names it only in the context that it sends to the model.
     payload.or(record).get("content").objects().find_map(|block| {
-        let text = block.get("text").str().filter(|text| text.starts_with("<environment_context>"))?;
+        let text = block.get("text").as_str().filter(|text| text.starts_with("<environment_context>"))?;
         let labelled = || text.lines().find_map(|line| line.trim().strip_prefix("Current working directory: "));
         markup::inside(&text, "cwd").or_else(labelled).map(String::from)
     })
@@ -142,8 +157,8 @@ fn directory(record: Json) -> Option<String> {
 /// The TypeScript CLI of 2025 kept a thread as one document.
 fn read_document(path: PathBuf) -> Box<dyn Pass> {
     read::once(move |_, out| {
-        let document = shared::document::load(&path, "items", out, |_, _| None).unwrap_or_default();
-        shared::document::each_message(document.root().get("items"), out, |_, item, out| {
+        let document = documents::load(&path, "items", out, |_, _| None).unwrap_or_default();
+        documents::each_message(document.root().get("items"), out, |_, item, out| {
             items::message(item, item, None, &out.want).into_iter().for_each(|message| out.message(message));
         });
         Ok(())

@@ -2,21 +2,22 @@
 
 use std::sync::Arc;
 
+use super::counts::{self, TokenCounts};
 use super::items;
 use super::lineage::Inheritance;
-use super::spending::{self, Spending, Spent, Tally};
-use crate::agents::shared::draft::{self, Draft};
-use crate::agents::shared::markup;
+use super::tokens::{CountedRequest, TokenCounter};
+use crate::agents::dialects::markup;
 use crate::json::Json;
 use crate::model::{Compaction, Message, Request, Role, Timestamp, Want, fingerprint};
-use crate::read::{LineFormat, Sink};
-use crate::source::records::Spot;
-use crate::source::sieve::{Needles, Sieve};
+use crate::read::builder::{self, MessageBuilder};
+use crate::read::{FactSink, LineFormat};
+use crate::source::line_filter::{Keywords, LineFilter};
+use crate::source::records::RecordPosition;
 
 const BOOKKEEPING: &str = "world_state inter_agent_communication inter_agent_communication_metadata dynamic_tools_updated \
     retained_context security_risk_score realtime_item";
 
-static COMPACTIONS: Needles = Needles::new("\"compacted\"");
+static COMPACTIONS: Keywords = Keywords::new("\"compacted\"");
 
 pub enum Line {
     Thread(String),
@@ -25,11 +26,11 @@ pub enum Line {
     Compaction(Compaction),
     Total {
         at: Option<Timestamp>,
-        tally: Tally,
+        counts: TokenCounts,
     },
     Record {
         at: Option<Timestamp>,
-        tally: Tally,
+        counts: TokenCounts,
         thread: Option<Box<str>>,
         response: Option<Box<str>>,
         model: Option<Arc<str>>,
@@ -38,20 +39,20 @@ pub enum Line {
 
 pub struct Rollout {
     inherited: Inheritance,
-    spending: Spending,
+    counter: TokenCounter,
     model: Option<Arc<str>>,
 }
 
 impl Rollout {
     pub fn new(inherited: Inheritance, session_id: &str) -> Self {
-        let mut spending = Spending::default();
-        spending.root = fingerprint(inherited.source.as_deref().or(inherited.thread.as_deref()).unwrap_or(session_id));
-        Self { inherited, spending, model: None }
+        let mut counter = TokenCounter::default();
+        counter.root = fingerprint(inherited.source.as_deref().or(inherited.thread.as_deref()).unwrap_or(session_id));
+        Self { inherited, counter, model: None }
     }
 
-    fn spend(&self, spent: Option<Spent>, at: Option<Timestamp>, model: Option<Arc<str>>, out: &mut Sink) {
-        if let Some((key, usage, standing)) = spent {
-            out.request(Request { key, at, model: model.or_else(|| self.model.clone()), usage, standing });
+    fn spend(&self, spent: Option<CountedRequest>, at: Option<Timestamp>, model: Option<Arc<str>>, out: &mut FactSink) {
+        if let Some((key, usage, ownership)) = spent {
+            out.request(Request { key, at, model: model.or_else(|| self.model.clone()), usage, ownership });
         }
     }
 }
@@ -59,39 +60,39 @@ impl Rollout {
 impl LineFormat for Rollout {
     type Step = Line;
 
-    fn sieve(&self, want: &Want) -> Sieve {
-        let messages =
-            if want.messages { Sieve::nothing().and_matching(want.containing.clone()) } else { Sieve::nothing() };
-        messages.and(want.requests, &spending::NEEDLES).and(want.compactions, &COMPACTIONS)
+    fn filter(want: &Want) -> LineFilter {
+        LineFilter::for_messages(want).and(want.requests, &counts::KEYWORDS).and(want.compactions, &COMPACTIONS)
     }
 
-    fn decode(&self, record: Json, want: &Want) -> Option<Line> {
+    fn decode(record: Json, want: &Want) -> Option<Line> {
         let [kind, payload, timestamp] = record.pick(["type", "payload", "timestamp"]);
-        let message = match &*kind.tag() {
+        let message = match &*kind.str_or_empty() {
             "response_item" if payload.is_object() => items::message(payload, record, timestamp.time(), want),
             "event_msg" if want.requests => {
-                return Tally::in_event(payload).map(|tally| Line::Total { at: timestamp.time(), tally });
+                return TokenCounts::in_event(payload).map(|counts| Line::Total { at: timestamp.time(), counts });
             }
-            "event_msg" if want.events => Draft::new(want).event(payload.get("type"), timestamp.time(), record),
+            "event_msg" if want.events => {
+                MessageBuilder::new(want).event(payload.get("type"), timestamp.time(), record)
+            }
             "token_usage_record" if want.requests => {
                 let [thread, response, model] = payload.pick(["thread_id", "response_id", "model"]);
-                let [thread, response] = [thread, response].map(|id| id.str().map(Box::from));
-                return Tally::in_record(payload).map(|tally| Line::Record {
+                let [thread, response] = [thread, response].map(|id| id.as_str().map(Box::from));
+                return TokenCounts::in_record(payload).map(|counts| Line::Record {
                     at: timestamp.time(),
-                    tally,
+                    counts,
                     thread,
                     response,
-                    model: model.shared(),
+                    model: model.as_shared_str(),
                 });
             }
             "event_msg" | "token_usage_record" => None,
-            "session_meta" => return payload.get("id").string().map(Line::Thread),
-            "turn_context" => return payload.get("model").shared().map(Line::Model),
+            "session_meta" => return payload.get("id").as_string().map(Line::Thread),
+            "turn_context" => return payload.get("model").as_shared_str().map(Line::Model),
             "compacted" => {
                 let replaced = payload.get("replacement_history").items().count();
                 return want
                     .compactions
-                    .then(|| Line::Compaction(draft::compaction(timestamp.time(), Some(replaced), record)));
+                    .then(|| Line::Compaction(builder::compaction(timestamp.time(), Some(replaced), record)));
             }
             other if markup::is_among(other, BOOKKEEPING) => None,
             other if !payload.exists() && items::is_known(other) => items::message(record, record, None, want),
@@ -102,17 +103,17 @@ impl LineFormat for Rollout {
             {
                 None
             }
-            _ => Some(Draft::new(want).unrecognized("record type", kind, timestamp.time(), record)),
+            _ => Some(MessageBuilder::new(want).unrecognized("record type", kind, timestamp.time(), record)),
         };
         message.map(Line::Message)
     }
 
-    fn fold(&mut self, line: Line, out: &mut Sink) {
-        let in_copy = out.spot < self.inherited.own_from;
+    fn fold(&mut self, line: Line, out: &mut FactSink) {
+        let in_copy = out.record < self.inherited.own_from;
         // A fork's conversation includes what it copied. A subagent's begins with its task.
         let hidden = in_copy && self.inherited.subagent;
         match line {
-            Line::Thread(id) if Some(&id) != self.inherited.thread.as_ref() => self.spending.root = fingerprint(&id),
+            Line::Thread(id) if Some(&id) != self.inherited.thread.as_ref() => self.counter.root = fingerprint(&id),
             Line::Model(model) => self.model = Some(model),
             Line::Message(mut message) if !hidden => {
                 if message.role == Role::Assistant {
@@ -123,19 +124,19 @@ impl LineFormat for Rollout {
                 out.message(message);
             }
             Line::Compaction(compaction) if !hidden => out.compaction(compaction),
-            Line::Total { at, tally } => {
-                let spent = self.spending.total(tally, in_copy, &self.inherited);
+            Line::Total { at, counts } => {
+                let spent = self.counter.total(counts, in_copy, &self.inherited);
                 self.spend(spent, at, None, out);
             }
-            Line::Record { at, tally, thread, response, model } => {
-                let spent = self.spending.record(tally, thread.as_deref(), response.as_deref(), &self.inherited);
+            Line::Record { at, counts, thread, response, model } => {
+                let spent = self.counter.record(counts, thread.as_deref(), response.as_deref(), &self.inherited);
                 self.spend(spent, at, model, out);
             }
             Line::Thread(_) | Line::Message(_) | Line::Compaction(_) => {}
         }
     }
 
-    fn end_file(&mut self, _out: &mut Sink) {
-        self.inherited.own_from = Spot::default();
+    fn end_file(&mut self, _out: &mut FactSink) {
+        self.inherited.own_from = RecordPosition::default();
     }
 }

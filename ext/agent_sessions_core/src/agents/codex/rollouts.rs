@@ -4,9 +4,21 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
-use crate::agents::shared::names::{UUID_LENGTH, is_uuid};
+use crate::agents::files::BySession;
+use crate::agents::names::{UUID_LENGTH, is_uuid};
 use crate::model::{Format, Session, Timestamp, Zone};
-use crate::source::walk::{self, Walk};
+use crate::source::{glob, paths};
+use crate::store::{Layer, LayerSpec};
+use crate::{Cancelled, Context};
+
+const LOGS: &str = "rollout-*.jsonl{,.zst}";
+pub const LIVE: LayerSpec = LayerSpec::sessions(
+    "sessions",
+    "sessions",
+    "{*/*/*/rollout-*.jsonl{,.zst},rollout-*.{json,jsonl,jsonl.zst}}",
+    Format::Jsonl,
+);
+pub const ARCHIVED: LayerSpec = LayerSpec::sessions("archived", "archived_sessions", LOGS, Format::Jsonl).optional();
 
 /// `rollout-<time>-<thread id>[_<rollout id>]`, as far as a name fits that.
 struct Name<'a> {
@@ -20,11 +32,11 @@ struct Name<'a> {
 
 impl<'a> Name<'a> {
     fn of(path: &'a Path) -> Self {
-        let name = walk::name(path);
+        let name = paths::name(path);
         let stem = name
             .strip_suffix(b".jsonl")
             .or_else(|| name.strip_suffix(b".jsonl.zst"))
-            .unwrap_or_else(|| walk::stem(path));
+            .unwrap_or_else(|| paths::stem(path));
         let parts = || {
             let rest = stem.strip_prefix(b"rollout-")?;
             let (started_at, ids) = match Timestamp::leading_fields(rest, b'-') {
@@ -49,34 +61,10 @@ impl<'a> Name<'a> {
     }
 }
 
-fn is_rollout(path: &Path) -> bool {
-    walk::has_suffix(path, ".jsonl") || walk::has_suffix(path, ".jsonl.zst")
-}
-
-pub fn find<'a>(
-    walk: &mut Walk,
-    live: impl Iterator<Item = &'a Path>,
-    archived: impl Iterator<Item = &'a Path>,
-) -> Vec<PathBuf> {
-    let mut paths = Vec::new();
-    for root in live {
-        paths.extend(walk.glob(root, "*/*/*/rollout-*").into_iter().filter(|path| is_rollout(path)));
-        paths.extend(
-            walk::glob(root, "rollout-*")
-                .into_iter()
-                .filter(|path| is_rollout(path) || walk::has_suffix(path, ".json")),
-        );
-    }
-    for root in archived {
-        paths.extend(walk.glob(root, "rollout-*").into_iter().filter(|path| is_rollout(path)));
-    }
-    paths
-}
-
 pub fn session_at(path: PathBuf) -> Session {
     let name = Name::of(&path);
     let (id, started_at) = (name.thread.unwrap_or(name.stem).to_vec(), name.started_at);
-    let format = if walk::has_suffix(&path, ".json") { Format::Json } else { Format::Jsonl };
+    let format = if paths::has_suffix(&path, ".json") { Format::Json } else { Format::Jsonl };
     Session { started_at, ..Session::new(id, path, format) }
 }
 
@@ -94,7 +82,7 @@ pub fn threads(paths: Vec<PathBuf>) -> Vec<Session> {
             threads.insert(key, session);
             continue;
         };
-        let rank = |path| (Name::of(path).order(), !walk::has_suffix(path, ".zst"));
+        let rank = |path| (Name::of(path).order(), !paths::has_suffix(path, ".zst"));
         let mut other = session.path;
         if rank(&other) > rank(&thread.path) {
             std::mem::swap(&mut thread.path, &mut other);
@@ -106,11 +94,11 @@ pub fn threads(paths: Vec<PathBuf>) -> Vec<Session> {
 }
 
 /// The files to read, oldest first, without those that are a second copy of one.
-pub fn in_order(session: &Session) -> Vec<PathBuf> {
+pub fn in_order(cx: &Context, session: &Session) -> Result<Vec<PathBuf>, Cancelled> {
     let live = Name::of(&session.path);
     let mut files = match live.thread {
         Some(thread) if live.continuation.is_some() && session.companions.is_empty() => {
-            of_thread(&session.path, thread)
+            of_thread(cx, &session.path, &String::from_utf8_lossy(thread))?
         }
         _ => session.companions.clone(),
     };
@@ -118,7 +106,7 @@ pub fn in_order(session: &Session) -> Vec<PathBuf> {
     files.sort_by(|a, b| (Name::of(a).order(), a).cmp(&(Name::of(b).order(), b)));
     files.dedup_by(|a, b| Name::of(a).stem == Name::of(b).stem);
     files.push(session.path.clone());
-    files
+    Ok(files)
 }
 
 /// The directory that holds `sessions/` and `archived_sessions/`.
@@ -126,42 +114,41 @@ pub fn base(rollout: &Path) -> Option<&Path> {
     rollout
         .ancestors()
         .take(5)
-        .find(|folder| matches!(walk::name(folder), b"sessions" | b"archived_sessions"))?
+        .find(|folder| matches!(paths::name(folder), b"sessions" | b"archived_sessions"))?
         .parent()
 }
 
-fn all_beside(rollout: &Path) -> Vec<PathBuf> {
-    let roots = |name| base(rollout).map(|base| base.join(name));
-    find(
-        &mut Walk::default(),
-        roots("sessions").as_deref().into_iter(),
-        roots("archived_sessions").as_deref().into_iter(),
-    )
+pub fn in_store(cx: &Context, base: &Path) -> Vec<PathBuf> {
+    [LIVE, ARCHIVED].into_iter().flat_map(|spec| Layer { spec, path: base.join(spec.relative) }.files(cx)).collect()
+}
+
+/// The rollouts in a store, or in one of its folders.
+struct ByThread(BySession<PathBuf>);
+
+impl ByThread {
+    fn new(files: Vec<PathBuf>) -> Self {
+        let with_id = |path: PathBuf| Some((String::from_utf8_lossy(Name::of(&path).thread?).into_owned(), path));
+        Self(files.into_iter().filter_map(with_id).collect())
+    }
 }
 
 /// The files of one thread, in the store that `near` is in.
-fn of_thread(near: &Path, thread: &[u8]) -> Vec<PathBuf> {
-    let mut files = all_beside(near);
-    files.retain(|path| Name::of(path).thread == Some(thread));
-    files
+fn of_thread(cx: &Context, near: &Path, thread: &str) -> Result<Vec<PathBuf>, Cancelled> {
+    let Some(base) = base(near) else { return Ok(Vec::new()) };
+    Ok(cx.once_per_query(base, || Ok(ByThread::new(in_store(cx, base))))?.0.of(thread).to_vec())
 }
 
 /// [`of_thread`] for the source of a fork, which is most often from the same day.
-pub fn of_source(fork: &Path, thread: &[u8]) -> Vec<PathBuf> {
-    let mut same_day = fork.parent().map(|folder| walk::glob(folder, "rollout-*")).unwrap_or_default();
-    same_day.retain(|path| Name::of(path).thread == Some(thread));
-    if same_day.is_empty() { of_thread(fork, thread) } else { same_day }
+pub fn of_source(cx: &Context, fork: &Path, thread: &str) -> Result<Vec<PathBuf>, Cancelled> {
+    let day = fork.parent().unwrap_or(fork);
+    let same_day = cx.once_per_query(day, || Ok(ByThread::new(glob::find(cx, day, LOGS))))?.0.of(thread).to_vec();
+    if same_day.is_empty() { of_thread(cx, fork, thread) } else { Ok(same_day) }
 }
 
-/// The other threads that are not older than this one.
-pub fn started_since(session: &Session) -> Vec<Session> {
+/// The earliest time that the name of one of this thread's subagents can have.
+pub fn earliest_child(cx: &Context, session: &Session) -> Result<i64, Cancelled> {
     // Names are in local time, which goes back when the clocks change or the laptop travels.
     const SLACK_SECONDS: i64 = 86_400;
-    let start = in_order(session)
-        .first()
-        .and_then(|first| Name::of(first).started_at)
-        .map_or(i64::MIN, |at| at.seconds - SLACK_SECONDS);
-    let mut others = threads(all_beside(&session.path));
-    others.retain(|other| other.id != session.id && other.started_at.is_none_or(|at| at.seconds >= start));
-    others
+    let start = in_order(cx, session)?.first().and_then(|first| Name::of(first).started_at);
+    Ok(start.map_or(i64::MIN, |at| at.seconds - SLACK_SECONDS))
 }

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use super::spending::{self, Count, Spending};
-use crate::agents::shared::draft::{self, Draft, Growing};
-use crate::agents::shared::markup;
+use super::tokens::{self, TokenCounter, TokenEvent};
+use crate::agents::dialects::markup;
 use crate::json::Json;
 use crate::model::{Compaction, Image, Message, Origin, Part, PartKind, Role, Timestamp, Want};
-use crate::read::{LineFormat, Sink};
-use crate::source::records::Spot;
-use crate::source::sieve::{Needles, Sieve};
+use crate::read::builder::{self, MessageBuilder};
+use crate::read::growing::GrowingMessage;
+use crate::read::{FactSink, LineFormat};
+use crate::source::line_filter::{Keywords, LineFilter};
+use crate::source::records::RecordPosition;
 
 const BOOKKEEPING: &str = "session.* model.* hook.* permission.* skill.* subagent.* mcp.* tool_search.* external_tool.* \
     human_response.* assistant.turn_* assistant.fusion_* assistant.intent assistant.usage abort system.notification \
@@ -18,11 +19,11 @@ const BOOKKEEPING: &str = "session.* model.* hook.* permission.* skill.* subagen
 /// A picture is written just before the prompt that it is attached to.
 const RECENT_PICTURES: usize = 32;
 
-static COMPACTIONS: Needles = Needles::new("compaction_complete");
+static COMPACTIONS: Keywords = Keywords::new("compaction_complete");
 
 #[derive(Default)]
 pub struct Event {
-    own: bool,
+    subagent: Option<String>,
     message: Option<Message>,
     /// The assets that the message's image parts stand for.
     assets: Vec<Option<String>>,
@@ -30,16 +31,16 @@ pub struct Event {
     /// The message is a later piece of the one before.
     continues: bool,
     compaction: Option<Compaction>,
-    count: Option<Count>,
+    count: Option<TokenEvent>,
     model: Option<Arc<str>>,
 }
 
 #[derive(Default)]
 pub struct Events {
     agent: Option<String>,
-    spending: Spending,
+    counter: TokenCounter,
     model: Option<Arc<str>>,
-    reply: Option<Growing>,
+    reply: Option<GrowingMessage>,
     /// Thinking can be stored both as an event and in the reply.
     thought: Option<String>,
     pictures: std::collections::VecDeque<(String, Image)>,
@@ -47,17 +48,17 @@ pub struct Events {
 
 impl Events {
     /// Reads the main agent, or the subagent `agent`.
-    pub fn new(agent: Option<String>, own_from: Spot) -> Self {
-        let mut spending = Spending::default();
-        (spending.own_from, spending.subagent) = (own_from, agent.is_some());
-        Self { agent, spending, ..Self::default() }
+    pub fn new(agent: Option<String>, own_from: RecordPosition) -> Self {
+        let mut counter = TokenCounter::default();
+        (counter.own_from, counter.subagent) = (own_from, agent.is_some());
+        Self { agent, counter, ..Self::default() }
     }
 
-    fn close_reply(&mut self, out: &mut Sink) {
-        self.reply.take().into_iter().for_each(|reply| reply.close(out, Sink::message));
+    fn close_reply(&mut self, out: &mut FactSink) {
+        self.reply.take().into_iter().for_each(|reply| reply.close(out, FactSink::message));
     }
 
-    fn message(&mut self, mut message: Message, event: &Event, out: &mut Sink) {
+    fn message(&mut self, mut message: Message, event: &Event, out: &mut FactSink) {
         for (part, asset) in message.parts.iter_mut().filter(|part| part.kind == PartKind::Image).zip(&event.assets) {
             part.images.extend(
                 self.pictures.iter().find(|(id, _)| Some(id) == asset.as_ref()).map(|(_, picture)| picture.clone()),
@@ -78,7 +79,7 @@ impl Events {
             Some(reply) if event.continues => reply.extend(message),
             _ => {
                 self.close_reply(out);
-                self.reply = Some(Growing::new(message, out.position));
+                self.reply = Some(GrowingMessage::new(message, out.position));
             }
         }
     }
@@ -87,40 +88,42 @@ impl Events {
 impl LineFormat for Events {
     type Step = Event;
 
-    fn sieve(&self, want: &Want) -> Sieve {
-        let messages = if want.messages { Sieve::ALL } else { Sieve::nothing() };
-        messages.and(want.requests, &spending::NEEDLES).and(want.compactions, &COMPACTIONS)
+    fn filter(want: &Want) -> LineFilter {
+        let messages = if want.messages { LineFilter::ALL } else { LineFilter::nothing() };
+        messages.and(want.requests, &tokens::KEYWORDS).and(want.compactions, &COMPACTIONS)
     }
 
-    fn decode(&self, record: Json, want: &Want) -> Option<Event> {
-        let [kind, data, id, timestamp, agent] = record.pick(["type", "data", "id", "timestamp", "agentId"]);
-        let (at, tag) = (timestamp.time(), kind.tag());
-        let mut event = Event { own: agent.str().as_deref() == self.agent.as_deref(), ..Event::default() };
-        event.count = want.requests.then(|| Count::of(&tag, data, id, at)).flatten();
+    fn decode(record: Json, want: &Want) -> Option<Event> {
+        let [kind, data, id, timestamp] = record.pick(["type", "data", "id", "timestamp"]);
+        let (at, tag) = (timestamp.time(), kind.str_or_empty());
+        let mut event = Event { subagent: subagent_of(record), ..Event::default() };
+        event.count = want.requests.then(|| TokenEvent::of(&tag, data, id, at)).flatten();
         if tag == "session.binary_asset" && want.images {
-            let [id, media_type, base64] = data.pick(["assetId", "mimeType", "data"]).map(Json::text);
+            let [id, media_type, base64] = data.pick(["assetId", "mimeType", "data"]).map(Json::text_or_empty);
             event.picture = Some((id, Image { media_type, base64 }));
         }
-        if event.own {
-            event.model = data.get("selectedModel").or(data.get("newModel")).shared();
-            event.message = want.messages.then(|| message(record, at, want)).flatten();
-            event.assets = pictures(data).map(|picture| picture.get("assetId").string()).collect();
-            event.continues = data.get("chunkIndex").integer().is_some_and(|index| index > 0);
-            let compacted = tag == "session.compaction_complete" && !data.get("success").is_false();
-            event.compaction =
-                compacted.then(|| draft::compaction(at, data.get("messagesRemoved").source().parse().ok(), record));
-        }
+        event.model = data.get("selectedModel").or(data.get("newModel")).as_shared_str();
+        event.message = want.messages.then(|| message(record, at, want)).flatten();
+        event.assets = assets(data).collect();
+        event.continues = data.get("chunkIndex").integer().is_some_and(|index| index > 0);
+        let compacted = tag == "session.compaction_complete" && !data.get("success").is_false();
+        event.compaction =
+            compacted.then(|| builder::compaction(at, data.get("messagesRemoved").source().parse().ok(), record));
         Some(event)
     }
 
-    fn fold(&mut self, mut event: Event, out: &mut Sink) {
+    fn fold(&mut self, mut event: Event, out: &mut FactSink) {
+        let is_own = event.subagent == self.agent;
+        if !is_own {
+            (event.model, event.message, event.compaction) = (None, None, None);
+        }
         self.model = event.model.take().or(self.model.take());
         self.pictures.extend(event.picture.take());
         if self.pictures.len() > RECENT_PICTURES {
             self.pictures.pop_front();
         }
         if let Some(count) = event.count.take() {
-            self.spending.take(count, event.own, self.model.as_ref(), out);
+            self.counter.take(count, is_own, self.model.as_ref(), out);
         }
         if let Some(message) = event.message.take() {
             self.message(message, &event, out);
@@ -131,46 +134,57 @@ impl LineFormat for Events {
         }
     }
 
-    fn finish(&mut self, out: &mut Sink) {
+    fn finish(&mut self, out: &mut FactSink) {
         self.close_reply(out);
-        self.spending.end_run(out);
+        self.counter.end_run(out);
     }
 }
 
+pub fn subagent_of(event: Json) -> Option<String> {
+    event.get("agentId").as_string()
+}
+
+/// For each picture that is attached to a message, the asset that has its bytes.
+pub fn assets(data: Json) -> impl Iterator<Item = Option<String>> {
+    pictures(data).map(|picture| picture.get("assetId").as_string())
+}
+
 fn pictures(data: Json) -> impl Iterator<Item = Json> {
-    data.get("attachments").objects().filter(|attachment| attachment.get("mimeType").tag().starts_with("image/"))
+    data.get("attachments")
+        .objects()
+        .filter(|attachment| attachment.get("mimeType").str_or_empty().starts_with("image/"))
 }
 
 fn message(record: Json, at: Option<Timestamp>, want: &Want) -> Option<Message> {
     let [kind, data] = record.pick(["type", "data"]);
-    let (mut draft, content) = (Draft::new(want), data.get("content"));
-    let role = match &*kind.tag() {
+    let (mut builder, content) = (MessageBuilder::new(want), data.get("content"));
+    let role = match &*kind.str_or_empty() {
         "user.message" => {
-            let origin = match data.get("source").str() {
+            let origin = match data.get("source").as_str() {
                 Some(source) if source.starts_with("agent-") => Origin::Delegated,
                 Some(source) if source.starts_with("skill-") || source == "system" => Origin::Injected,
                 _ if data.get("isAutopilotContinuation").is_true() => Origin::Injected,
                 _ if !record.get("agentId").is_nil() => Origin::Delegated,
                 _ => Origin::Typed,
             };
-            draft.push(Part { origin, ..Part::text(content.text()) });
-            pictures(data).for_each(|picture| draft.image(picture));
+            builder.push(Part { origin, ..Part::text(content.text_or_empty()) });
+            pictures(data).for_each(|picture| builder.image(picture));
             Role::User
         }
         "system.message" => {
-            draft.push(Part::text(content.text()));
+            builder.push(Part::text(content.text_or_empty()));
             Role::System
         }
         "assistant.reasoning" => {
-            draft.push_text(Part::thinking, content);
+            builder.push_text(Part::thinking, content);
             Role::Assistant
         }
         "assistant.message" => {
-            draft.push_text(Part::thinking, data.get("reasoningText"));
-            draft.push_text(Part::text, content);
+            builder.push_text(Part::thinking, data.get("reasoningText"));
+            builder.push_text(Part::text, content);
             data.get("toolRequests")
                 .objects()
-                .for_each(|call| draft.tool_use(call.get("name"), call.get("toolCallId"), call.get("arguments")));
+                .for_each(|call| builder.tool_use(call.get("name"), call.get("toolCallId"), call.get("arguments")));
             Role::Assistant
         }
         "tool.execution_complete" => {
@@ -182,14 +196,14 @@ fn message(record: Json, at: Option<Timestamp>, want: &Want) -> Option<Message> 
                 .or(data.dig(&["error", "message"]))
                 .or(data.get("error"))
                 .or(data.get("result"));
-            draft.tool_result(data.get("toolCallId"), output, failed);
+            builder.tool_result(data.get("toolCallId"), output, failed);
             Role::Tool
         }
-        other if markup::is_among(other, BOOKKEEPING) => return draft.event(kind, at, record),
-        _ => return Some(draft.unrecognized("record type", kind, at, record)),
+        other if markup::is_among(other, BOOKKEEPING) => return builder.event(kind, at, record),
+        _ => return Some(builder.unrecognized("record type", kind, at, record)),
     };
     Some(Message {
-        model: data.get("model").shared().filter(|_| role == Role::Assistant),
-        ..draft.finish(role, at, record)
+        model: data.get("model").as_shared_str().filter(|_| role == Role::Assistant),
+        ..builder.finish(role, at, record)
     })
 }

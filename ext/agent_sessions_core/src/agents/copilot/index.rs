@@ -4,12 +4,12 @@ use std::path::Path;
 
 use rusqlite::Connection;
 
-use crate::agents::Holding;
-use crate::agents::shared::pages::RowFormat;
+use crate::agents::Content;
 use crate::model::{
-    Count, Fidelity, Format, Key, Known, Message, Part, Request, Role, Session, Standing, Timestamp, Usage, Want,
+    Count, Detail, Fidelity, Format, Key, Message, Ownership, Part, Request, Role, Session, Timestamp, Usage, Want,
 };
-use crate::read::Sink;
+use crate::read::FactSink;
+use crate::read::rows::RowFormat;
 use crate::source::sqlite::{self, Cells};
 use crate::{Context, Error};
 
@@ -22,12 +22,12 @@ pub fn sessions(cx: &Context, database: &Path) -> Result<Vec<Session>, Error> {
             started_at: cells.time(2),
             updated_at: cells.time(3).or(cells.time(2)).or(Some(modified)),
             fidelity: Fidelity::Messages,
-            project: Known::Is(cells.text(1)),
-            title: Known::Is(cells.text(4).filter(|title| !title.trim().is_empty())),
+            project: Detail::Known(cells.text(1)),
+            title: Detail::Known(cells.text(4).filter(|title| !title.trim().is_empty())),
             ..Session::new(cells.id(0)?, database, Format::Sqlite)
         })
     };
-    let rows = cx.query(database, |db| {
+    let rows = sqlite::query(cx, database, |db| {
         let columns = sqlite::columns(db, "sessions")?;
         sqlite::rows(
             db,
@@ -42,16 +42,16 @@ pub fn sessions(cx: &Context, database: &Path) -> Result<Vec<Session>, Error> {
     Ok(rows.into_iter().flatten().collect())
 }
 
-pub fn holdings(database: &Path, id: &str) -> Vec<Holding> {
+pub fn contents(database: &Path, id: &str) -> Vec<Content> {
     vec![
-        Holding::rows(database, "sessions", "SELECT id, * FROM sessions WHERE id = ?", &[id]),
-        Holding::rows(
+        Content::rows(database, "sessions", "SELECT id, * FROM sessions WHERE id = ?", &[id]),
+        Content::rows(
             database,
             "turns",
             "SELECT id, user_message, assistant_response FROM turns WHERE session_id = ?",
             &[id],
         ),
-        Holding::rows(database, "checkpoints", "SELECT rowid, * FROM checkpoints WHERE session_id = ?", &[id]),
+        Content::rows(database, "checkpoints", "SELECT rowid, * FROM checkpoints WHERE session_id = ?", &[id]),
     ]
 }
 
@@ -69,7 +69,7 @@ impl RowFormat for Turns {
     type Key = i64;
     type Row = Vec<Message>;
 
-    fn index(&mut self, db: &Connection, out: &mut Sink) -> rusqlite::Result<Vec<i64>> {
+    fn index(&mut self, db: &Connection, out: &mut FactSink) -> rusqlite::Result<Vec<i64>> {
         if out.want.requests && sqlite::has_table(db, "assistant_usage_events")? {
             let sql = "SELECT input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens, model, created_at, agent_id \
                        FROM assistant_usage_events WHERE session_id = ? ORDER BY id";
@@ -112,7 +112,7 @@ impl RowFormat for Turns {
         Ok(turn.unwrap_or_default())
     }
 
-    fn fold(&mut self, _rowid: &i64, messages: Vec<Message>, out: &mut Sink) {
+    fn fold(&mut self, _rowid: &i64, messages: Vec<Message>, out: &mut FactSink) {
         messages.into_iter().for_each(|message| out.message(message));
     }
 }
@@ -127,5 +127,5 @@ fn request(cells: Cells) -> Option<Request> {
         cells.text(5).map(Into::into),
         usage.without_cache_in_input().without_reasoning_in_output().recorded()?,
     );
-    Some(Request { standing: Standing::copy_if(cells.text(7).is_some()), ..request })
+    Some(Request { ownership: Ownership::copy_if(cells.text(7).is_some()), ..request })
 }

@@ -3,184 +3,188 @@
 
 mod events;
 mod index;
-mod spending;
+mod outline;
+mod tokens;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
-use super::shared::{names, pages, stat};
-use super::{Agent, Holding, Lookup, homes};
-use crate::model::{Fidelity, Format, Known, Session, Timestamp, Want};
-use crate::read::{LinePass, Pass};
-use crate::source::sieve::{Needles, Sieve};
-use crate::source::{records, walk, yaml};
-use crate::store::{Declaration, Documented, Env, LayerSpec, Listing, Paths, Store};
+use self::events::Events;
+use self::outline::Outline;
+use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents};
+use super::{AuthorClues, Content, Declaration, files};
+use crate::model::{Detail, Format, Session, Timestamp, Want};
+use crate::read::{LinePass, Pass, rows};
+use crate::source::{file, paths, scan, yaml};
+use crate::store::{Env, Home, LayerSpec, Listing, Place, Root, Store};
 use crate::{Cancelled, Context, Error};
 
 pub struct Copilot;
 
-const EVENTS: &str = "events.jsonl";
+const DATABASE: LayerSpec = LayerSpec::database("database", "session-store.db");
+const TRANSCRIPTS: LayerSpec =
+    LayerSpec::sessions("session_state", "session-state", "{*/events,*}.jsonl", Format::Jsonl).optional();
+/// Where old releases kept everything, until a newer one moves it.
+const OLD_HOME: Place = Place::under(Root::OptionalVariable("XDG_STATE_HOME"), ".copilot");
 const RECORDS_BEFORE_CWD: usize = 25;
-
-static SUBAGENTS: Needles = Needles::new("\"agentId\"");
 
 static DECLARATION: Declaration = Declaration {
     name: "copilot",
     label: "GitHub Copilot CLI",
-    documented: Documented::No,
     verified_on: "2026-12-25",
-    fidelity: Fidelity::Full,
-    home: ("github_copilot_cli", None),
-    variables: &[],
-    layers: &[
-        LayerSpec::file("database", "session-store.db", Format::Sqlite),
-        LayerSpec::folder("session_state", "session-state", "{*/events,*}.jsonl", Format::Jsonl).optional(),
-    ],
     warnings: &["a session with no events.jsonl is read from the database, which has only prompts and final answers"],
+    home: Home { name: "github_copilot_cli", variable: Some("COPILOT_HOME"), places: &[Place::at("~/.copilot")] },
+    layers: &[DATABASE, TRANSCRIPTS],
+    resume: Some(&["copilot", "--resume"]),
+    shared_content: &["command-history-state.json", "history-session-state"],
+    author_clues: AuthorClues {
+        typed_places: &["command-history-state."],
+        tool_marks: &["toolCallId", "toolCalls"],
+        typed_marks: &["user.message"],
+        ..AuthorClues::NONE
+    },
+    ..Declaration::USUAL
 };
 
-impl Agent for Copilot {
+impl Declare for Copilot {
     fn declaration(&self) -> &'static Declaration {
         &DECLARATION
     }
+}
 
-    fn locate(&self, env: &Env) -> Result<Store, Error> {
-        let mut home = homes::named(DECLARATION.home.0)?;
-        // Where old releases kept everything, until a newer one moves it.
-        let old = Paths::WindowsEnv { windows_env: "XDG_STATE_HOME".into(), path: ".copilot".into(), optional: true };
-        home.paths = Paths::Many(vec![home.paths, old]);
-        let in_use = |base: &PathBuf| DECLARATION.layers.iter().any(|layer| base.join(layer.relative).exists());
-        Store::new(env, home.resolve_by(env, in_use)?, DECLARATION.layers)
+impl Locate for Copilot {
+    fn locate(&self, cx: &Context, env: &Env) -> Result<Store, Error> {
+        let in_use =
+            |base: &PathBuf| DECLARATION.layers.iter().any(|layer| file::exists(cx, &base.join(layer.relative)));
+        Store::new(env, DECLARATION.home.resolve_among(env, &[OLD_HOME], in_use)?, DECLARATION.layers)
     }
 
-    fn effective_layer(&self, store: &Store) -> usize {
-        usize::from(!self.transcripts(store).sessions.is_empty())
+    fn effective_layer(&self, cx: &Context, store: &Store) -> usize {
+        usize::from(store.session_files(cx).any(|path| is_transcript(&path)))
     }
+}
 
+impl List for Copilot {
     fn list(&self, cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
-        let mut listing = self.transcripts(store);
-        let mut by_id = IndexMap::new();
-        for database in store.paths("database").filter(|path| path.exists()) {
-            by_id.extend(
-                listing.rows(index::sessions(cx, database))?.into_iter().map(|session| (session.id.clone(), session)),
-            );
+        let mut listing = Listing::default();
+        for path in store.session_files(cx) {
+            let sessions =
+                if is_transcript(&path) { Ok(vec![self.session_at(path)]) } else { index::sessions(cx, &path) };
+            listing.add_rows(sessions)?;
         }
-        // The flat files come last, and are older than a folder with the same id.
-        for transcript in listing.sessions.drain(..) {
-            if by_id.get(&transcript.id).is_none_or(|known: &Session| known.format == Format::Sqlite) {
-                by_id.insert(transcript.id.clone(), transcript);
+        // The index comes first. The flat files come last, and are older than a folder with the same id.
+        let mut by_id = IndexMap::new();
+        for session in listing.sessions {
+            if by_id.get(&session.id).is_none_or(|known: &Session| known.format == Format::Sqlite) {
+                by_id.insert(session.id.clone(), session);
             }
         }
-        listing.sessions = by_id.into_values().collect();
-        Ok(listing)
+        Ok(Listing { sessions: by_id.into_values().collect(), ..listing })
     }
 
     fn session_at(&self, path: PathBuf) -> Session {
-        let id = if in_folder(&path) { path.parent().map_or(&[][..], walk::name) } else { walk::stem(&path) };
+        let id = if in_folder(&path) { path.parent().map_or(&[][..], paths::name) } else { paths::stem(&path) };
         Session::new(id.to_vec(), path, Format::Jsonl)
     }
 
-    fn describe(&self, session: &mut Session) -> bool {
+    fn measure(&self, cx: &Context, session: &mut Session) -> bool {
         if !in_folder(&session.path) {
-            return !is_transcript(session) || stat::describe(session);
+            return !is_transcript(&session.path) || files::measure(cx, session);
         }
-        let mut workspace = workspace(session);
+        let mut workspace = workspace(cx, session);
         session.started_at = workspace.get("created_at").and_then(|time| Timestamp::parse(time));
-        session.project = Known::if_some(workspace.remove("cwd"));
-        stat::describe_folder(session)
+        session.project = Detail::if_some(workspace.remove("cwd"));
+        files::measure_folder(cx, session)
     }
+}
 
+impl Read for Copilot {
     fn open(&self, cx: &Context, session: &Session, want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
-        if !is_transcript(session) {
-            return Ok(pages::read(index::Turns::new(session), session.path.clone(), want));
+        if !is_transcript(&session.path) {
+            return Ok(rows::read(index::Turns::new(session), session.path.clone(), want));
         }
-        let agent = stat::inline_ids(session).map(|(_, agent)| agent);
-        let own_from = if want.requests { spending::end_of_copy(cx, &session.path)? } else { records::Spot::default() };
-        Ok(LinePass::boxed(events::Events::new(agent, own_from), [session.path.clone()], want))
+        let subagent = files::inline_ids(session).map(|(_, own)| own);
+        let outline =
+            if want.requests || subagent.is_some() { Outline::of(cx, &session.path)? } else { <_>::default() };
+        let lines = subagent.as_ref().and_then(|subagent| outline.lines_of(subagent));
+        Ok(Box::new(LinePass::new(Events::new(subagent, outline.end_of_copy), [session.path.clone()]).only(lines)))
     }
+}
 
+impl Describe for Copilot {
     fn project(&self, cx: &Context, session: &Session) -> Lookup {
-        let started_in = || {
-            records::first(cx, &session.path, RECORDS_BEFORE_CWD, |event| {
-                event.dig(&["data", "context", "cwd"]).string()
-            })
-        };
-        if is_transcript(session) {
-            Known::if_some(workspace(session).remove("cwd")).or_find(started_in)
-        } else {
-            Ok(None)
+        if !is_transcript(&session.path) {
+            return Ok(None);
         }
+        Detail::if_some(workspace(cx, session).remove("cwd")).or_find(|| {
+            scan::first(cx, &session.path, RECORDS_BEFORE_CWD, |event| {
+                event.dig(&["data", "context", "cwd"]).as_string()
+            })
+        })
     }
 
-    fn title(&self, _cx: &Context, session: &Session) -> Lookup {
-        let mut workspace = workspace(session);
-        let name = ["name", "summary"]
-            .into_iter()
-            .filter_map(|key| workspace.remove(key))
-            .find(|name| !name.trim().is_empty());
-        Ok(name.filter(|_| stat::inline_ids(session).is_none()))
+    fn title(&self, cx: &Context, session: &Session) -> Lookup {
+        if files::inline_ids(session).is_some() {
+            return Ok(None);
+        }
+        let mut workspace = workspace(cx, session);
+        Ok(["name", "summary"].into_iter().filter_map(|key| workspace.remove(key)).find(|name| !name.trim().is_empty()))
     }
 
+    fn resume_id(&self, _cx: &Context, session: &Session) -> Lookup {
+        Ok(files::inline_ids(session).is_none().then(|| session.id_text().into_owned()))
+    }
+}
+
+impl Subagents for Copilot {
     fn parent_id(&self, _cx: &Context, session: &Session) -> Lookup {
-        Ok(stat::inline_ids(session).map(|(parent, _)| parent))
+        Ok(files::inline_ids(session).map(|(parent, _)| parent))
     }
 
     fn unlisted_subagents(&self, cx: &Context, session: &Session) -> Result<Vec<Session>, Cancelled> {
-        let mut agents = IndexSet::new();
-        if is_transcript(session) && stat::inline_ids(session).is_none() {
-            records::each(cx, &session.path, &Sieve::of(&SUBAGENTS), |_, event| {
-                agents.extend(event.get("agentId").string())
-            })?;
+        if !is_transcript(&session.path) || files::inline_ids(session).is_some() {
+            return Ok(Vec::new());
         }
-        Ok(agents.iter().map(|agent| stat::inline_child(session, agent)).collect())
+        Ok(Outline::of(cx, &session.path)?.subagents().map(|own| files::inline_child(session, own)).collect())
     }
+}
 
-    fn resume_command(&self, _cx: &Context, session: &Session) -> Result<Option<Vec<String>>, Cancelled> {
-        Ok(names::command("copilot --resume", &session.id_text()).filter(|_| stat::inline_ids(session).is_none()))
-    }
-
-    fn holdings(&self, _cx: &Context, session: &Session) -> Result<Vec<Holding>, Cancelled> {
-        if !is_transcript(session) {
-            return Ok(index::holdings(&session.path, &session.id_text()));
+impl Contents for Copilot {
+    fn contents(&self, cx: &Context, session: &Session) -> Result<Vec<Content>, Cancelled> {
+        if !is_transcript(&session.path) {
+            return Ok(index::contents(&session.path, &session.id_text()));
         }
-        let mut holdings = Holding::files([if in_folder(&session.path) {
-            session.folder(1).to_owned()
-        } else {
-            session.path.clone()
-        }]);
+        let own = if in_folder(&session.path) { session.folder(1) } else { &session.path };
+        let mut contents = Content::files(cx, [own.to_owned()]);
         // `session.db` has the agent's working tables.
-        holdings
-            .retain(|holding| !matches!(holding, Holding::File(path) if walk::name(path).starts_with(b"session.db")));
-        let database =
-            session.folder(if in_folder(&session.path) { 3 } else { 2 }).join(DECLARATION.layers[0].relative);
-        holdings.extend(index::holdings(&database, &session.id_text()).into_iter().filter(|_| database.exists()));
-        Ok(holdings)
-    }
-
-    fn shared_holdings(&self, store: &Store) -> Vec<Holding> {
-        Holding::files(["command-history-state.json", "history-session-state"].map(|name| store.base.join(name)))
+        contents
+            .retain(|content| !matches!(content, Content::File(path) if paths::name(path).starts_with(b"session.db")));
+        let database = database_of(session);
+        if file::exists(cx, &database) {
+            contents.extend(index::contents(&database, &session.id_text()));
+        }
+        Ok(contents)
     }
 }
 
-impl Copilot {
-    fn transcripts(&self, store: &Store) -> Listing {
-        stat::list(self, store.paths("session_state").flat_map(|root| [(root, "*/events.jsonl"), (root, "*.jsonl")]))
-    }
-}
-
-fn is_transcript(session: &Session) -> bool {
-    walk::has_suffix(&session.path, ".jsonl")
+fn is_transcript(path: &Path) -> bool {
+    paths::has_suffix(path, ".jsonl")
 }
 
 fn in_folder(path: &Path) -> bool {
-    walk::name(path) == EVENTS.as_bytes()
+    paths::name(path) == b"events.jsonl"
 }
 
-fn workspace(session: &Session) -> std::collections::HashMap<String, String> {
+fn database_of(transcript: &Session) -> PathBuf {
+    transcript.folder(if in_folder(&transcript.path) { 3 } else { 2 }).join(DATABASE.relative)
+}
+
+fn workspace(cx: &Context, session: &Session) -> HashMap<String, String> {
     if in_folder(&session.path) {
-        yaml::scalars(&session.path.with_file_name("workspace.yaml"))
+        yaml::scalars(cx, &session.path.with_file_name("workspace.yaml"))
     } else {
-        Default::default()
+        HashMap::new()
     }
 }

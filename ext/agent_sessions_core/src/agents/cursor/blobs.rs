@@ -5,12 +5,12 @@ use std::sync::Arc;
 use rusqlite::Connection;
 
 use super::messages;
-use crate::agents::shared::draft;
-use crate::agents::shared::names;
-use crate::agents::shared::pages::RowFormat;
+use crate::agents::names;
 use crate::json::{Document, quote};
 use crate::model::{Compaction, Want, WarningKind};
-use crate::read::Sink;
+use crate::read::FactSink;
+use crate::read::builder;
+use crate::read::rows::RowFormat;
 use crate::source::document::{self, Loaded};
 use crate::source::protobuf::fields;
 use crate::source::sqlite;
@@ -47,7 +47,7 @@ fn references(message: &[u8], tag: u64) -> Vec<String> {
 
 pub fn workspace(db: &Connection) -> rusqlite::Result<Option<String>> {
     let meta = meta(db)?;
-    let root = blob(db, &meta.root().get("latestRootBlobId").text())?.unwrap_or_default();
+    let root = blob(db, &meta.root().get("latestRootBlobId").text_or_empty())?.unwrap_or_default();
     if let Some(path) = fields(&root, WORKSPACES).find_map(|uri| names::path_in_uri(&String::from_utf8_lossy(uri))) {
         return Ok(Some(path));
     }
@@ -57,7 +57,7 @@ pub fn workspace(db: &Connection) -> rusqlite::Result<Option<String>> {
             return Ok(Some(path));
         }
     }
-    Ok(meta.root().get("workspacePath").string())
+    Ok(meta.root().get("workspacePath").as_string())
 }
 
 pub enum Item {
@@ -79,13 +79,13 @@ impl RowFormat for Blobs {
     type Key = Item;
     type Row = Option<Loaded>;
 
-    fn index(&mut self, db: &Connection, out: &mut Sink) -> rusqlite::Result<Vec<Item>> {
+    fn index(&mut self, db: &Connection, out: &mut FactSink) -> rusqlite::Result<Vec<Item>> {
         let meta = meta(db)?;
         let [root_id, model, subagent] = meta.root().pick(["latestRootBlobId", "lastUsedModel", "subagentInfo"]);
-        *self = Self { model: model.shared(), subagent: subagent.is_object(), ..Self::default() };
-        let Some(root) = blob(db, &root_id.text())? else {
+        *self = Self { model: model.as_shared_str(), subagent: subagent.is_object(), ..Self::default() };
+        let Some(root) = blob(db, &root_id.text_or_empty())? else {
             let has_blobs = || sqlite::row(db, "SELECT 1 FROM blobs", [], |_| ()).map(|row| row.is_some());
-            if root_id.filled().is_some() || (!root_id.exists() && has_blobs()?) {
+            if root_id.non_blank_string().is_some() || (!root_id.exists() && has_blobs()?) {
                 out.warn(WarningKind::Damaged, "the chat's latest root is missing; nothing to read".into());
             }
             return Ok(Vec::new());
@@ -124,7 +124,7 @@ impl RowFormat for Blobs {
         Ok((bytes.map(document::from_bytes), size))
     }
 
-    fn fold(&mut self, item: &Item, row: Option<Loaded>, out: &mut Sink) {
+    fn fold(&mut self, item: &Item, row: Option<Loaded>, out: &mut FactSink) {
         let id = match item {
             Item::Archived(compaction) => return out.compaction(compaction.clone()),
             Item::Message(id) => id,
@@ -138,7 +138,7 @@ impl RowFormat for Blobs {
         match self.unnamed_summaries.checked_sub(1) {
             _ if self.known_summaries.contains(id) => {}
             Some(left) => self.unnamed_summaries = left,
-            None => out.compaction(draft::compaction(None, None, record.root())),
+            None => out.compaction(builder::compaction(None, None, record.root())),
         }
     }
 }

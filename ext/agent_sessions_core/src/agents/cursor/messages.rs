@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::agents::shared::draft::Draft;
-use crate::agents::shared::markup;
+use crate::agents::dialects::markup;
 use crate::json::{Json, Kind};
 use crate::model::{Message, Origin, Part, Role, Timestamp, Want, Zone};
+use crate::read::builder::MessageBuilder;
 
 const INJECTED: &str = "user_info project_layout rules always_applied_workspace_rules agent_requestable_workspace_rules user_rules \
     agent_skills available_skills cloud_instructions cloud_task_instructions open_and_recently_viewed_files system_reminder \
@@ -21,12 +21,12 @@ fn options(holder: Json) -> Json {
 }
 
 fn texts(record: Json) -> impl Iterator<Item = String> {
-    record.get("content").listed().filter_map(|part| part.get("text").or(part).string())
+    record.get("content").listed().filter_map(|part| part.get("text").or(part).as_string())
 }
 
 pub fn is_summary(record: Json) -> bool {
     let reads_as_one = || {
-        record.get("role").is("user")
+        record.get("role").equals("user")
             && texts(record).next().is_some_and(|text| text.starts_with("[Previous conversation summary]:"))
     };
     options(record).get("isSummary").is_true() || reads_as_one()
@@ -45,35 +45,36 @@ pub fn workspace(record: Json) -> Option<String> {
 /// The system prompt, and user messages that are nothing but context, come only as events.
 pub fn message(record: Json, default_model: Option<&Arc<str>>, subagent: bool, want: &Want) -> Option<Message> {
     let [role, content] = record.pick(["role", "content"]);
-    let mut draft = Draft::new(want);
-    let role = draft.role(Role::named(&role.tag()), role);
+    let mut builder = MessageBuilder::new(want);
+    let role = builder.role(Role::named(&role.str_or_empty()), role);
     let failed = options(record).dig(&["highLevelToolCallResult", "isError"]).is_true();
     for part in content.listed() {
         let [kind, text, id] = part.pick(["type", "text", "toolCallId"]);
-        match &*kind.tag() {
-            _ if part.kind() == Kind::String => said(&mut draft, role, part.text()),
-            "text" => said(&mut draft, role, text.text()),
-            "reasoning" => draft.push_text(Part::thinking, text),
+        match &*kind.str_or_empty() {
+            _ if part.kind() == Kind::String => said(&mut builder, role, part.text_or_empty()),
+            "text" => said(&mut builder, role, text.text_or_empty()),
+            "reasoning" => builder.push_text(Part::thinking, text),
             "redacted-reasoning" => {}
-            "tool-call" => draft.tool_use(part.get("toolName"), id, part.get("args").or(part.get("input"))),
+            "tool-call" => builder.tool_use(part.get("toolName"), id, part.get("args").or(part.get("input"))),
             "tool-result" => match (part.get("result").or(part.get("output")), failed || part.get("isError").is_true())
             {
                 (result, failed) if result.is_nil() => {
-                    draft.tool_result_of_blocks(id, part.get("experimental_content"), failed)
+                    builder.tool_result_of_blocks(id, part.get("experimental_content"), failed)
                 }
-                (result, failed) => draft.tool_result(id, result, failed),
+                (result, failed) => builder.tool_result(id, result, failed),
             },
-            "image" => draft.image(part),
-            "file" => draft.opaque("file", part.get("filename").string()),
-            _ => draft.unrecognized_part(part),
+            "image" => builder.image(part),
+            "file" => builder.opaque("file", part.get("filename").as_string()),
+            _ => builder.unrecognized_part(part),
         }
     }
-    let named =
-        std::iter::once(record).chain(content.items()).find_map(|holder| options(holder).get("modelName").shared());
+    let named = std::iter::once(record)
+        .chain(content.items())
+        .find_map(|holder| options(holder).get("modelName").as_shared_str());
     let at = if role == Role::User { texts(record).find_map(|text| time(&text)) } else { None };
     let mut message = Message {
         model: named.or_else(|| default_model.cloned()).filter(|_| role == Role::Assistant),
-        ..draft.finish(role, at, record)
+        ..builder.finish(role, at, record)
     };
     message.attribute(origin);
     if subagent {
@@ -84,15 +85,15 @@ pub fn message(record: Json, default_model: Option<&Arc<str>>, subagent: bool, w
 }
 
 /// Some models open their text with their thinking.
-fn said(draft: &mut Draft, role: Role, text: String) {
+fn said(builder: &mut MessageBuilder, role: Role, text: String) {
     let split = |name| text.trim_start().strip_prefix(&format!("<{name}>"))?.split_once(&format!("</{name}>"));
     let Some((thinking, rest)) = ["think", "thinking"].into_iter().filter(|_| role == Role::Assistant).find_map(split)
     else {
-        return draft.push(Part::text(text));
+        return builder.push(Part::text(text));
     };
-    draft.push(Part::thinking(thinking.trim().into()));
+    builder.push(Part::thinking(thinking.trim().into()));
     if !rest.trim().is_empty() {
-        draft.push(Part::text(rest.trim_start().into()));
+        builder.push(Part::text(rest.trim_start().into()));
     }
 }
 

@@ -3,35 +3,32 @@
 use std::path::{Path, PathBuf};
 
 use super::messages;
-use crate::agents::shared::anthropic;
-use crate::agents::shared::draft::Draft;
+use crate::agents::dialects::anthropic;
 use crate::json::{Json, quote};
 use crate::limits::MAX_RECORD_BYTES;
-use crate::model::{Message, Part, PartKind, Role, Want};
-use crate::read::{self, LineFormat, LinePass, Pass, Sink};
+use crate::model::{Message, Part, PartKind, Role, Want, Warning};
+use crate::read::builder::MessageBuilder;
+use crate::read::{self, FactSink, LineFormat, LinePass, Pass};
 use crate::source::records::Damage;
-use crate::source::{file, walk};
+use crate::source::{file, paths};
 
 /// Stands for thinking that the provider withheld.
 const REDACTED: &str = "[REDACTED]";
 
-pub fn slug(path: &str) -> String {
-    path.split(|character: char| !character.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join("-")
+pub fn is_transcript(path: &Path) -> bool {
+    paths::has_suffix(path, ".jsonl") || paths::has_suffix(path, ".txt")
 }
 
 pub fn is_subagent(path: &Path) -> bool {
-    path.parent().is_some_and(|folder| walk::name(folder) == b"subagents")
+    path.parent().is_some_and(|folder| paths::name(folder) == b"subagents")
 }
 
-pub fn read(path: &Path, want: &Want) -> Box<dyn Pass> {
+pub fn read(path: &Path) -> Box<dyn Pass> {
     let format = Transcript { subagent: is_subagent(path) };
-    if walk::has_suffix(path, ".txt") {
+    if paths::has_suffix(path, ".txt") {
         format.read_text(path.to_owned())
     } else {
-        LinePass::boxed(format, [path.to_owned()], want)
+        LinePass::boxed(format, [path.to_owned()])
     }
 }
 
@@ -42,22 +39,22 @@ struct Transcript {
 impl LineFormat for Transcript {
     type Step = Message;
 
-    fn decode(&self, record: Json, want: &Want) -> Option<Message> {
+    fn decode(record: Json, want: &Want) -> Option<Message> {
         let [role, kind, message] = record.pick(["role", "type", "message"]);
-        let mut draft = Draft::new(want);
+        let mut builder = MessageBuilder::new(want);
         if !role.exists() {
-            return if kind.is("turn_ended") {
-                draft.event(kind, None, record)
+            return if kind.equals("turn_ended") {
+                builder.event(kind, None, record)
             } else {
-                Some(draft.unrecognized("record type", kind, None, record))
+                Some(builder.unrecognized("record type", kind, None, record))
             };
         }
-        let role = draft.role(Role::named(&role.tag()), role);
-        anthropic::content(&mut draft, message.get("content"));
-        Some(draft.finish(role, None, record))
+        let role = builder.role(Role::named(&role.str_or_empty()), role);
+        anthropic::content(&mut builder, message.get("content"));
+        Some(builder.finish(role, None, record))
     }
 
-    fn fold(&mut self, mut message: Message, out: &mut Sink) {
+    fn fold(&mut self, mut message: Message, out: &mut FactSink) {
         let from_model = message.role == Role::Assistant;
         message.parts.retain_mut(|part| {
             let Some(text) = part.text.as_mut().filter(|_| from_model && part.kind == PartKind::Text) else {
@@ -93,7 +90,7 @@ impl Transcript {
                     turns(&String::from_utf8_lossy(&bytes)).into_iter().for_each(|message| self.fold(message, out))
                 }
                 Ok(Err(_)) => out.warning(Damage::TooLarge.warning(&path.display().to_string())),
-                Err(error) => out.unreadable(&path, &file::cause(&error)),
+                Err(error) => out.warning(Warning::of_io(&path, &error)),
             }
             Ok(())
         })
@@ -115,7 +112,7 @@ fn turns(text: &str) -> Vec<Message> {
         }
     }
     let message = |(role, lines): (Role, Vec<&str>)| {
-        let raw = format!(r#"{{"role":"{}","text":{}}}"#, role.name(), quote(&lines.join("\n")));
+        let raw = format!(r#"{{"role":"{}","text":{}}}"#, <&str>::from(role), quote(&lines.join("\n")));
         Message { raw: Some(raw.into()), ..Message::new(role, None, parts(role, &lines)) }
     };
     turns.into_iter().map(message).collect()

@@ -6,13 +6,14 @@ use foldhash::HashSet;
 use rusqlite::Connection;
 
 use super::composers;
-use crate::agents::shared::draft::{self, Draft};
-use crate::agents::shared::pages::RowFormat;
+use crate::agents::names;
 use crate::json::{self, Document, Json, Kind};
 use crate::model::{
     Cost, Key, Message, Origin, Part, Request, Role, Session, Timestamp, Usage, Want, Zone, fingerprint,
 };
-use crate::read::Sink;
+use crate::read::FactSink;
+use crate::read::builder::{self, MessageBuilder};
+use crate::read::rows::RowFormat;
 use crate::source::document::{self, Loaded};
 
 const TOOL_CAPABILITY: i64 = 15;
@@ -71,7 +72,7 @@ impl RowFormat for Bubbles {
     type Key = Header;
     type Row = Option<Loaded>;
 
-    fn index(&mut self, db: &Connection, out: &mut Sink) -> rusqlite::Result<Vec<Header>> {
+    fn index(&mut self, db: &Connection, out: &mut FactSink) -> rusqlite::Result<Vec<Header>> {
         let composer = composers::load(db, &self.id)?
             .and_then(|loaded| out.object(loaded, || format!("composer {}", self.id)))
             .unwrap_or_default();
@@ -88,14 +89,17 @@ impl RowFormat for Bubbles {
         self.costs = spent
             .members()
             .filter_map(|(model, spent)| {
-                Some((model.shared(), spent.get("costInCents").number().filter(|cents| cents.is_finite())? / 100.0))
+                Some((
+                    model.as_shared_str(),
+                    spent.get("costInCents").number().filter(|cents| cents.is_finite())? / 100.0,
+                ))
             })
             .collect();
         // The picker shows only the current choice, so a lone model that was billed is better evidence.
         let billed = spent.members().next().filter(|_| spent.members().count() == 1).map(|(model, _)| model);
         self.model = billed
             .unwrap_or(composer.root().dig(&["modelConfig", "modelName"]))
-            .shared()
+            .as_shared_str()
             .filter(|model| &**model != AUTO);
         let calls = capabilities
             .items()
@@ -105,7 +109,7 @@ impl RowFormat for Bubbles {
             .embedded();
         let has_row = headers.items().next().is_some();
         let header = |entry: Json| {
-            let id = entry.get("bubbleId").text();
+            let id = entry.get("bubbleId").text_or_empty();
             let source = |value: Json| value.is_object().then(|| value.source().to_owned());
             let inline = if has_row { source(map.get(&id)) } else { Some(entry.source().to_owned()) };
             Header { at: time(entry.get("createdAt")), inline, has_row, call: source(calls.root().get(&id)), id }
@@ -121,7 +125,7 @@ impl RowFormat for Bubbles {
         Ok((bubble, size))
     }
 
-    fn fold(&mut self, header: &Header, row: Option<Loaded>, out: &mut Sink) {
+    fn fold(&mut self, header: &Header, row: Option<Loaded>, out: &mut FactSink) {
         let Some(document) = row.and_then(|loaded| out.object(loaded, || format!("bubble {}", header.id))) else {
             return;
         };
@@ -138,14 +142,14 @@ impl RowFormat for Bubbles {
             .or(header.at)
             .or_else(|| time(timing.get("clientRpcSendTime").or(timing.get("clientEndTime"))));
         self.clock = at.or(self.clock);
-        if let Some(name) = model.get("modelName").filled() {
+        if let Some(name) = model.get("modelName").non_blank_string() {
             self.model = (name != AUTO).then(|| name.into());
         }
         // Zeros mean that nothing was recorded.
         let [input, output] = tokens.pick(["inputTokens", "outputTokens"]).map(Json::count);
         let usage = Some(Usage { input, output, ..Usage::default() }).filter(|usage| usage.weight() > 0);
         if let Some(usage) = usage.clone() {
-            let key = Key::optional(crate::agents::shared::names::is_uuid(header.id.as_bytes()).then_some(&header.id));
+            let key = Key::optional(names::is_uuid(header.id.as_bytes()).then_some(&header.id));
             out.request(Request::new(key, self.clock, self.model.clone(), usage));
         }
         let summarizes =
@@ -154,10 +158,10 @@ impl RowFormat for Bubbles {
             .embedded()
             .root()
             .get("summary")
-            .filled()
+            .non_blank_string()
             .is_some_and(|text| self.summaries.insert(fingerprint(text)));
         if summarizes || new_summary {
-            out.compaction(draft::compaction(at, None, bubble));
+            out.compaction(builder::compaction(at, None, bubble));
         }
         if let Some(mut message) =
             out.want.messages.then(|| message(bubble, header.call.as_deref(), &out.want)).flatten()
@@ -170,7 +174,7 @@ impl RowFormat for Bubbles {
         }
     }
 
-    fn finish(&mut self, out: &mut Sink) {
+    fn finish(&mut self, out: &mut FactSink) {
         for (model, dollars) in self.costs.drain(..).filter(|(_, dollars)| *dollars > 0.0) {
             out.request(Request::new(
                 Key::None,
@@ -191,28 +195,28 @@ fn time(value: Json) -> Option<Timestamp> {
 fn message(bubble: Json, apart: Option<&str>, want: &Want) -> Option<Message> {
     let [kind, text, thinking, blocks, call, error] =
         bubble.pick(["type", "text", "thinking", "allThinkingBlocks", "toolFormerData", "errorDetails"]);
-    let mut draft = Draft::new(want);
-    let role = draft.role(
+    let mut builder = MessageBuilder::new(want);
+    let role = builder.role(
         kind.integer()
             .and_then(|number| [(1, Role::User), (2, Role::Assistant)].into_iter().find(|role| role.0 == number))
             .map(|role| role.1),
         kind,
     );
-    draft.push_text(Part::thinking, thinking.get("text"));
-    if draft.parts.is_empty() {
-        blocks.items().for_each(|block| draft.push_text(Part::thinking, block.get("thinking").or(block.get("text"))));
+    builder.push_text(Part::thinking, thinking.get("text"));
+    if builder.parts.is_empty() {
+        blocks.items().for_each(|block| builder.push_text(Part::thinking, block.get("thinking").or(block.get("text"))));
     }
-    draft.push_text(Part::text, text);
-    bubble.get("images").objects().for_each(|image| draft.image(image));
+    builder.push_text(Part::text, text);
+    bubble.get("images").objects().for_each(|image| builder.image(image));
     let separate = apart.and_then(|text| Document::parse(text.to_owned()).ok()).unwrap_or_default();
-    tool(&mut draft, if is_call(call) { call } else { separate.root() });
-    if let Some(text) = error.get("message").filled() {
-        draft.opaque("error", Some(text));
+    tool(&mut builder, if is_call(call) { call } else { separate.root() });
+    if let Some(text) = error.get("message").non_blank_string() {
+        builder.opaque("error", Some(text));
     }
-    if draft.parts.is_empty() && role != Role::Unknown {
-        return draft.event(bubble.get("capabilityType"), None, bubble);
+    if builder.parts.is_empty() && role != Role::Unknown {
+        return builder.event(bubble.get("capabilityType"), None, bubble);
     }
-    let mut message = draft.finish(role, None, bubble);
+    let mut message = builder.finish(role, None, bubble);
     if let Some((raw, call)) = message.raw.as_ref().zip(apart).filter(|_| !is_call(call)) {
         message.raw = Some(json::with_member(raw, "toolFormerData", call).into());
     }
@@ -227,7 +231,7 @@ fn is_call(call: Json) -> bool {
     call.pick(["name", "tool"]).into_iter().any(|key| !key.is_nil())
 }
 
-fn tool(draft: &mut Draft, call: Json) {
+fn tool(builder: &mut MessageBuilder, call: Json) {
     if !is_call(call) {
         return;
     }
@@ -237,22 +241,23 @@ fn tool(draft: &mut Draft, call: Json) {
         TOOLS
             .iter()
             .find(|(known, _)| Some(*known) == number.integer())
-            .map_or_else(|| format!("tool_{}", number.text()), |(_, name)| (*name).into())
+            .map_or_else(|| format!("tool_{}", number.text_or_empty()), |(_, name)| (*name).into())
     };
     let usable = arguments.embedded().root().members().next().is_some() || params.is_nil();
-    draft.push(Part::tool_use(
-        Some(name.filled().unwrap_or_else(numbered)),
-        id.label(),
-        draft.payload(if usable { arguments } else { params }),
+    builder.push(Part::tool_use(
+        Some(name.non_blank_string().unwrap_or_else(numbered)),
+        id.as_text(),
+        builder.payload(if usable { arguments } else { params }),
     ));
     let (outcome, explanation) = (result.embedded(), error.embedded());
     let [rejected, code, code_v2] = outcome.root().pick(["rejected", "exitCode", "exitCodeV2"]);
-    let refused = call.get("userDecision").is("rejected") || rejected.is_true();
-    let failed = status.is("error") || refused || code.or(code_v2).integer().is_some_and(|code| code != 0);
-    if failed || status.is("completed") || status.is("cancelled") || (!status.exists() && !result.is_nil()) {
+    let refused = call.get("userDecision").equals("rejected") || rejected.is_true();
+    let failed = status.equals("error") || refused || code.or(code_v2).integer().is_some_and(|code| code != 0);
+    if failed || status.equals("completed") || status.equals("cancelled") || (!status.exists() && !result.is_nil()) {
         let shown = explanation.root().get("modelVisibleErrorMessage").or(error);
-        let has_error =
-            status.is("error") && (shown.kind() != Kind::String || shown.filled().is_some()) && !shown.is_nil();
-        draft.tool_result(id, if has_error { shown } else { result }, failed);
+        let has_error = status.equals("error")
+            && (shown.kind() != Kind::String || shown.non_blank_string().is_some())
+            && !shown.is_nil();
+        builder.tool_result(id, if has_error { shown } else { result }, failed);
     }
 }

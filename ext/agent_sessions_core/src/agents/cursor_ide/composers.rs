@@ -5,9 +5,10 @@ use std::path::Path;
 use foldhash::HashMap;
 use rusqlite::{Connection, params_from_iter};
 
-use super::workspaces::{self, Workspaces};
+use super::items;
+use super::workspaces::Workspaces;
 use crate::json::Json;
-use crate::model::{Format, Known, Session, Zone};
+use crate::model::{Detail, Format, Session, Zone};
 use crate::source::document::Loaded;
 use crate::source::sqlite::{self, Cells};
 use crate::{Context, Error};
@@ -35,7 +36,7 @@ pub fn subagent_ids(composer: Json) -> Vec<String> {
         .pick(["subagentComposerIds", "subComposerIds"])
         .into_iter()
         .flat_map(Json::items)
-        .filter_map(Json::string)
+        .filter_map(Json::as_string)
         .collect();
     ids.into_iter().collect()
 }
@@ -50,10 +51,11 @@ struct Listed {
 }
 
 /// Every chat, or the one with `id`. An empty or damaged one is listed too.
+/// Projects are looked for only with `workspaces`.
 pub fn sessions(
     cx: &Context,
     database: &Path,
-    workspaces: &Workspaces,
+    workspaces: Option<&Workspaces>,
     id: Option<&str>,
 ) -> Result<Vec<Session>, Error> {
     let modified = sqlite::modified(database);
@@ -72,21 +74,21 @@ pub fn sessions(
         let session = Session {
             started_at,
             updated_at: updated.millis(Zone::Local).or(started_at).or(Some(modified)),
-            project: Known::if_some(workspaces.identified(workspace)),
-            title: Known::Is(name.filled()),
-            parent_id: Known::Is(subagent.get("parentComposerId").or(subagent.get("parentAgentId")).string()),
+            project: Detail::if_some(workspaces.and_then(|known| known.identified(workspace))),
+            title: Detail::Known(name.non_blank_string()),
+            parent_id: Detail::Known(subagent.get("parentComposerId").or(subagent.get("parentAgentId")).as_string()),
             ..Session::new(id_in(cells.bytes(0)?)?, database, Format::Sqlite)
         };
-        let first_bubble = headers.items().next().and_then(|header| header.get("bubbleId").string());
+        let first_bubble = headers.items().next().and_then(|header| header.get("bubbleId").as_string());
         Some(Listed {
             session,
             rowid: cells.integer(2)?,
             children: subagent_ids(composer.root()),
             first_bubble,
-            worktree: worktree.get("worktreePath").string(),
+            worktree: worktree.get("worktreePath").as_string(),
         })
     };
-    cx.query(database, |db| {
+    sqlite::query(cx, database, |db| {
         let sql = format!(
             "SELECT key, value, rowid FROM cursorDiskKV WHERE {}",
             if id.is_some() { "key = ?" } else { RANGE }
@@ -103,28 +105,32 @@ pub fn sessions(
                 parent.children.iter().map(|child| (child.clone(), parent.session.id_text().into_owned()))
             })
             .collect();
-        let headers = if all.iter().any(|listed| listed.session.project == Known::NotYet) {
+        for session in all.iter_mut().map(|listed| &mut listed.session) {
+            if let Some(parent) = parents.get(&*session.id_text()) {
+                session.parent_id = Detail::Known(Some(parent.clone()));
+            }
+        }
+        let Some(workspaces) = workspaces else { return Ok(all.into_iter().map(|listed| listed.session).collect()) };
+        let headers = if all.iter().any(|listed| listed.session.project == Detail::NotLookedUp) {
             header_projects(db, workspaces)?
         } else {
             HashMap::default()
         };
         all.into_iter()
-            .map(|listed| finish(db, listed, &parents, |id| headers.get(id).or(workspaces.projects.get(id)).cloned()))
+            .map(|listed| with_project(db, listed, |id| headers.get(id).or(workspaces.projects.get(id)).cloned()))
             .collect()
     })
 }
 
-fn finish(
+fn with_project(
     db: &Connection,
     listed: Listed,
-    parents: &HashMap<String, String>,
+
     project: impl Fn(&str) -> Option<String>,
 ) -> rusqlite::Result<Session> {
     let Listed { mut session, first_bubble, worktree, .. } = listed;
     let id = session.id_text().into_owned();
-    if let Some(parent) = parents.get(&id) {
-        session.parent_id = Known::Is(Some(parent.clone()));
-    }
+
     let hinted = || {
         let bubble = first_bubble
             .map(|bubble| value(db, &format!("bubbleId:{id}:{bubble}")))
@@ -136,24 +142,24 @@ fn finish(
                 .document
                 .root()
                 .get("workspaceProjectDir")
-                .filled()
+                .non_blank_string()
                 .filter(|path| !path.contains("/.cursor/projects/"))
                 .or(worktree),
         )
     };
-    session.project = Known::Is(session.project.or_find(|| Known::if_some(project(&id)).or_find(hinted))?);
+    session.project = Detail::Known(session.project.or_find(|| Detail::if_some(project(&id)).or_find(hinted))?);
     Ok(session)
 }
 
 /// The projects in the headers that 3.x keeps apart from the chats.
 fn header_projects(db: &Connection, workspaces: &Workspaces) -> rusqlite::Result<HashMap<String, String>> {
     let project = |header: Json| workspaces.identified(header.get("workspaceIdentifier"));
-    let list = workspaces::item(db, "composer.composerHeaders")?;
+    let list = items::load(db, "composer.composerHeaders")?;
     let mut projects: HashMap<_, _> = list
         .root()
         .get("allComposers")
         .items()
-        .filter_map(|header| Some((header.get("composerId").string()?, project(header)?)))
+        .filter_map(|header| Some((header.get("composerId").as_string()?, project(header)?)))
         .collect();
     let columns = sqlite::columns(db, "composerHeaders")?;
     if !columns.is_empty() {

@@ -4,167 +4,171 @@
 
 mod bubbles;
 mod composers;
+mod items;
 mod panel;
 mod workspaces;
 
 use std::path::{Path, PathBuf};
 
-use workspaces::Workspaces;
-
-use super::shared::pages;
-use super::{Agent, Holding, Lookup};
-use crate::model::{Fidelity, Format, Known, Session, Want};
-use crate::read::Pass;
-use crate::source::sqlite;
-use crate::store::{Declaration, Documented, Env, LayerSpec, Listing, Store};
-use crate::{Cancelled, Context, Error};
+use self::workspaces::Workspaces;
+use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents};
+use super::{AuthorClues, Content, Declaration};
+use crate::model::{Detail, Session, Want};
+use crate::read::{Pass, rows};
+use crate::source::{file, sqlite};
+use crate::store::{Env, Home, LayerSpec, Listing, Place, Store};
+use crate::{Cancelled, Context};
 
 pub struct CursorIde;
+
+pub(super) const ENCRYPTION_KEYS: &[&str] = &["blobEncryptionKey", "speculativeSummarizationEncryptionKey"];
 
 static DECLARATION: Declaration = Declaration {
     name: "cursor_ide",
     label: "Cursor IDE",
-    documented: Documented::No,
     verified_on: "2026-08-24",
-    fidelity: Fidelity::Full,
-    home: ("cursor_ide", Some("User/globalStorage")),
-    variables: &[],
-    layers: &[LayerSpec::file("database", "state.vscdb", Format::Sqlite)],
     warnings: &[
         "the editor and the CLI keep separate histories",
         "most chats record no token usage, and the rest only part of it",
         "this format follows public descriptions, and has not been checked against real output",
     ],
+    home: Home { name: "cursor_ide", variable: None, places: &[Place::application("Cursor")] },
+    under: Some("User/globalStorage"),
+    layers: &[LayerSpec::database("database", "state.vscdb")],
+    author_clues: AuthorClues {
+        typed_places: &["aiService.prompts", "composerDraft"],
+        tool_marks: &["toolFormerData", "tool-result", "toolCallId"],
+        ..AuthorClues::NONE
+    },
+    private_members: ENCRYPTION_KEYS,
+    ..Declaration::USUAL
 };
 
-impl Agent for CursorIde {
+impl Declare for CursorIde {
     fn declaration(&self) -> &'static Declaration {
         &DECLARATION
     }
+}
 
+impl Locate for CursorIde {}
+
+impl List for CursorIde {
     fn list(&self, cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
         let mut listing = Listing::default();
         for database in store.paths("database") {
-            let workspaces = Workspaces::beside(cx, database, &mut listing.warnings)?;
-            if database.exists() {
-                let sessions = listing.rows(composers::sessions(cx, database, &workspaces, None))?;
-                listing.sessions.extend(sessions);
+            let workspaces = Workspaces::beside(cx, database)?;
+            if file::exists(cx, database) {
+                listing.add_rows(composers::sessions(cx, database, Some(&workspaces), None))?;
             }
             listing.sessions.extend(workspaces.panel_chats);
         }
-        listing.keep_first_of_each_id();
-        Ok(listing)
+        Ok(listing.first_of_each_id())
     }
 
-    fn describe(&self, _session: &mut Session) -> bool {
+    fn measure(&self, _cx: &Context, _session: &mut Session) -> bool {
         true
     }
+}
 
+impl Read for CursorIde {
     fn open(&self, _cx: &Context, session: &Session, want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
-        Ok(if panel::holds(session) {
+        Ok(if workspaces::holds(session) {
             panel::read(session)
         } else {
-            pages::read(bubbles::Bubbles::new(session), session.path.clone(), want)
+            rows::read(bubbles::Bubbles::new(session), session.path.clone(), want)
         })
     }
+}
 
+impl Describe for CursorIde {
     fn project(&self, cx: &Context, session: &Session) -> Lookup {
-        let workspaces = Workspaces::beside(cx, &session.path, &mut Vec::new())?;
-        detail(cx, session, &workspaces, |listed| listed.project)
+        let workspaces = cx.once_per_query(&session.path, || Workspaces::beside(cx, &session.path))?;
+        detail(cx, session, Some(&workspaces), |listed| listed.project)
     }
 
     fn title(&self, cx: &Context, session: &Session) -> Lookup {
-        detail(cx, session, &Workspaces::default(), |listed| listed.title)
+        detail(cx, session, None, |listed| listed.title)
     }
+}
 
+impl Subagents for CursorIde {
     fn parent_id(&self, cx: &Context, session: &Session) -> Lookup {
-        detail(cx, session, &Workspaces::default(), |listed| listed.parent_id)
+        detail(cx, session, None, |listed| listed.parent_id)
     }
 
     fn listed_subagents(&self, cx: &Context, session: &Session) -> Result<Vec<Session>, Cancelled> {
-        let ids = cx.query(&session.path, |db| {
+        if workspaces::holds(session) {
+            return Ok(Vec::new());
+        }
+        let ids = sqlite::query_or_default(cx, &session.path, |db| {
             Ok(composers::subagent_ids(composers::load(db, &session.id_text())?.unwrap_or_default().document.root()))
-        });
+        })?;
         let mut children = Vec::new();
-        for id in Error::optional(ids)?.unwrap_or_default() {
-            children.extend(
-                Error::optional(composers::sessions(cx, &session.path, &Workspaces::default(), Some(&id)))?
-                    .unwrap_or_default(),
-            );
+        for id in ids {
+            children.extend(cx.or_report(composers::sessions(cx, &session.path, None, Some(&id)))?.unwrap_or_default());
         }
-        Ok(children
-            .into_iter()
-            .map(|child| Session { project: session.project.clone(), ..child.child_of(session) })
-            .collect())
-    }
-
-    fn holdings(&self, _cx: &Context, session: &Session) -> Result<Vec<Holding>, Cancelled> {
-        if panel::holds(session) {
-            return Ok(vec![item(&session.path, panel::KEY)]);
-        }
-        let id = session.id_text();
-        let own = Holding::rows(
-            &session.path,
-            "cursorDiskKV",
-            "SELECT key, value FROM cursorDiskKV WHERE key = ?",
-            &[&format!("composerData:{id}")],
-        );
-        Ok(std::iter::once(own)
-            .chain(["bubbleId", "messageRequestContext"].map(|kind| range(&session.path, &format!("{kind}:{id}"))))
-            .collect())
-    }
-
-    fn shared_holdings(&self, store: &Store) -> Vec<Holding> {
-        let mut holdings = Vec::new();
-        for database in store.paths("database").filter(|path| path.exists()) {
-            holdings.extend(["agentKv:blob", "composerDraft"].map(|prefix| range(database, prefix)));
-            for workspace in workspaces::databases(database) {
-                holdings.extend(["aiService.prompts", "aiService.generations"].map(|key| item(&workspace, key)));
-            }
-        }
-        holdings
+        let in_same_project = |child: Session| Session { project: session.project.clone(), ..child.child_of(session) };
+        Ok(children.into_iter().map(in_same_project).collect())
     }
 }
 
-fn item(database: &Path, key: &str) -> Holding {
-    Holding::rows(database, "ItemTable", "SELECT key, value FROM ItemTable WHERE key = ?", &[key])
+impl Contents for CursorIde {
+    fn contents(&self, _cx: &Context, session: &Session) -> Result<Vec<Content>, Cancelled> {
+        if workspaces::holds(session) {
+            return Ok(vec![items::content(&session.path, panel::KEY)]);
+        }
+        let id = session.id_text();
+        let sql = "SELECT key, value FROM cursorDiskKV WHERE key = ?";
+        let mut contents = vec![Content::rows(&session.path, "cursorDiskKV", sql, &[&format!("composerData:{id}")])];
+        contents
+            .extend(["bubbleId", "messageRequestContext"].map(|kind| range(&session.path, &format!("{kind}:{id}"))));
+        Ok(contents)
+    }
+
+    fn other_shared_contents(&self, cx: &Context, store: &Store) -> Vec<Content> {
+        let mut contents = Vec::new();
+        for database in store.session_files(cx) {
+            contents.extend(["agentKv:blob", "composerDraft"].map(|prefix| range(&database, prefix)));
+            for workspace in workspaces::databases(cx, &database).iter().filter(|path| file::exists(cx, path)) {
+                contents
+                    .extend(["aiService.prompts", "aiService.generations"].map(|key| items::content(workspace, key)));
+            }
+        }
+        contents
+    }
 }
 
 /// The rows whose keys begin with `prefix` and a colon.
-fn range(database: &Path, prefix: &str) -> Holding {
-    Holding::rows(
-        database,
-        "cursorDiskKV",
-        "SELECT key, value FROM cursorDiskKV WHERE key >= ? AND key < ?",
-        &[&format!("{prefix}:"), &format!("{prefix};")],
-    )
+fn range(database: &Path, prefix: &str) -> Content {
+    let sql = "SELECT key, value FROM cursorDiskKV WHERE key >= ? AND key < ?";
+    Content::rows(database, "cursorDiskKV", sql, &[&format!("{prefix}:"), &format!("{prefix};")])
 }
 
 /// A detail of a session that was built by hand, as a listing would give it.
-fn detail(cx: &Context, session: &Session, workspaces: &Workspaces, pick: fn(Session) -> Known) -> Lookup {
-    let found = Error::optional(composers::sessions(cx, &session.path, workspaces, Some(&session.id_text())))?;
-    found.and_then(|mut found| found.pop()).map(pick).unwrap_or_default().or_find(|| Ok(None))
+fn detail(cx: &Context, session: &Session, workspaces: Option<&Workspaces>, pick: fn(Session) -> Detail) -> Lookup {
+    if workspaces::holds(session) {
+        return Ok(None);
+    }
+    let found = cx.or_report(composers::sessions(cx, &session.path, workspaces, Some(&session.id_text())))?;
+    Ok(found.and_then(|mut found| found.pop()).and_then(|listed| pick(listed).known()))
 }
 
-fn database(env: &Env) -> Option<PathBuf> {
-    Some(CursorIde.locate(env).ok()?.layers.pop()?.path)
+fn database(cx: &Context, env: &Env) -> Option<PathBuf> {
+    Some(CursorIde.locate(cx, env).ok()?.layers.pop()?.path)
 }
 
 /// The ids of the editor's chats, from the index alone.
 pub(super) fn composer_ids(cx: &Context, env: &Env) -> Result<Vec<Vec<u8>>, Cancelled> {
-    let Some(database) = database(env).filter(|path| path.exists()) else { return Ok(Vec::new()) };
+    let Some(database) = database(cx, env).filter(|path| file::exists(cx, path)) else { return Ok(Vec::new()) };
     let sql = format!("SELECT key FROM cursorDiskKV WHERE {}", composers::RANGE);
-    let keys = cx.query(&database, |db| {
+    let keys = sqlite::query_or_default(cx, &database, |db| {
         sqlite::rows(db, &sql, [], |cells| composers::id_in(cells.bytes(0)?).map(<[u8]>::to_vec))
-    });
-    Ok(Error::optional(keys)?.into_iter().flatten().flatten().collect())
+    })?;
+    Ok(keys.into_iter().flatten().collect())
 }
 
 /// The folders that the editor has had open.
-pub(super) fn workspace_folders(env: &Env) -> Vec<String> {
-    database(env)
-        .iter()
-        .flat_map(|database| workspaces::databases(database))
-        .filter_map(|workspace| workspaces::folder(&workspace))
-        .collect()
+pub(super) fn workspace_folders(cx: &Context, env: &Env) -> Vec<String> {
+    let databases = database(cx, env).map(|global| workspaces::databases(cx, &global)).unwrap_or_default();
+    databases.iter().filter_map(|workspace| workspaces::folder(cx, workspace)).collect()
 }

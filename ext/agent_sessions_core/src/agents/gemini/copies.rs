@@ -6,26 +6,27 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
-use super::{chat, is_log};
-use crate::agents::Lookup;
+use super::layout::is_log;
+use crate::agents::dialects::gemini::chat;
+use crate::agents::jobs::Lookup;
 use crate::json::Json;
 use crate::model::Session;
-use crate::source::sieve::Sieve;
-use crate::source::{document, records, walk};
+use crate::source::line_filter::LineFilter;
+use crate::source::{document, paths, scan};
 use crate::{Cancelled, Context};
 
 /// The whole id, of which the name has only the start.
 pub fn session_id(cx: &Context, path: &Path) -> Lookup {
-    in_header(cx, path, |header| header.get("sessionId").string())
+    in_header(cx, path, |header| header.get("sessionId").as_string())
 }
 
 /// What the files of one session share. A subagent's file among them has its parent's id, and stands alone.
 fn identity(cx: &Context, path: &Path) -> Lookup {
-    in_header(cx, path, |header| header.get("sessionId").string().filter(|_| !header.get("kind").is("subagent")))
+    in_header(cx, path, |header| header.get("sessionId").as_string().filter(|_| !header.get("kind").equals("subagent")))
 }
 
 fn in_header(cx: &Context, path: &Path, read: fn(Json) -> Option<String>) -> Lookup {
-    if is_log(path) { records::first(cx, path, 3, read) } else { Ok(read(document::settings(path).root())) }
+    if is_log(path) { scan::first(cx, path, 3, read) } else { Ok(read(document::settings(cx, path).root())) }
 }
 
 /// One session for each id. Only files whose names end alike are opened.
@@ -73,9 +74,9 @@ fn has_conversation(cx: &Context, path: &Path) -> Result<bool, Cancelled> {
         listed.chain([record]).any(chat::is_conversation)
     };
     if !is_log(path) {
-        return Ok(holds_one(document::settings(path).root()));
+        return Ok(holds_one(document::settings(cx, path).root()));
     }
-    let found = records::scan(cx, path, &Sieve::ALL, |_, record| {
+    let found = scan::until(cx, path, &LineFilter::ALL, |_, record| {
         if holds_one(record) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     })?;
     Ok(found.is_some())
@@ -84,12 +85,12 @@ fn has_conversation(cx: &Context, path: &Path) -> Result<bool, Cancelled> {
 /// The files to read, oldest first. Files with one name are copies, of which the log or the larger is complete.
 /// A file with another name is a further part: old versions began one at each compaction.
 pub fn parts(session: &Session) -> Vec<PathBuf> {
-    let is_stub = |path: &Path| is_log(path) && walk::stem(path) > walk::stem(&session.path);
+    let is_stub = |path: &Path| is_log(path) && paths::stem(path) > paths::stem(&session.path);
     let mut files: Vec<_> = session.companions.iter().filter(|path| !is_stub(path)).chain([&session.path]).collect();
     files.sort_by_cached_key(|path| {
         let size = path.metadata().map_or(0, |stat| stat.len());
-        (walk::stem(path).to_vec(), Reverse((**path == session.path, is_log(path), size)))
+        (paths::stem(path).to_vec(), Reverse((**path == session.path, is_log(path), size)))
     });
-    files.dedup_by(|a, b| walk::stem(a) == walk::stem(b));
+    files.dedup_by(|a, b| paths::stem(a) == paths::stem(b));
     files.into_iter().cloned().collect()
 }

@@ -8,13 +8,14 @@ use std::path::Path;
 
 use foldhash::HashSet;
 
-use super::chat::{self, Results};
-use crate::agents::shared::draft::{self, Draft};
+use crate::agents::dialects::gemini::chat::{self, Results};
 use crate::json::Json;
 use crate::model::{Compaction, Message, Origin, Part, PartKind, Request, Role, Timestamp, Want, fingerprint};
-use crate::read::{LineFormat, Sink};
-use crate::source::records;
-use crate::source::sieve::Sieve;
+use crate::read::builder::{self, MessageBuilder};
+use crate::read::growing::joined_raw;
+use crate::read::{FactSink, LineFormat};
+use crate::source::line_filter::LineFilter;
+use crate::source::scan;
 use crate::{Cancelled, Context};
 
 /// Messages are held back for edits until this much has come after them. In practice only the last reply changes.
@@ -69,16 +70,16 @@ impl Write {
             at,
             message: want.messages.then(|| chat::message(record, Results::Unwrapped, want)).flatten(),
             request: chat::request(record),
-            compaction: chat::is_snapshot(record).then(|| draft::compaction(at, None, record)),
+            compaction: chat::is_snapshot(record).then(|| builder::compaction(at, None, record)),
             patch: false,
             size: record.source().len(),
         }
     }
 
     fn patch(update: Json, want: &Want) -> Self {
-        let mut draft = Draft::new(want);
-        chat::parts(&mut draft, update, Results::Unwrapped);
-        let message = want.messages.then(|| draft.finish(Role::Unknown, None, update));
+        let mut builder = MessageBuilder::new(want);
+        chat::add_parts(&mut builder, update, Results::Unwrapped);
+        let message = want.messages.then(|| builder.finish(Role::Unknown, None, update));
         Self { id: chat::id(update), at: None, message, request: None, compaction: None, patch: true, size: 0 }
     }
 }
@@ -89,7 +90,7 @@ impl Edits {
         Self { subagent, seen: given, ..Self::default() }
     }
 
-    fn write(&mut self, mut write: Write, out: &mut Sink) {
+    fn write(&mut self, mut write: Write, out: &mut FactSink) {
         if write.id.is_some_and(|id| self.seen.contains(&id)) {
             if let Some(held) = self.held.iter_mut().rev().find(|held| held.write.id == write.id) {
                 held.update(write);
@@ -118,7 +119,7 @@ impl Edits {
         }
     }
 
-    fn release(&mut self, out: &mut Sink) {
+    fn release(&mut self, out: &mut FactSink) {
         let Some(Held { write, position, records }) = self.held.pop_front() else { return };
         self.held_bytes -= write.size;
         let now = std::mem::replace(&mut out.position, position);
@@ -137,7 +138,7 @@ impl Edits {
                 message.delegate();
             }
             if !(had_parts && message.parts.is_empty()) {
-                out.message(Message { raw: draft::joined_raw(message.raw.as_deref(), &records), ..message });
+                out.message(Message { raw: joined_raw(message.raw.as_deref(), &records), ..message });
             }
         }
         write.request.into_iter().for_each(|request| out.request(request));
@@ -212,7 +213,7 @@ fn merge(parts: &mut Vec<Part>, update: Vec<Part>) -> bool {
 impl LineFormat for Edits {
     type Step = Line;
 
-    fn decode(&self, record: Json, want: &Want) -> Option<Line> {
+    fn decode(record: Json, want: &Want) -> Option<Line> {
         let [set, patch, rewind, id, kind, session_id] =
             record.pick(["$set", "$patch", "$rewindTo", "id", "type", "sessionId"]);
         let mut line = Line { ends_copies: true, ..Line::default() };
@@ -222,24 +223,25 @@ impl LineFormat for Edits {
         } else if set.is_object() || (session_id.exists() && !id.exists()) {
             let fields = set.or(record);
             line.writes = fields.get("messages").objects().map(|message| Write::of(message, want)).collect();
-            // In a subagent's log, the summary is its result.
-            line.title = fields.get("summary").filled().filter(|_| !self.subagent);
-            line.ends_copies = fields.members().any(|(key, _)| !key.is("lastUpdated"));
+
+            line.title = fields.get("summary").non_blank_string();
+            line.ends_copies = fields.members().any(|(key, _)| !key.equals("lastUpdated"));
         } else if !rewind.exists() || kind.exists() {
             (line.writes, line.ends_copies) = (vec![Write::of(record, want)], false);
         }
         Some(line)
     }
 
-    fn fold(&mut self, line: Line, out: &mut Sink) {
+    fn fold(&mut self, line: Line, out: &mut FactSink) {
         line.writes.into_iter().for_each(|write| self.write(write, out));
-        line.title.into_iter().for_each(|title| out.title(0, title));
+        // In a subagent's log, the summary is its result.
+        line.title.into_iter().filter(|_| !self.subagent).for_each(|title| out.title(0, title));
         if line.ends_copies {
             self.copying = None;
         }
     }
 
-    fn finish(&mut self, out: &mut Sink) {
+    fn finish(&mut self, out: &mut FactSink) {
         while !self.held.is_empty() {
             self.release(out);
         }
@@ -249,13 +251,14 @@ impl LineFormat for Edits {
 /// The header with every `$set` applied, without the messages.
 pub fn header(cx: &Context, path: &Path) -> Result<String, Cancelled> {
     let mut members = indexmap::IndexMap::new();
-    records::each(cx, path, &Sieve::ALL, |_, record| {
+    scan::each(cx, path, &LineFilter::ALL, |_, record| {
         let [set, id, session_id] = record.pick(["$set", "id", "sessionId"]);
         let repeated = !set.exists() && members.contains_key("sessionId");
         let fields = if session_id.exists() && !id.exists() { record } else { set };
-        for (key, value) in fields.members().filter(|(key, _)| !(key.is("messages") || repeated && key.is("startTime")))
+        for (key, value) in
+            fields.members().filter(|(key, _)| !(key.equals("messages") || repeated && key.equals("startTime")))
         {
-            members.insert(key.text(), format!("{}:{}", key.source(), value.source()));
+            members.insert(key.text_or_empty(), format!("{}:{}", key.source(), value.source()));
         }
     })?;
     Ok(format!("{{{}}}", members.into_values().collect::<Vec<_>>().join(",")))

@@ -2,185 +2,146 @@
 //!
 //! Upgrades and resumes leave several files for one session.
 
-pub(super) mod chat;
 mod copies;
 mod edits;
-pub(super) mod projects;
+mod layout;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use foldhash::HashSet;
 
-use super::shared::{names, stat};
-use super::{Agent, Holding, Lookup};
-use crate::model::{Fidelity, Format, Session, Timestamp, Want, Warning, Zone};
-use crate::read::{self, LinePass, Pass, Sink};
-use crate::source::{document, walk};
-use crate::store::{Declaration, Documented, Env, LayerSpec, Listing, Store};
+use self::layout::{is_chat, is_log, parent_folder};
+use super::dialects::gemini::{self as dialect, chat, projects};
+use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Retention, Subagents};
+use super::{Content, Declaration, files, names};
+use crate::model::{Format, Session, Want};
+use crate::read::{self, LinePass, Pass};
+use crate::source::{document, glob, paths};
+use crate::store::{Env, Home, LayerSpec, Listing, Place, Store};
 use crate::{Cancelled, Context, Error};
 
 pub struct Gemini;
 
 const HOME: &str = "GEMINI_CLI_HOME";
-const CHATS: LayerSpec = LayerSpec::folder("chats", "tmp", "*/chats/session-*.json{,l}", Format::Jsonl);
+const CHATS: LayerSpec = LayerSpec::sessions("chats", "tmp", "*/chats/session-*.json{,l}", Format::Jsonl);
 const DEFAULT_LIFETIME_DAYS: u64 = 30;
 
 static DECLARATION: Declaration = Declaration {
     name: "gemini",
     label: "Gemini CLI",
-    documented: Documented::No,
     verified_on: "2026-12-25",
-    fidelity: Fidelity::Full,
-    home: ("gemini", None),
+    home: Home { name: "gemini", variable: None, places: &[Place::at("~/.gemini")] },
     variables: &[HOME],
-    layers: &[CHATS, LayerSpec::file("projects", "projects.json", Format::Json).optional()],
-    warnings: &[],
+    layers: &[CHATS, LayerSpec::side_file("projects", "projects.json", Format::Json)],
+    project_folder_level: 2,
+    resume: Some(&["gemini", "--resume"]),
+    author_clues: dialect::AUTHOR_CLUES,
+    ..Declaration::USUAL
 };
 
-impl Agent for Gemini {
+impl Declare for Gemini {
     fn declaration(&self) -> &'static Declaration {
         &DECLARATION
     }
+}
 
-    fn locate(&self, env: &Env) -> Result<Store, Error> {
+impl Locate for Gemini {
+    fn locate(&self, cx: &Context, env: &Env) -> Result<Store, Error> {
         let home = env.expand(env.get(HOME).unwrap_or(b"~"))?;
         let mut store = Store::new(env, env.layer_path(&home, b".gemini", None)?, DECLARATION.layers)?;
         // Where chats go under the macOS sandbox.
-        store.discover(
-            LayerSpec { kind: "sandbox_chats", ..CHATS },
-            env.layer_path(&home, b".cache/.gemini/tmp", None)?,
-        );
+        let sandbox = env.layer_path(&home, b".cache/.gemini/tmp", None)?;
+        store.discover(cx, LayerSpec { kind: "sandbox_chats", ..CHATS }, sandbox);
         Ok(store)
     }
+}
 
+impl List for Gemini {
     fn list(&self, cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
-        let mut listing = stat::list(self, roots(store).map(|root| (root, "*/chats/session-*")));
-        listing.sessions.retain(|session| is_chat(&session.path));
-        listing.sessions = copies::merge(cx, listing.sessions)?;
-        Ok(listing)
+        Ok(Listing::of(copies::merge(cx, store.session_files(cx).map(|path| self.session_at(path)).collect())?))
     }
 
     fn session_at(&self, path: PathBuf) -> Session {
         let format = if is_log(&path) { Format::Jsonl } else { Format::Json };
-        Session { started_at: time_in_name(&path), ..Session::new(walk::stem(&path).to_vec(), path, format) }
+        Session { started_at: dialect::time_in_name(&path), ..Session::new(paths::stem(&path).to_vec(), path, format) }
     }
+}
 
-    fn project_folder_level(&self) -> usize {
-        2
-    }
-
-    fn open(&self, _cx: &Context, session: &Session, want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
+impl Read for Gemini {
+    fn open(&self, cx: &Context, session: &Session, _want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
         let (logs, documents): (Vec<_>, Vec<_>) = copies::parts(session).into_iter().partition(|path| is_log(path));
         let (mut passes, mut given) = (Vec::new(), HashSet::default());
         for (index, path) in documents.iter().enumerate() {
             passes.push(chat::read_document(path.clone(), given.clone()));
             if index + 1 < documents.len() || !logs.is_empty() {
-                given.extend(chat::ids_in(path));
+                given.extend(chat::ids_in(cx, path));
             }
         }
-        let log = LinePass::boxed(edits::Edits::new(parent_folder(&session.path).is_some(), given), logs, want);
+        let log = LinePass::boxed(edits::Edits::new(parent_folder(&session.path).is_some(), given), logs);
         Ok(passes.into_iter().rfold(log, |rest, document| read::chain(document, rest)))
     }
 
-    fn project(&self, _cx: &Context, session: &Session) -> Lookup {
-        Ok(projects::of(&session.path))
+    fn metadata(&self, cx: &Context, session: &Session) -> Result<String, Cancelled> {
+        if is_log(&session.path) { edits::header(cx, &session.path) } else { Ok(chat::header(cx, &session.path)) }
+    }
+}
+
+impl Describe for Gemini {
+    fn project(&self, cx: &Context, session: &Session) -> Lookup {
+        projects::of(cx, &session.path)
     }
 
-    fn parent_id(&self, _cx: &Context, session: &Session) -> Lookup {
+    fn lifetime(&self, cx: &Context, session: &Session) -> Result<Option<Duration>, Cancelled> {
+        let Some(tmp) = projects::folder(&session.path).and_then(|folder| folder.parent()) else { return Ok(None) };
+        let settings = document::settings(cx, &tmp.with_file_name("settings.json"));
+        let [enabled, age] = settings.root().dig(&["general", "sessionRetention"]).pick(["enabled", "maxAge"]);
+        let default = Retention::new(None, DEFAULT_LIFETIME_DAYS).duration();
+        Ok((!enabled.is_false()).then(|| duration(&age.str_or_empty()).unwrap_or(default)))
+    }
+
+    fn resume_id(&self, cx: &Context, session: &Session) -> Lookup {
+        Ok(copies::session_id(cx, &session.path)?.filter(|_| parent_folder(&session.path).is_none()))
+    }
+}
+
+impl Subagents for Gemini {
+    fn parent_id(&self, cx: &Context, session: &Session) -> Lookup {
         let Some(folder) = parent_folder(&session.path) else { return Ok(None) };
         // Sessions are known by their file names, which have only the start of the id.
-        let id = walk::name_text(folder);
+        let id = paths::name_text(folder);
         let short = id.get(..8).unwrap_or(&id);
-        let is_parent = |path: &PathBuf| is_chat(path) && walk::stem(path).ends_with(short.as_bytes());
-        let parent = walk::glob(session.folder(2), "session-*").into_iter().find(is_parent);
-        Ok(Some(parent.map_or(id.clone(), |path| String::from_utf8_lossy(walk::stem(&path)).into_owned())))
+        let is_parent = |path: &PathBuf| is_chat(path) && paths::stem(path).ends_with(short.as_bytes());
+        let parent = glob::find(cx, session.folder(2), "session-*").into_iter().find(is_parent);
+        Ok(Some(parent.map_or(id.clone(), |path| String::from_utf8_lossy(paths::stem(&path)).into_owned())))
     }
 
     fn unlisted_subagents(&self, cx: &Context, session: &Session) -> Result<Vec<Session>, Cancelled> {
-        Ok(stat::children(
-            session,
-            subagent_folder(cx, session)?.map(|folder| walk::glob(&folder, "*.jsonl")).unwrap_or_default(),
-        ))
-    }
-
-    fn metadata(&self, cx: &Context, session: &Session) -> Result<(String, Vec<Warning>), Cancelled> {
-        let mut sink = Sink::new(Want::default());
-        let header = if is_log(&session.path) {
-            edits::header(cx, &session.path)?
-        } else {
-            chat::header(&session.path, &mut sink)
-        };
-        Ok((header, sink.take_warnings()))
-    }
-
-    fn lifetime(&self, session: &Session) -> Option<Duration> {
-        let settings = document::settings(&projects::folder(&session.path)?.parent()?.with_file_name("settings.json"));
-        let [enabled, age] = settings.root().dig(&["general", "sessionRetention"]).pick(["enabled", "maxAge"]);
-        let set = || {
-            let age = age.str()?;
-            let hours = [('h', 1), ('d', 24), ('w', 7 * 24), ('m', 30 * 24)];
-            hours.into_iter().find_map(|(unit, hours)| {
-                age.strip_suffix(unit)?
-                    .parse::<u32>()
-                    .ok()
-                    .map(|count| Duration::from_secs(u64::from(count) * hours * 3600))
-            })
-        };
-        (!enabled.is_false()).then(|| set().unwrap_or(names::days(DEFAULT_LIFETIME_DAYS)))
-    }
-
-    fn resume_command(&self, cx: &Context, session: &Session) -> Result<Option<Vec<String>>, Cancelled> {
-        let id = copies::session_id(cx, &session.path)?.filter(|_| parent_folder(&session.path).is_none());
-        Ok(id.and_then(|id| names::command("gemini --resume", &id)))
-    }
-
-    fn holdings(&self, cx: &Context, session: &Session) -> Result<Vec<Holding>, Cancelled> {
-        let mut holdings = Holding::files_of(session);
-        holdings.extend(Holding::files(subagent_folder(cx, session)?));
-        Ok(holdings)
-    }
-
-    fn shared_holdings(&self, store: &Store) -> Vec<Holding> {
-        Holding::files(roots(store).flat_map(side_files))
+        let logs = subagent_folder(cx, session)?.map(|folder| glob::find(cx, &folder, "*.jsonl"));
+        Ok(files::children(cx, session, logs.unwrap_or_default()))
     }
 }
 
-fn roots(store: &Store) -> impl Iterator<Item = &Path> {
-    store.paths("chats").chain(store.paths("sandbox_chats"))
+impl Contents for Gemini {
+    fn contents(&self, cx: &Context, session: &Session) -> Result<Vec<Content>, Cancelled> {
+        Ok([Content::files_of(cx, session), Content::files(cx, subagent_folder(cx, session)?)].concat())
+    }
+
+    fn other_shared_contents(&self, cx: &Context, store: &Store) -> Vec<Content> {
+        Content::files(cx, store.session_globs().flat_map(|(tmp, _)| dialect::side_files(cx, tmp)))
+    }
 }
 
-/// Prompt and shell histories, saved chats, large tool output and leftovers, under a `tmp` folder.
-pub(super) fn side_files(tmp: &Path) -> Vec<PathBuf> {
-    let kept = ["*/logs.json", "*/shell_history", "*/checkpoint-*.json", "*/tool-outputs", "*/*.output"]
+/// Reads an age such as `12h` or `30d`.
+fn duration(age: &str) -> Option<Duration> {
+    let (count, hours) = [('h', 1), ('d', 24), ('w', 7 * 24), ('m', 30 * 24)]
         .into_iter()
-        .flat_map(|pattern| walk::glob(tmp, pattern));
-    kept.chain(walk::glob(tmp, "*/chats/session-*").into_iter().filter(|path| !is_chat(path))).collect()
-}
-
-fn is_log(path: &Path) -> bool {
-    walk::has_suffix(path, ".jsonl")
-}
-
-fn is_chat(path: &Path) -> bool {
-    walk::has_suffix(path, ".json") || walk::has_suffix(path, ".jsonl")
-}
-
-/// A subagent's file is `chats/<parent id>/<own id>.jsonl`.
-fn parent_folder(path: &Path) -> Option<&Path> {
-    path.parent().filter(|folder| {
-        walk::name(folder) != b"chats" && folder.parent().is_some_and(|chats| walk::name(chats) == b"chats")
-    })
+        .find_map(|(unit, hours)| Some((age.strip_suffix(unit)?.parse::<u32>().ok()?, hours)))?;
+    Some(Duration::from_secs(u64::from(count) * hours * 3600))
 }
 
 fn subagent_folder(cx: &Context, session: &Session) -> Result<Option<PathBuf>, Cancelled> {
     let chats = session.folder(if parent_folder(&session.path).is_some() { 2 } else { 1 });
     let id = if is_log(&session.path) { copies::session_id(cx, &session.path)? } else { None };
     Ok(id.filter(|id| names::is_plain_name(id)).map(|id| chats.join(id)).filter(|folder| folder != session.folder(1)))
-}
-
-pub(super) fn time_in_name(path: &Path) -> Option<Timestamp> {
-    let (minute, rest) = walk::stem(path).strip_prefix(b"session-")?.split_at_checked("YYYY-MM-DDThh-mm".len())?;
-    let fields = Timestamp::leading_fields(&[minute, b"-00"].concat(), b'-')?.0;
-    Timestamp::from_fields(fields, Zone::Utc).filter(|_| rest.starts_with(b"-"))
 }

@@ -1,15 +1,13 @@
 //! `chat_history.jsonl`. A line is keyed by `type`, or in the older shape by `role`.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::INJECTED;
-use crate::agents::shared::draft::{self, Draft};
-use crate::agents::shared::markup;
-use crate::json::{Json, Kind};
+use super::updates::INJECTED;
+use crate::agents::dialects::markup;
+use crate::json::{Document, Json, Kind};
 use crate::model::{Message, Origin, Part, Role, Want};
-use crate::read::{LineFormat, Sink};
-use crate::source::document;
+use crate::read::builder::{self, MessageBuilder};
+use crate::read::{FactSink, LineFormat};
 
 /// More than this in a counter is damage.
 const MAX_COMPACTIONS: i64 = 10_000;
@@ -17,11 +15,11 @@ const MAX_COMPACTIONS: i64 = 10_000;
 pub struct History {
     model: Option<Arc<str>>,
     subagent: bool,
-    signals: PathBuf,
+    signals: Document,
 }
 
 impl History {
-    pub fn new(model: Option<Arc<str>>, subagent: bool, signals: PathBuf) -> Self {
+    pub fn new(model: Option<Arc<str>>, subagent: bool, signals: Document) -> Self {
         Self { model, subagent, signals }
     }
 }
@@ -29,99 +27,101 @@ impl History {
 impl LineFormat for History {
     type Step = Message;
 
-    fn decode(&self, record: Json, want: &Want) -> Option<Message> {
+    fn decode(record: Json, want: &Want) -> Option<Message> {
         let [kind, role, content, timestamp, call_id] =
             record.pick(["type", "role", "content", "timestamp", "tool_call_id"]);
-        let (at, mut draft) = (timestamp.time(), Draft::new(want));
+        let (at, mut builder) = (timestamp.time(), MessageBuilder::new(want));
         let label = if role.exists() || !kind.exists() { role } else { kind };
-        let role = match &*label.tag() {
+        let role = match &*label.str_or_empty() {
             "tool_result" | "tool" if call_id.exists() => {
-                draft.tool_result_of_blocks(call_id, content, false);
+                builder.tool_result_of_blocks(call_id, content, false);
                 Role::Tool
             }
             "reasoning" => {
-                reasoning(&mut draft, record);
+                reasoning(&mut builder, record);
                 Role::Assistant
             }
             "backend_tool_call" => {
                 let call = record.get("kind");
-                draft.tool_use(call.get("tool_type"), call.get("id"), call);
+                builder.tool_use(call.get("tool_type"), call.get("id"), call);
                 Role::Assistant
             }
             name => {
                 let Some(role) = Role::named(name.trim_end_matches("_result")) else {
-                    return Some(draft.unrecognized("role", label, at, record));
+                    return Some(builder.unrecognized("role", label, at, record));
                 };
-                said(&mut draft, record);
+                said(&mut builder, record);
                 role
             }
         };
-        let model = record.get("model").or(record.get("model_id")).shared().or_else(|| self.model.clone());
-        let mut message = Message { model, ..draft.finish(role, at, record) };
-        let generated = record.get("synthetic_reason").str().is_some_and(|reason| reason != "interjection");
+        let model = record.get("model").or(record.get("model_id")).as_shared_str();
+        let mut message = Message { model, ..builder.finish(role, at, record) };
+        let generated = record.get("synthetic_reason").as_str().is_some_and(|reason| reason != "interjection");
         message.attribute(|text| if generated { Origin::Injected } else { markup::query_origin(text, INJECTED) });
-        if self.subagent {
-            message.delegate();
-        }
         Some(message)
     }
 
-    fn fold(&mut self, message: Message, out: &mut Sink) {
+    fn fold(&mut self, mut message: Message, out: &mut FactSink) {
+        if message.model.is_none() && message.role != Role::Unknown {
+            message.model = self.model.clone();
+        }
+        if self.subagent {
+            message.delegate();
+        }
         out.message(message);
     }
 
     /// A compaction replaces this file, and leaves only a count behind.
-    fn finish(&mut self, out: &mut Sink) {
-        let signals = if out.want.compactions { document::settings(&self.signals) } else { return };
-        for _ in 0..signals.root().get("compactionCount").integer().unwrap_or(0).min(MAX_COMPACTIONS) {
-            out.compaction(draft::compaction(None, None, signals.root()));
+    fn finish(&mut self, out: &mut FactSink) {
+        for _ in 0..self.signals.root().get("compactionCount").integer().unwrap_or(0).min(MAX_COMPACTIONS) {
+            out.compaction(builder::compaction(None, None, self.signals.root()));
         }
     }
 }
 
-fn reasoning(draft: &mut Draft, item: Json) {
+fn reasoning(builder: &mut MessageBuilder, item: Json) {
     let has_text = item.get("content").objects().any(|block| block.get("text").exists());
     item.get(if has_text { "content" } else { "summary" })
         .objects()
-        .for_each(|block| draft.push_text(Part::thinking, block.get("text")));
+        .for_each(|block| builder.push_text(Part::thinking, block.get("text")));
 }
 
-fn said(draft: &mut Draft, record: Json) {
-    draft.push_text(Part::thinking, record.dig(&["reasoning", "text"]).or(record.get("reasoning_content")));
-    if draft.parts.is_empty() {
+fn said(builder: &mut MessageBuilder, record: Json) {
+    builder.push_text(Part::thinking, record.dig(&["reasoning", "text"]).or(record.get("reasoning_content")));
+    if builder.parts.is_empty() {
         record
             .get("raw_output")
             .objects()
-            .filter(|item| item.get("type").is("reasoning"))
-            .for_each(|item| reasoning(draft, item));
+            .filter(|item| item.get("type").equals("reasoning"))
+            .for_each(|item| reasoning(builder, item));
     }
     let [content, calls] = record.pick(["content", "tool_calls"]);
     match content.kind() {
-        Kind::String if calls.is_array() => draft.push_text(Part::text, content),
-        Kind::String => draft.push(Part::text(content.text())),
-        _ => content.listed().for_each(|item| block(draft, item)),
+        Kind::String if calls.is_array() => builder.push_text(Part::text, content),
+        Kind::String => builder.push(Part::text(content.text_or_empty())),
+        _ => content.listed().for_each(|item| block(builder, item)),
     }
     for call in calls.objects() {
         let function = call.get("function").or(call);
-        draft.tool_use(function.get("name"), call.get("id"), function.get("arguments"));
+        builder.tool_use(function.get("name"), call.get("id"), function.get("arguments"));
     }
 }
 
-fn block(draft: &mut Draft, block: Json) {
+fn block(builder: &mut MessageBuilder, block: Json) {
     let [kind, text, id] = block.pick(["type", "text", "id"]);
-    match &*kind.tag() {
-        "text" => draft.push(Part::text(text.text())),
-        "thinking" | "reasoning" => draft.push(Part::thinking(block.get("thinking").or(text).text())),
+    match &*kind.str_or_empty() {
+        "text" => builder.push(Part::text(text.text_or_empty())),
+        "thinking" | "reasoning" => builder.push(Part::thinking(block.get("thinking").or(text).text_or_empty())),
         "tool_use" | "tool_call" => {
-            draft.tool_use(block.get("name"), id, block.get("input").or(block.get("arguments")))
+            builder.tool_use(block.get("name"), id, block.get("input").or(block.get("arguments")))
         }
-        "tool_result" => draft.tool_result(
+        "tool_result" => builder.tool_result(
             block.get("tool_use_id").or(id),
             block.get("content").or(block.get("output")),
             block.get("is_error").is_true(),
         ),
-        "image" => draft.image(block),
-        "image_url" => draft.image(block.get("image_url")),
-        _ => draft.unrecognized_part(block),
+        "image" => builder.image(block),
+        "image_url" => builder.image(block.get("image_url")),
+        _ => builder.unrecognized_part(block),
     }
 }

@@ -6,19 +6,22 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::INJECTED;
-use crate::agents::shared::draft::{self, Draft, Growing};
-use crate::agents::shared::markup;
+use crate::agents::dialects::markup;
 use crate::json::Json;
 use crate::model::{Compaction, Message, Origin, Part, PartKind, Role, Timestamp, Want, Zone, fingerprint};
-use crate::read::{LineFormat, Sink};
-use crate::source::records;
-use crate::source::records::Spot;
-use crate::source::sieve::{Needles, Sieve};
+use crate::read::builder::{self, MessageBuilder};
+use crate::read::growing::GrowingMessage;
+use crate::read::{FactSink, LineFormat};
+use crate::source::line_filter::{Keywords, LineFilter};
+use crate::source::records::RecordPosition;
+use crate::source::scan;
 use crate::{Cancelled, Context};
 
-static REWINDS: Needles = Needles::new("rewind_marker");
-static COMPACTIONS: Needles = Needles::new("compaction_checkpoint");
+pub const FILE: &str = "updates.jsonl";
+pub const INJECTED: &str = "user_info system-reminder system_reminder git_status project_layout rules";
+
+static REWINDS: Keywords = Keywords::new("rewind_marker");
+static COMPACTIONS: Keywords = Keywords::new("compaction_checkpoint");
 
 /// A line's update, and its time. Very old lines are the bare parameters.
 pub fn open(record: Json) -> (Json, Option<Timestamp>) {
@@ -28,19 +31,19 @@ pub fn open(record: Json) -> (Json, Option<Timestamp>) {
 }
 
 /// The lines that a later rewind took back: from the start of its target prompt up to the marker.
-pub fn rewound_lines(cx: &Context, path: &Path) -> Result<Vec<Range<Spot>>, Cancelled> {
-    let is_marker = |record: Json| open(record).0.get("sessionUpdate").is("rewind_marker");
-    let any = records::scan(cx, path, &Sieve::of(&REWINDS), |_, record| {
+pub fn rewound_lines(cx: &Context, path: &Path) -> Result<Vec<Range<RecordPosition>>, Cancelled> {
+    let is_marker = |record: Json| open(record).0.get("sessionUpdate").equals("rewind_marker");
+    let any = scan::until(cx, path, &LineFilter::of(&REWINDS), |_, record| {
         if is_marker(record) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     })?;
     let (mut rewound, mut prompts) = (Vec::new(), Vec::new());
     let (mut indexed, mut current) = (false, None);
     if any.is_some() {
-        records::each(cx, path, &Sieve::ALL, |line, record| {
+        scan::each(cx, path, &LineFilter::ALL, |line, record| {
             let update = open(record).0;
             let index = update.dig(&["_meta", "promptIndex"]).integer();
             let previous = current.take();
-            if update.get("sessionUpdate").is("user_message_chunk") {
+            if update.get("sessionUpdate").equals("user_message_chunk") {
                 indexed |= index.is_some();
                 current = Some(index);
                 // Once prompts are numbered, a chunk without a number is an interjection.
@@ -71,21 +74,21 @@ pub enum Update {
 }
 
 pub struct Updates {
-    rewound: Vec<Range<Spot>>,
+    rewound: Vec<Range<RecordPosition>>,
     model: Option<Arc<str>>,
     subagent: bool,
-    chunks: Option<(u128, Growing)>,
+    chunks: Option<(u128, GrowingMessage)>,
     /// Calls in a row, held until their updates have had the chance to bring a missing input.
     calls: Vec<Message>,
     answered: HashSet<u128>,
 }
 
 impl Updates {
-    pub fn new(rewound: Vec<Range<Spot>>, model: Option<Arc<str>>, subagent: bool) -> Self {
+    pub fn new(rewound: Vec<Range<RecordPosition>>, model: Option<Arc<str>>, subagent: bool) -> Self {
         Self { rewound, model, subagent, chunks: None, calls: Vec::new(), answered: HashSet::default() }
     }
 
-    fn close_chunks(&mut self, out: &mut Sink) {
+    fn close_chunks(&mut self, out: &mut FactSink) {
         let Some((_, chunks)) = self.chunks.take() else { return };
         chunks.close(out, |out, mut message| {
             message.attribute(|text| markup::query_origin(text, INJECTED));
@@ -100,50 +103,50 @@ impl Updates {
 impl LineFormat for Updates {
     type Step = Update;
 
-    fn sieve(&self, want: &Want) -> Sieve {
-        if want.messages { Sieve::ALL } else { Sieve::of(&COMPACTIONS) }
+    fn filter(want: &Want) -> LineFilter {
+        if want.messages { LineFilter::ALL } else { LineFilter::of(&COMPACTIONS) }
     }
 
-    fn decode(&self, record: Json, want: &Want) -> Option<Update> {
-        let ((update, at), mut draft) = (open(record), Draft::new(want));
+    fn decode(record: Json, want: &Want) -> Option<Update> {
+        let ((update, at), mut builder) = (open(record), MessageBuilder::new(want));
         let [kind, content, meta, id, input, status] =
             update.pick(["sessionUpdate", "content", "_meta", "toolCallId", "rawInput", "status"]);
-        Some(match &*kind.tag() {
+        Some(match &*kind.str_or_empty() {
             tag @ ("user_message_chunk" | "agent_message_chunk" | "agent_thought_chunk") => {
-                chunk(&mut draft, tag, content, meta);
+                chunk(&mut builder, tag, content, meta);
                 let prompt_id = record.get("params").or(record).dig(&["_meta", "promptId"]);
                 let message =
-                    draft.finish(if tag == "user_message_chunk" { Role::User } else { Role::Assistant }, at, record);
+                    builder.finish(if tag == "user_message_chunk" { Role::User } else { Role::Assistant }, at, record);
                 Update::Chunk(
                     fingerprint((tag, meta.get("promptIndex").source(), prompt_id.source())),
-                    Message { model: meta.get("modelId").shared(), ..message },
+                    Message { model: meta.get("modelId").as_shared_str(), ..message },
                 )
             }
             "tool_call" => {
-                draft.tool_use(meta.dig(&["x.ai/tool", "name"]).or(update.get("title")), id, input);
-                if status.is("completed") || status.is("failed") {
-                    result(&mut draft, update, want);
+                builder.tool_use(meta.dig(&["x.ai/tool", "name"]).or(update.get("title")), id, input);
+                if status.equals("completed") || status.equals("failed") {
+                    result(&mut builder, update, want);
                 }
-                Update::Call(draft.finish(Role::Assistant, at, record))
+                Update::Call(builder.finish(Role::Assistant, at, record))
             }
             "tool_call_update" => {
-                let input = (!input.is_nil()).then(|| draft.payload(input));
-                let ended = (status.is("completed") || status.is("failed")).then(|| {
-                    result(&mut draft, update, want);
-                    draft.finish(Role::Tool, at, record)
+                let input = (!input.is_nil()).then(|| builder.payload(input));
+                let ended = (status.equals("completed") || status.equals("failed")).then(|| {
+                    result(&mut builder, update, want);
+                    builder.finish(Role::Tool, at, record)
                 });
-                Update::Progress(id.label(), input, ended)
+                Update::Progress(id.as_text(), input, ended)
             }
-            "compaction_checkpoint" => Update::Compaction(draft::compaction(at, None, record)),
+            "compaction_checkpoint" => Update::Compaction(builder::compaction(at, None, record)),
             "turn_completed" | "rewind_marker" => Update::Boundary,
-            "" => Update::Unrecognized(draft.unrecognized("update", kind, at, record)),
+            "" => Update::Unrecognized(builder.unrecognized("update", kind, at, record)),
             // Plans, hooks, retries and the like. The set grows with each release.
             _ => return None,
         })
     }
 
-    fn fold(&mut self, update: Update, out: &mut Sink) {
-        if self.rewound.iter().any(|lines| lines.contains(&out.spot)) && !matches!(update, Update::Compaction(_)) {
+    fn fold(&mut self, update: Update, out: &mut FactSink) {
+        if self.rewound.iter().any(|lines| lines.contains(&out.record)) && !matches!(update, Update::Compaction(_)) {
             return;
         }
         match update {
@@ -153,8 +156,10 @@ impl LineFormat for Updates {
                     Some((open, chunks)) if *open == run => chunks.extend(message),
                     _ => {
                         self.finish(out);
-                        self.chunks =
-                            Some((run, Growing::new(Message { model: self.model.clone(), ..message }, out.position)));
+                        self.chunks = Some((
+                            run,
+                            GrowingMessage::new(Message { model: self.model.clone(), ..message }, out.position),
+                        ));
                     }
                 }
             }
@@ -196,33 +201,32 @@ impl LineFormat for Updates {
         }
     }
 
-    fn finish(&mut self, out: &mut Sink) {
+    fn finish(&mut self, out: &mut FactSink) {
         self.calls.drain(..).for_each(|call| out.message(call));
         self.close_chunks(out);
     }
 }
 
-fn chunk(draft: &mut Draft, kind: &str, content: Json, meta: Json) {
+fn chunk(builder: &mut MessageBuilder, kind: &str, content: Json, meta: Json) {
     let [shell, typed] = content.get("_meta").pick(["bash_command", "displayText"]);
     let generated = meta.get("hideFromScrollback").is_true() || !shell.or(Json::default()).is_nil();
-    let text = content.get("text").text();
-    match &*content.get("type").tag() {
-        "text" if kind == "agent_thought_chunk" => draft.push(Part::thinking(text)),
-        "text" if generated && kind == "user_message_chunk" => draft.push(Part::injected(text)),
-        "text" => {
-            draft.push(Part { origin: typed.filled().map_or(Origin::Typed, Origin::Wrapped), ..Part::text(text) })
-        }
-        "image" => draft.image(content),
+    let text = content.get("text").text_or_empty();
+    match &*content.get("type").str_or_empty() {
+        "text" if kind == "agent_thought_chunk" => builder.push(Part::thinking(text)),
+        "text" if generated && kind == "user_message_chunk" => builder.push(Part::injected(text)),
+        "text" => builder
+            .push(Part { origin: typed.non_blank_string().map_or(Origin::Typed, Origin::Wrapped), ..Part::text(text) }),
+        "image" => builder.image(content),
         known @ ("resource" | "resource_link" | "audio") => {
-            draft.opaque(known, content.get("uri").or(content.dig(&["resource", "text"])).string())
+            builder.opaque(known, content.get("uri").or(content.dig(&["resource", "text"])).as_string())
         }
-        _ => draft.unrecognized_part(content),
+        _ => builder.unrecognized_part(content),
     }
 }
 
-fn result(draft: &mut Draft, update: Json, want: &Want) {
-    let blocks = update.get("content").objects().filter(|item| want.tool_text && item.get("type").is("content"));
-    let text: String = blocks.filter_map(|item| item.dig(&["content", "text"]).string()).collect();
-    let output = if text.is_empty() { draft.payload(update.get("rawOutput")) } else { text };
-    draft.push(Part::tool_result(update.get("toolCallId").label(), output, update.get("status").is("failed")));
+fn result(builder: &mut MessageBuilder, update: Json, want: &Want) {
+    let blocks = update.get("content").objects().filter(|item| want.tool_text && item.get("type").equals("content"));
+    let text: String = blocks.filter_map(|item| item.dig(&["content", "text"]).as_string()).collect();
+    let output = if text.is_empty() { builder.payload(update.get("rawOutput")) } else { text };
+    builder.push(Part::tool_result(update.get("toolCallId").as_text(), output, update.get("status").equals("failed")));
 }

@@ -5,10 +5,10 @@ use std::path::Path;
 use rusqlite::{Connection, params_from_iter};
 
 use super::messages::{self, Conversation};
-use crate::agents::Holding;
-use crate::agents::shared::pages::RowFormat;
-use crate::model::{Format, Known, Session, Timestamp, Want};
-use crate::read::Sink;
+use crate::agents::Content;
+use crate::model::{Detail, Format, Session, Timestamp, Want};
+use crate::read::FactSink;
+use crate::read::rows::RowFormat;
 use crate::source::document::Loaded;
 use crate::source::sqlite::{self, Cells};
 use crate::{Context, Error};
@@ -22,37 +22,35 @@ fn session_tables(db: &Connection) -> rusqlite::Result<&'static [&'static str]> 
     })
 }
 
-/// All sessions, or those with a value in a column.
-pub fn sessions(cx: &Context, database: &Path, having: Option<(&str, &str)>) -> Result<Vec<Session>, Error> {
+/// All sessions, or the one with `id`.
+pub fn sessions(cx: &Context, database: &Path, id: Option<&str>) -> Result<Vec<Session>, Error> {
     let modified = sqlite::modified(database);
     let session = |cells: Cells| {
         Some(Session {
             started_at: cells.millis(2),
             updated_at: cells.millis(3).or(cells.millis(2)).or(Some(modified)),
-            project: Known::Is(cells.text(1)),
-            title: Known::Is(super::title(cells.text(4))),
-            parent_id: Known::Is(cells.text(5)),
+            project: Detail::Known(cells.text(1)),
+            title: Detail::Known(messages::title(cells.text(4))),
+            parent_id: Detail::Known(cells.text(5)),
             ..Session::new(cells.id(0)?, database, Format::Sqlite)
         })
     };
-    cx.query(database, |db| {
+    sqlite::query(cx, database, |db| {
         let (mut all, mut seen) = (Vec::new(), foldhash::HashSet::default());
         for table in session_tables(db)? {
             let columns = sqlite::columns(db, table)?;
             let [title, parent] = ["title", "parent_id"].map(|name| sqlite::column_or_null(&columns, name));
-            let filter = having
-                .map(|(column, _)| format!(" WHERE {} = ?", sqlite::column_or_null(&columns, column)))
-                .unwrap_or_default();
+            let filter = if id.is_some() { " WHERE id = ?" } else { "" };
             let sql =
                 format!("SELECT id, directory, time_created, time_updated, {title}, {parent} FROM {table}{filter}");
-            let rows = sqlite::rows(db, &sql, params_from_iter(having.map(|(_, value)| value)), session)?;
+            let rows = sqlite::rows(db, &sql, params_from_iter(id), session)?;
             all.extend(rows.into_iter().flatten().filter(|session| seen.insert(session.id.clone())));
         }
         Ok(all)
     })
 }
 
-pub fn holdings(database: &Path, id: &str) -> Vec<Holding> {
+pub fn contents(database: &Path, id: &str) -> Vec<Content> {
     let queries = [
         ("session", "SELECT id, * FROM session WHERE id = ?"),
         ("session_v2", "SELECT id, * FROM session_v2 WHERE id = ?"),
@@ -66,7 +64,7 @@ pub fn holdings(database: &Path, id: &str) -> Vec<Holding> {
         // What an undo deleted from the other tables is still here.
         ("event", "SELECT id, data FROM event WHERE aggregate_id = ?"),
     ];
-    queries.into_iter().map(|(table, sql)| Holding::rows(database, table, sql, &[id])).collect()
+    queries.into_iter().map(|(table, sql)| Content::rows(database, table, sql, &[id])).collect()
 }
 
 pub struct Rows {
@@ -122,7 +120,7 @@ impl RowFormat for Rows {
     type Key = String;
     type Row = Option<Row>;
 
-    fn index(&mut self, db: &Connection, _out: &mut Sink) -> rusqlite::Result<Vec<String>> {
+    fn index(&mut self, db: &Connection, _out: &mut FactSink) -> rusqlite::Result<Vec<String>> {
         let upgraded = self.look_up(db)? == Some("session_v2");
         let ids = |sql| sqlite::rows(db, sql, [&self.session_id], |cells| cells.id(0).unwrap_or_default());
         let columns = sqlite::columns(db, "session_message")?;
@@ -164,7 +162,7 @@ impl RowFormat for Rows {
         Ok((Some(row), size as usize))
     }
 
-    fn fold(&mut self, id: &String, row: Option<Row>, out: &mut Sink) {
+    fn fold(&mut self, id: &String, row: Option<Row>, out: &mut FactSink) {
         let Some(row) = row else {
             return out.warn(
                 crate::model::WarningKind::Damaged,

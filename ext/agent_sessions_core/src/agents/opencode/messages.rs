@@ -1,11 +1,11 @@
 //! Messages. In 1.x all content is in parts; in 2.x a row holds its own.
 
-use crate::agents::shared::draft::{self, Draft};
 use crate::json::{Document, Json, quote};
 use crate::model::{
-    Key, Message, Origin, Part, Request, Role, Standing, Timestamp, Usage, Want, WarningKind, Zone, fingerprint,
+    Key, Message, Origin, Ownership, Part, Request, Role, Timestamp, Usage, Want, WarningKind, Zone, fingerprint,
 };
-use crate::read::Sink;
+use crate::read::FactSink;
+use crate::read::builder::{self, MessageBuilder};
 use crate::source::document::Loaded;
 
 /// What reading a session's messages needs to know of the session.
@@ -24,7 +24,7 @@ pub fn needs_parts(message: Json, want: &Want) -> bool {
 fn may_count_in_parts(message: Json) -> bool {
     let [role, finish] = message.pick(["role", "finish"]);
     let is_one_request = finish.exists() && usage(message).is_some();
-    !role.is("user") && !is_one_request
+    !role.equals("user") && !is_one_request
 }
 
 /// Early versions counted the reasoning in the output too, which shows in the total.
@@ -51,78 +51,79 @@ pub fn created(data: Json) -> Option<Timestamp> {
 }
 
 impl Conversation {
-    pub fn first_generation(&self, data: Json, parts: Vec<(String, Loaded)>, out: &mut Sink) {
+    pub fn first_generation(&self, data: Json, parts: Vec<(String, Loaded)>, out: &mut FactSink) {
         let parts: Vec<Document> =
             parts.into_iter().filter_map(|(id, part)| out.object(part, || format!("part {id}"))).collect();
-        let of_type = |kind| parts.iter().map(Document::root).filter(move |part| part.get("type").is(kind));
+        let of_type = |kind| parts.iter().map(Document::root).filter(move |part| part.get("type").equals(kind));
         let steps: Vec<_> = of_type("step-finish").filter(|_| may_count_in_parts(data)).filter_map(usage).collect();
         let spans_steps = steps.len() > 1;
         let usage = usage(data).filter(|_| !spans_steps).or_else(|| Usage::sum(&steps));
         let want = out.want.clone();
-        let mut draft = Draft::new(&want);
+        let mut builder = MessageBuilder::new(&want);
         let role = data.get("role");
-        let role =
-            draft.role(Role::named(&role.tag()).filter(|role| matches!(role, Role::User | Role::Assistant)), role);
+        let role = builder
+            .role(Role::named(&role.str_or_empty()).filter(|role| matches!(role, Role::User | Role::Assistant)), role);
         // The first releases kept the parts in the message, in a shape of their own.
         if data.get("parts").is_array() && parts.is_empty() {
-            data.get("parts").objects().for_each(|item| inline_part(&mut draft, item));
+            data.get("parts").objects().for_each(|item| inline_part(&mut builder, item));
         }
         let mut unknown = Vec::new();
-        parts.iter().filter(|_| want.messages).for_each(|item| unknown.extend(part(&mut draft, item.root())));
+        parts.iter().filter(|_| want.messages).for_each(|item| unknown.extend(part(&mut builder, item.root())));
         let sources = || parts.iter().map(|part| part.root().source()).collect::<Vec<_>>().join(",");
         let raw = want.raw.then(|| format!(r#"{{"message":{},"parts":[{}]}}"#, data.source(), sources()).into());
-        let compaction = of_type("compaction").next().map(|part| draft::compaction(created(data), None, part));
-        self.emit(Some(Message { raw, ..draft.finish(role, None, Json::default()) }), data, usage, &unknown, out);
+        let compaction = of_type("compaction").next().map(|part| builder::compaction(created(data), None, part));
+        self.emit(Some(Message { raw, ..builder.finish(role, None, Json::default()) }), data, usage, &unknown, out);
         compaction.into_iter().for_each(|compaction| out.compaction(compaction));
     }
 
-    pub fn second_generation(&self, id: &str, kind: &str, seq: i64, data: Json, out: &mut Sink) {
+    pub fn second_generation(&self, id: &str, kind: &str, seq: i64, data: Json, out: &mut FactSink) {
         let want = out.want.clone();
-        let (mut draft, mut unknown) = (Draft::new(&want), Vec::new());
+        let (mut builder, mut unknown) = (MessageBuilder::new(&want), Vec::new());
         let role = match kind {
             "user" => {
-                draft.push(Part::text(data.get("text").text()));
-                data.get("files").objects().for_each(|file| attachment(&mut draft, file));
+                builder.push(Part::text(data.get("text").text_or_empty()));
+                data.get("files").objects().for_each(|file| attachment(&mut builder, file));
                 Some(Role::User)
             }
             "assistant" => {
                 data.get("content")
                     .objects()
                     .filter(|_| want.messages)
-                    .for_each(|item| unknown.extend(part(&mut draft, item)));
+                    .for_each(|item| unknown.extend(part(&mut builder, item)));
                 Some(Role::Assistant)
             }
             "synthetic" | "system" | "skill" => {
-                draft.push(Part::injected(data.get("text").text()));
+                builder.push(Part::injected(data.get("text").text_or_empty()));
                 Some(if kind == "synthetic" { Role::User } else { Role::System })
             }
             "shell" => {
                 let output = data.get("output");
-                draft.push(Part::injected(format!(
+                builder.push(Part::injected(format!(
                     "$ {}\n{}",
-                    data.get("command").text(),
-                    output.get("output").or(output).text()
+                    data.get("command").text_or_empty(),
+                    output.get("output").or(output).text_or_empty()
                 )));
                 Some(Role::User)
             }
             "compaction" | "idle" | "agent-switched" | "model-switched" | "location-switched" => {
-                draft.push(Part::unknown(Some(kind.into())));
+                builder.push(Part::unknown(Some(kind.into())));
                 want.events.then_some(Role::System)
             }
             _ => {
                 let label = Document::parse(quote(kind)).unwrap_or_default();
-                draft.doubt("record type", label.root());
-                draft.push(Part::unknown(None));
+                builder.note_unrecognized("record type", label.root());
+                builder.push(Part::unknown(None));
                 Some(Role::Unknown)
             }
         };
         let raw = || {
             format!(r#"{{"id":{},"type":{},"seq":{seq},"message":{}}}"#, quote(id), quote(kind), data.source()).into()
         };
-        let message = role.map(|role| Message { raw: want.raw.then(raw), ..draft.finish(role, None, Json::default()) });
+        let message =
+            role.map(|role| Message { raw: want.raw.then(raw), ..builder.finish(role, None, Json::default()) });
         self.emit(message, data, usage(data), &unknown, out);
-        if kind == "compaction" && !matches!(&*data.get("status").tag(), "running" | "failed") {
-            out.compaction(draft::compaction(created(data), None, data));
+        if kind == "compaction" && !matches!(&*data.get("status").str_or_empty(), "running" | "failed") {
+            out.compaction(builder::compaction(created(data), None, data));
         }
     }
 
@@ -132,22 +133,27 @@ impl Conversation {
         data: Json,
         usage: Option<Usage>,
         unknown_parts: &[String],
-        out: &mut Sink,
+        out: &mut FactSink,
     ) {
         let [model_id, model] = reply_details(data).pick(["modelID", "model"]);
-        let (at, model) =
-            (created(data), model_id.shared().or_else(|| model.get("modelID").or(model.get("id")).shared()));
+        let (at, model) = (
+            created(data),
+            model_id.as_shared_str().or_else(|| model.get("modelID").or(model.get("id")).as_shared_str()),
+        );
         if let Some(usage) = usage.clone() {
             // A copy gets a new id, and keeps its time and its counts.
             let key = Key::Likeness(fingerprint((at.map(Timestamp::millis), &model, &usage.input, &usage.cache_read)));
             let copied = at.zip(self.created).is_some_and(|(at, created)| at.millis() < created);
-            out.request(Request { standing: Standing::copy_if(copied), ..Request::new(key, at, model.clone(), usage) });
+            out.request(Request {
+                ownership: Ownership::copy_if(copied),
+                ..Request::new(key, at, model.clone(), usage)
+            });
         }
         let Some(mut message) = message.filter(|_| out.want.messages) else { return };
         if self.subagent {
             message.delegate();
         }
-        out.voice_doubts(&mut message);
+        out.warn_of_unrecognized(&mut message);
         unknown_parts
             .iter()
             .for_each(|kind| out.warn(WarningKind::Unrecognized, format!("unrecognized part type {kind}")));
@@ -156,63 +162,71 @@ impl Conversation {
 }
 
 /// Adds a part to the draft. Returns its type if that is unknown.
-fn part(draft: &mut Draft, part: Json) -> Option<String> {
+fn part(builder: &mut MessageBuilder, part: Json) -> Option<String> {
     let [kind, text] = part.pick(["type", "text"]);
-    match &*kind.tag() {
+    match &*kind.str_or_empty() {
         "text" => {
             let generated = part.pick(["synthetic", "ignored"]).into_iter().any(Json::is_true);
-            draft.push(Part {
+            builder.push(Part {
                 origin: if generated { Origin::Injected } else { Origin::Typed },
-                ..Part::text(text.text())
+                ..Part::text(text.text_or_empty())
             });
         }
-        "reasoning" => draft.push(Part::thinking(text.text())),
-        "tool" => tool(draft, part),
+        "reasoning" => builder.push(Part::thinking(text.text_or_empty())),
+        "tool" => tool(builder, part),
         "subtask" => {
-            let agent = part.get("agent").or(Json::default()).label().unwrap_or_else(|| "subtask".into());
-            draft.push(Part::tool_use(Some(agent), None, draft.payload(part.get("prompt"))));
+            let agent = part.get("agent").or(Json::default()).as_text().unwrap_or_else(|| "subtask".into());
+            builder.push(Part::tool_use(Some(agent), None, builder.payload(part.get("prompt"))));
         }
-        "file" => attachment(draft, part),
+        "file" => attachment(builder, part),
         "step-start" | "step-finish" | "patch" | "agent" | "compaction" | "snapshot" | "retry" => {}
         _ => {
-            draft.push(Part::unknown(text.label()));
+            builder.push(Part::unknown(text.as_text()));
             return Some(kind.inspect());
         }
     }
     None
 }
 
-fn inline_part(draft: &mut Draft, item: Json) {
+fn inline_part(builder: &mut MessageBuilder, item: Json) {
     let call = item.get("toolInvocation");
     if call.is_object() {
         let [name, id, input, result] = call.pick(["toolName", "toolCallId", "args", "result"]);
-        draft.tool_use(name, id, input);
+        builder.tool_use(name, id, input);
         if result.exists() {
-            draft.tool_result(id, result, false);
+            builder.tool_result(id, result, false);
         }
-    } else if part(draft, item).is_some() {
-        draft.doubt("content part", item.get("type"));
+    } else if part(builder, item).is_some() {
+        builder.note_unrecognized("content part", item.get("type"));
     }
 }
 
-fn attachment(draft: &mut Draft, file: Json) {
-    if file.get("mime").tag().starts_with("image/") {
-        draft.image(file);
+fn attachment(builder: &mut MessageBuilder, file: Json) {
+    if file.get("mime").str_or_empty().starts_with("image/") {
+        builder.image(file);
     }
 }
 
 /// One part holds both the call and its result.
-fn tool(draft: &mut Draft, part: Json) {
+fn tool(builder: &mut MessageBuilder, part: Json) {
     let id = part.get(if part.get("name").exists() && !part.get("callID").exists() { "id" } else { "callID" });
     let [status, input, output, content, error, metadata] =
         part.get("state").pick(["status", "input", "output", "content", "error", "metadata"]);
-    draft.tool_use(part.get("tool").or(part.get("name")), id, input);
-    let failed = status.is("error") || metadata.get("exit").integer().is_some_and(|code| code != 0);
+    builder.tool_use(part.get("tool").or(part.get("name")), id, input);
+    let failed = status.equals("error") || metadata.get("exit").integer().is_some_and(|code| code != 0);
     if output.exists() {
-        draft.tool_result(id, output, failed);
-    } else if status.is("error") {
-        draft.tool_result(id, error.get("message").or(error), true);
-    } else if status.is("completed") && content.exists() {
-        draft.tool_result_of_blocks(id, content, failed);
+        builder.tool_result(id, output, failed);
+    } else if status.equals("error") {
+        builder.tool_result(id, error.get("message").or(error), true);
+    } else if status.equals("completed") && content.exists() {
+        builder.tool_result_of_blocks(id, content, failed);
     }
+}
+
+/// The agent's own name for a session, unless it is the placeholder that stands until one is generated.
+pub fn title(stored: Option<String>) -> Option<String> {
+    stored.filter(|title| {
+        !title.trim().is_empty()
+            && !["New session - 2", "Child session - 2"].iter().any(|placeholder| title.starts_with(placeholder))
+    })
 }

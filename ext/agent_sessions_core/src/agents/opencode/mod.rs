@@ -7,168 +7,188 @@ mod database;
 mod messages;
 mod tree;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::shared::{names, pages};
-use super::{Agent, Holding, Lookup, homes};
-use crate::model::{Fidelity, Format, Session, Want};
-use crate::read::Pass;
-use crate::source::walk::{self, Walk};
-use crate::store::{Declaration, Documented, Env, LayerSpec, Listing, Store};
+use super::files::BySession;
+use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents};
+use super::{AuthorClues, Content, Declaration, Documented};
+use crate::model::{Detail, Format, Session, Want};
+use crate::read::{Pass, rows};
+use crate::source::{glob, paths, sqlite};
+use crate::store::{Env, Home, LayerSpec, Listing, Os, Place, Root, Store};
 use crate::{Cancelled, Context, Error};
 
 pub struct Opencode;
 
 const DATABASE_VARIABLE: &str = "OPENCODE_DB";
 const DATABASES: &str = "opencode*.db";
-const DATABASE: LayerSpec = LayerSpec::file("database", "opencode.db", Format::Sqlite);
-const OLDEST_SESSIONS: &str = "*/storage/session/info/*.json";
+const DATABASE: LayerSpec = LayerSpec::database("database", "opencode.db");
+const TREE_SESSIONS: &str = "session/*/*.json";
+const TREE: LayerSpec = LayerSpec::sessions("legacy", "storage", TREE_SESSIONS, Format::Json).optional();
+const OLDEST_TREE: LayerSpec = LayerSpec::sessions("oldest", "project", "*/storage/session/info/*.json", Format::Json);
 
 static DECLARATION: Declaration = Declaration {
     name: "opencode",
     label: "opencode",
     documented: Documented::Partly,
     verified_on: "2026-12-25",
-    fidelity: Fidelity::Full,
-    home: ("opencode", None),
-    variables: &["XDG_DATA_HOME", DATABASE_VARIABLE],
-    layers: &[DATABASE, LayerSpec::folder("legacy", "storage", "session/*/*.json", Format::Json).optional()],
     warnings: &[
         "a storage/ folder from before v1.2.0 can stay after its import; a session that is in both is read from the database",
     ],
+    home: Home {
+        name: "opencode",
+        variable: Some("OPENCODE_DATA_DIR"),
+        places: &[
+            Place::xdg_data("opencode").only_on(Os::Linux),
+            Place::xdg_data("opencode").only_on(Os::Macos),
+            Place::application("opencode").only_on(Os::Macos),
+            Place::under(Root::OptionalVariable("XDG_DATA_HOME"), "opencode").only_on(Os::Windows),
+            Place::under(Root::Variable("APPDATA"), "opencode").only_on(Os::Windows),
+            Place::under(Root::Variable("LOCALAPPDATA"), "opencode").only_on(Os::Windows),
+            Place::at("~/.local/share/opencode").only_on(Os::Windows),
+        ],
+    },
+    variables: &["XDG_DATA_HOME", DATABASE_VARIABLE],
+    layers: &[DATABASE, TREE],
+    resume: Some(&["opencode", "--session"]),
+    shared_content: &["storage/session_diff", "tool-output"],
+    author_clues: AuthorClues {
+        typed_places: &["prompt-history."],
+        tool_places: &["tool-output", "session_diff"],
+        tool_marks: &["callID", "toolCallId"],
+        ..AuthorClues::NONE
+    },
+    ..Declaration::USUAL
 };
 
-impl Agent for Opencode {
+impl Declare for Opencode {
     fn declaration(&self) -> &'static Declaration {
         &DECLARATION
     }
+}
 
-    fn locate(&self, env: &Env) -> Result<Store, Error> {
-        let home = homes::named(DECLARATION.home.0)?;
-        let has_database = |base: &PathBuf| !walk::glob(base, DATABASES).is_empty();
-        let base =
-            Some(home.resolve_by(env, has_database)?).filter(has_database).map_or_else(|| home.resolve(env), Ok)?;
+impl Locate for Opencode {
+    fn locate(&self, cx: &Context, env: &Env) -> Result<Store, Error> {
+        let has_database = |base: &PathBuf| !glob::find(cx, base, DATABASES).is_empty();
+        let with_database = Some(DECLARATION.home.resolve_among(env, &[], has_database)?).filter(has_database);
+        let base = with_database.map_or_else(|| DECLARATION.home.resolve(env), Ok)?;
         let mut store = Store::new(env, base, DECLARATION.layers)?;
         if let Some(path) = env.get(DATABASE_VARIABLE).filter(|path| *path != b":memory:") {
             store.layers[0].path = store.base.join(crate::os::path(path));
         }
-        for path in walk::glob(&store.base, DATABASES) {
-            store.discover(LayerSpec { kind: "channel", ..DATABASE }, path);
+        for path in glob::find(cx, &store.base, DATABASES) {
+            store.discover(cx, LayerSpec { kind: "channel", ..DATABASE }, path);
         }
-        let oldest = env.layer_path(&store.base, b"project", None)?;
-        if !walk::glob(&oldest, "*/storage/session/info").is_empty() {
-            store.discover(LayerSpec::folder("oldest", "project", OLDEST_SESSIONS, Format::Json), oldest);
+        let oldest = env.layer_path(&store.base, OLDEST_TREE.relative.as_bytes(), None)?;
+        if !glob::find(cx, &oldest, "*/storage/session/info").is_empty() {
+            store.discover(cx, OLDEST_TREE, oldest);
         }
         Ok(store)
     }
+}
 
+impl List for Opencode {
     fn list(&self, cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
-        let (mut listing, mut walk) = (Listing::default(), Walk::default());
-        for path in store.paths("database").chain(store.paths("channel")).filter(|path| path.exists()) {
-            let sessions = listing.rows(database::sessions(cx, path, None))?;
-            listing.sessions.extend(sessions);
+        let (trees, databases): (Vec<_>, Vec<_>) = store.session_layers().partition(|layer| layer.spec.glob.is_some());
+        let mut listing = Listing::default();
+        for path in databases.iter().flat_map(|layer| layer.files(cx)) {
+            listing.add_rows(database::sessions(cx, &path, None))?;
         }
-        let trees = store
-            .paths("legacy")
-            .map(|root| (root, "session/*/*.json"))
-            .chain(store.paths("oldest").map(|root| (root, OLDEST_SESSIONS)));
-        listing
-            .sessions
-            .extend(trees.flat_map(|(root, pattern)| walk.glob(root, pattern)).map(|path| self.session_at(path)));
-        listing.keep_first_of_each_id();
-        Ok(Listing { warnings: walk.warnings, ..listing })
+        listing.sessions.extend(trees.iter().flat_map(|layer| layer.files(cx)).map(|path| self.session_at(path)));
+        Ok(listing.first_of_each_id())
     }
 
     fn session_at(&self, path: PathBuf) -> Session {
-        Session::new(walk::stem(&path).to_vec(), path, Format::Json)
+        Session::new(paths::stem(&path).to_vec(), path, Format::Json)
     }
 
-    fn describe(&self, session: &mut Session) -> bool {
-        !in_tree(session) || tree::describe(session)
+    fn measure(&self, cx: &Context, session: &mut Session) -> bool {
+        !in_tree(session) || tree::measure(cx, session)
     }
+}
 
+impl Read for Opencode {
     fn open(&self, _cx: &Context, session: &Session, want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
         Ok(if in_tree(session) {
             tree::read(session, want)
         } else {
-            pages::read(database::Rows::new(session), session.path.clone(), want)
+            rows::read(database::Rows::new(session), session.path.clone(), want)
         })
     }
+}
 
+impl Describe for Opencode {
     fn project(&self, cx: &Context, session: &Session) -> Lookup {
-        self.listed(cx, session)?.map_or(Ok(None), |listed| listed.project.or_find(|| Ok(None)))
+        self.detail(cx, session, |listed| listed.project)
     }
 
     fn title(&self, cx: &Context, session: &Session) -> Lookup {
-        self.listed(cx, session)?.map_or(Ok(None), |listed| listed.title.or_find(|| Ok(None)))
+        self.detail(cx, session, |listed| listed.title)
     }
+}
 
+impl Subagents for Opencode {
     fn parent_id(&self, cx: &Context, session: &Session) -> Lookup {
-        self.listed(cx, session)?.map_or(Ok(None), |listed| listed.parent_id.or_find(|| Ok(None)))
+        self.detail(cx, session, |listed| listed.parent_id)
     }
 
     fn listed_subagents(&self, cx: &Context, session: &Session) -> Result<Vec<Session>, Cancelled> {
-        let id = session.id_text();
-        if !in_tree(session) {
-            return Ok(
-                Error::optional(database::sessions(cx, &session.path, Some(("parent_id", &id))))?.unwrap_or_default()
-            );
-        }
-        let mut others: Vec<_> =
-            walk::glob(session.folder(1), "*.json").into_iter().map(|path| self.session_at(path)).collect();
-        others.retain_mut(|other| tree::parent_id(&other.path).as_deref() == Some(&id) && tree::describe(other));
-        Ok(others)
-    }
+        struct Children(BySession<Session>);
 
-    fn resume_command(&self, _cx: &Context, session: &Session) -> Result<Option<Vec<String>>, Cancelled> {
-        Ok(names::command("opencode --session", &session.id_text()))
+        let children = if in_tree(session) {
+            cx.once_per_query(session.folder(1), || {
+                let with_parent = |path: PathBuf| Some((tree::parent_id(cx, &path)?, self.session_at(path)));
+                Ok(Children(glob::find(cx, session.folder(1), "*.json").into_iter().filter_map(with_parent).collect()))
+            })?
+        } else {
+            sqlite::until_changed(cx, &session.path, || {
+                let all = cx.or_report(database::sessions(cx, &session.path, None))?.unwrap_or_default();
+                Ok(Children(all.into_iter().filter_map(|row| Some((row.parent_id.clone().known()?, row))).collect()))
+            })?
+        };
+        let mut own = children.0.of(&session.id_text()).to_vec();
+        own.retain_mut(|child| self.measure(cx, child));
+        Ok(own)
     }
+}
 
-    fn holdings(&self, _cx: &Context, session: &Session) -> Result<Vec<Holding>, Cancelled> {
-        let id = session.id_text();
+impl Contents for Opencode {
+    fn contents(&self, cx: &Context, session: &Session) -> Result<Vec<Content>, Cancelled> {
+        /// What an import left behind is no longer listed, but is still on disk.
+        struct LeftBehind(BySession<PathBuf>);
+
         if in_tree(session) {
-            return Ok(Holding::files(tree::files(&session.path)));
+            return Ok(Content::files(cx, tree::files(cx, &session.path)));
         }
-        // What an import left behind is no longer listed, but is still on disk.
-        let left_behind =
-            names::is_plain_name(&id).then(|| walk::glob(session.folder(1), &format!("storage/session/*/{id}.json")));
-        let mut holdings = database::holdings(&session.path, &id);
-        holdings.extend(Holding::files(left_behind.iter().flatten().flat_map(|path| tree::files(path))));
-        Ok(holdings)
+        let (id, storage) = (session.id_text(), session.folder(1).join(TREE.relative));
+        let left_behind = cx.once_per_query(&storage, || {
+            let by_id = |path: PathBuf| (String::from_utf8_lossy(paths::stem(&path)).into_owned(), path);
+            Ok(LeftBehind(glob::find(cx, &storage, TREE_SESSIONS).into_iter().map(by_id).collect()))
+        })?;
+        let mut contents = database::contents(&session.path, &id);
+        contents.extend(Content::files(cx, left_behind.0.of(&id).iter().flat_map(|path| tree::files(cx, path))));
+        Ok(contents)
     }
 
-    fn shared_holdings(&self, store: &Store) -> Vec<Holding> {
-        let state =
-            store.env.directory("XDG_STATE_HOME").ok().flatten().or_else(|| store.env.expand(b".local/state").ok());
-        let diffs = store.paths("legacy").map(|root: &Path| root.join("session_diff"));
-        Holding::files(
-            diffs
-                .chain([store.base.join("tool-output")])
-                .chain(state.map(|state| state.join("opencode/prompt-history.jsonl"))),
-        )
+    fn other_shared_contents(&self, cx: &Context, store: &Store) -> Vec<Content> {
+        let state = store.env.expand(store.env.get("XDG_STATE_HOME").unwrap_or(b".local/state")).ok();
+        Content::files(cx, state.map(|state| state.join("opencode/prompt-history.jsonl")))
     }
 }
 
 impl Opencode {
-    /// The session as a listing gives it, for one that was built by hand.
-    fn listed(&self, cx: &Context, session: &Session) -> Result<Option<Session>, Cancelled> {
-        if in_tree(session) {
+    /// A detail of a session that was built by hand, as a listing would give it.
+    fn detail(&self, cx: &Context, session: &Session, pick: fn(Session) -> Detail) -> Lookup {
+        let listed = if in_tree(session) {
             let mut listed = self.session_at(session.path.clone());
-            return Ok(tree::describe(&mut listed).then_some(listed));
-        }
-        Ok(Error::optional(database::sessions(cx, &session.path, Some(("id", &session.id_text()))))?
-            .and_then(|mut found| found.pop()))
+            tree::measure(cx, &mut listed).then_some(listed)
+        } else {
+            cx.or_report(database::sessions(cx, &session.path, Some(&session.id_text())))?.unwrap_or_default().pop()
+        };
+        Ok(listed.and_then(|listed| pick(listed).known()))
     }
 }
 
 fn in_tree(session: &Session) -> bool {
-    walk::has_suffix(&session.path, ".json")
-}
-
-/// The agent's own name for a session, unless it is the placeholder that stands until one is generated.
-fn title(stored: Option<String>) -> Option<String> {
-    stored.filter(|title| {
-        !title.trim().is_empty()
-            && !["New session - 2", "Child session - 2"].iter().any(|placeholder| title.starts_with(placeholder))
-    })
+    paths::has_suffix(&session.path, ".json")
 }

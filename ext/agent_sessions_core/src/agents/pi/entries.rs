@@ -3,16 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::agents::shared::draft::{self, Draft};
-use crate::agents::shared::{markup, names};
+use crate::agents::dialects::markup;
+use crate::agents::names;
 use crate::json::{Json, Kind};
-use crate::model::{Key, Message, Origin, Part, Request, Role, Standing, Timestamp, Usage, Want, fingerprint};
-use crate::read::{Entry, LineFormat, Sink};
-use crate::source::sieve::{Needles, Sieve};
+use crate::model::{Key, Message, Origin, Ownership, Part, Request, Role, Timestamp, Usage, Want, fingerprint};
+use crate::read::builder::{self, MessageBuilder};
+use crate::read::{Entry, FactSink, LineFormat};
+use crate::source::line_filter::{Keywords, LineFilter};
 
-static SPENDING: Needles = Needles::new("\"usage\"|\"session\"|model_change");
-static COMPACTIONS: Needles = Needles::new("\"compaction\"");
-static TITLES: Needles = Needles::new("session_info");
+static USAGE: Keywords = Keywords::new("\"usage\"|\"session\"|model_change");
+static COMPACTIONS: Keywords = Keywords::new("\"compaction\"");
+static TITLES: Keywords = Keywords::new("session_info");
 
 pub struct Entries {
     path: PathBuf,
@@ -24,13 +25,14 @@ pub struct Entries {
 struct Fork {
     /// In milliseconds. What is older than this was copied.
     at: i64,
-    copies: Standing,
+    copies: Ownership,
 }
 
 #[derive(Default)]
 pub struct Step {
     entry: Entry,
-    fork: Option<Fork>,
+    /// From the header of a fork: its parent's path, and its own time.
+    forked: Option<(String, Timestamp)>,
     model: Option<Arc<str>>,
 }
 
@@ -40,41 +42,44 @@ impl Entries {
     }
 
     /// An upgrade gives each old file ids of its own, so a copy cannot always be matched with its original.
-    fn fork(&self, header: Json, at: Option<Timestamp>) -> Option<Fork> {
-        let parent = header.get("parentSession").or(header.get("branchedFrom")).label()?;
+    fn fork(&self, parent: &str, at: Timestamp) -> Fork {
         let name = parent.rsplit(['/', '\\']).next().filter(|name| names::is_plain_name(name));
         let is_beside =
             name.map(|name| self.path.with_file_name(name)).is_some_and(|path| path != self.path && path.exists());
-        Some(Fork { at: at?.millis(), copies: if is_beside { Standing::CountedElsewhere } else { Standing::Copy } })
+        Fork { at: at.millis(), copies: if is_beside { Ownership::CountedElsewhere } else { Ownership::Copy } }
     }
 }
 
 impl LineFormat for Entries {
     type Step = Step;
 
-    fn sieve(&self, want: &Want) -> Sieve {
-        let messages =
-            if want.messages { Sieve::nothing().and_matching(want.containing.clone()) } else { Sieve::nothing() };
-        messages.and(want.requests, &SPENDING).and(want.compactions, &COMPACTIONS).and(want.titles, &TITLES)
+    fn filter(want: &Want) -> LineFilter {
+        LineFilter::for_messages(want)
+            .and(want.requests, &USAGE)
+            .and(want.compactions, &COMPACTIONS)
+            .and(want.titles, &TITLES)
     }
 
-    fn decode(&self, record: Json, want: &Want) -> Option<Step> {
+    fn decode(record: Json, want: &Want) -> Option<Step> {
         let [kind, id, parent, timestamp, message] = record.pick(["type", "id", "parentId", "timestamp", "message"]);
-        let (at, mut draft, mut step) = (timestamp.time(), Draft::new(want), Step::default());
+        let (at, mut builder, mut step) = (timestamp.time(), MessageBuilder::new(want), Step::default());
         let holder = if message.is_object() { message } else { record };
-        let (usage, model) = (usage(holder.get("usage")), holder.get("model").shared());
-        let mapped = match &*kind.tag() {
-            "session" => return Some(Step { fork: self.fork(record, at), ..step }),
+        let (usage, model) = (usage(holder.get("usage")), holder.get("model").as_shared_str());
+        let mapped = match &*kind.str_or_empty() {
+            "session" => {
+                let parent = record.get("parentSession").or(record.get("branchedFrom")).as_text();
+                return Some(Step { forked: parent.zip(at), ..step });
+            }
             "message" if message.is_object() => {
-                want.messages.then(|| conversation(draft, message, at, record)).flatten()
+                want.messages.then(|| conversation(builder, message, at, record)).flatten()
             }
             "custom_message" => {
-                blocks(&mut draft, record.get("content"));
-                Some(draft.finish(Role::System, at, record))
+                blocks(&mut builder, record.get("content"));
+                Some(builder.finish(Role::System, at, record))
             }
             "branch_summary" => {
-                draft.push(Part::text(record.get("summary").text()));
-                Some(draft.finish(Role::System, at, record))
+                builder.push(Part::text(record.get("summary").text_or_empty()));
+                Some(builder.finish(Role::System, at, record))
             }
             "model_change"
             | "compaction"
@@ -84,30 +89,30 @@ impl LineFormat for Entries {
             | "custom"
             | "label"
             | "context_edit" => None,
-            _ => Some(draft.unrecognized("record type", kind, at, record)),
+            _ => Some(builder.unrecognized("record type", kind, at, record)),
         };
         // An id is only eight digits, so it is the whole entry that a copy shares with its original.
         let likeness =
             fingerprint((timestamp.source(), holder.get("timestamp").source(), usage.as_ref().map(Usage::counts)));
-        let key = id.str().map_or(Key::Likeness(likeness), |id| Key::id((id, likeness)));
-        step.model = if kind.is("model_change") { record.get("modelId").shared() } else { model.clone() };
+        let key = id.as_str().map_or(Key::Likeness(likeness), |id| Key::id((id, likeness)));
+        step.model = if kind.equals("model_change") { record.get("modelId").as_shared_str() } else { model.clone() };
         step.entry = Entry {
             request: usage.clone().map(|usage| Request::new(key, at, model.clone(), usage)),
             message: mapped.map(|message| Message { usage, model, ..message }),
-            compaction: kind.is("compaction").then(|| draft::compaction(at, None, record)),
-            link: draft::link(want, id, parent),
-            title: record.get("name").filled().filter(|_| kind.is("session_info")).map(|name| (0, name)),
+            compaction: kind.equals("compaction").then(|| builder::compaction(at, None, record)),
+            link: builder::link(want, id, parent),
+            title: record.get("name").non_blank_string().filter(|_| kind.equals("session_info")).map(|name| (0, name)),
         };
         Some(step)
     }
 
-    fn fold(&mut self, mut step: Step, out: &mut Sink) {
-        self.fork = self.fork.or(step.fork);
+    fn fold(&mut self, mut step: Step, out: &mut FactSink) {
+        self.fork = self.fork.or_else(|| step.forked.map(|(parent, at)| self.fork(&parent, at)));
         self.model = step.model.or(self.model.take());
         if let Some(request) = &mut step.entry.request {
             request.model = self.model.clone();
             let copied = self.fork.filter(|fork| request.at.is_some_and(|at| at.millis() < fork.at));
-            request.standing = copied.map_or(Standing::Own, |fork| fork.copies);
+            request.ownership = copied.map_or(Ownership::Own, |fork| fork.copies);
         }
         out.entry(step.entry);
     }
@@ -116,35 +121,35 @@ impl LineFormat for Entries {
 /// The output count holds the reasoning.
 fn usage(usage: Json) -> Option<Usage> {
     let cost = usage.get("cost");
-    let counts = draft::counts(usage, ["input", "output", "cacheRead", "cacheWrite", "reasoning"]);
+    let counts = Usage::under_keys(usage, ["input", "output", "cacheRead", "cacheWrite", "reasoning"]);
     Usage { cost: cost.get("total").or(cost).cost(), ..counts }.without_reasoning_in_output().recorded()
 }
 
-fn conversation(mut draft: Draft, message: Json, at: Option<Timestamp>, record: Json) -> Option<Message> {
+fn conversation(mut builder: MessageBuilder, message: Json, at: Option<Timestamp>, record: Json) -> Option<Message> {
     let [role, content] = message.pick(["role", "content"]);
-    let known = match &*role.tag() {
+    let known = match &*role.str_or_empty() {
         "user" => Some(Role::User),
         "assistant" => Some(Role::Assistant),
         // The system prompt and the tool list, as sections.
-        "system" if content.text().is_empty() => return draft.event(role, at, record),
+        "system" if content.text_or_empty().is_empty() => return builder.event(role, at, record),
         "system" | "custom" | "hookMessage" => Some(Role::System),
         "toolResult" => {
-            draft.tool_result_of_blocks(message.get("toolCallId"), content, message.get("isError").is_true());
-            return Some(draft.finish(Role::Tool, at, record));
+            builder.tool_result_of_blocks(message.get("toolCallId"), content, message.get("isError").is_true());
+            return Some(builder.finish(Role::Tool, at, record));
         }
         "bashExecution" => {
-            draft.push(Part::injected(format!(
+            builder.push(Part::injected(format!(
                 "$ {}\n{}",
-                message.get("command").text(),
-                message.get("output").text()
+                message.get("command").text_or_empty(),
+                message.get("output").text_or_empty()
             )));
-            return Some(draft.finish(Role::User, at, record));
+            return Some(builder.finish(Role::User, at, record));
         }
         _ => None,
     };
-    let role = draft.role(known, role);
-    blocks(&mut draft, content);
-    let mut message = draft.finish(role, at, record);
+    let role = builder.role(known, role);
+    blocks(&mut builder, content);
+    let mut message = builder.finish(role, at, record);
     message.attribute(origin);
     Some(message)
 }
@@ -161,23 +166,23 @@ fn origin(text: &str) -> Origin {
     }
 }
 
-fn blocks(draft: &mut Draft, content: Json) {
+fn blocks(builder: &mut MessageBuilder, content: Json) {
     if content.kind() == Kind::String {
-        return draft.push(Part::text(content.text()));
+        return builder.push(Part::text(content.text_or_empty()));
     }
     for block in content.listed() {
         let [kind, text, id] = block.pick(["type", "text", "id"]);
-        match &*kind.tag() {
-            "text" => draft.push(Part::text(text.text())),
-            "thinking" => draft.push(Part::thinking(block.get("thinking").text())),
-            "image" => draft.image(block),
-            "toolCall" => draft.tool_use(block.get("name"), id, block.get("arguments").or(block.get("input"))),
-            "toolResult" => draft.tool_result(
+        match &*kind.str_or_empty() {
+            "text" => builder.push(Part::text(text.text_or_empty())),
+            "thinking" => builder.push(Part::thinking(block.get("thinking").text_or_empty())),
+            "image" => builder.image(block),
+            "toolCall" => builder.tool_use(block.get("name"), id, block.get("arguments").or(block.get("input"))),
+            "toolResult" => builder.tool_result(
                 block.get("toolCallId").or(id),
                 block.get("output").or(text),
                 block.get("isError").is_true(),
             ),
-            _ => draft.unrecognized_part(block),
+            _ => builder.unrecognized_part(block),
         }
     }
 }

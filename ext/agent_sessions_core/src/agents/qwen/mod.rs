@@ -5,146 +5,148 @@ mod records;
 
 use std::path::{Path, PathBuf};
 
-use super::gemini::{self, chat};
-use super::shared::{names, stat};
-use super::{Agent, Holding, Lookup, homes};
+use super::dialects::gemini::{self as dialect, chat, projects};
+use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents};
+use super::{Content, Declaration, files};
 use crate::json::Document;
-use crate::model::{Fidelity, Format, Known, Session, Want};
+use crate::model::{Detail, Format, Session, Want};
 use crate::read::{LinePass, Pass};
-use crate::source::{document, records as lines, walk};
-use crate::store::{Declaration, Documented, Env, LayerSpec, Listing, Store};
+use crate::source::{document, file, glob, paths, scan};
+use crate::store::{Env, Home, Layer, LayerSpec, Listing, Place, Store};
 use crate::{Cancelled, Context, Error};
 
 pub struct Qwen;
 
 const RUNTIME_DIR: &str = "QWEN_RUNTIME_DIR";
-const OLD_CHATS: &str = "*/chats/session-*.json";
+const OLD_CHATS: LayerSpec = LayerSpec::sessions("old_chats", "tmp", "*/chats/session-*.json", Format::Json);
 const RECORDS_BEFORE_CWD: usize = 25;
 
 static DECLARATION: Declaration = Declaration {
     name: "qwen",
     label: "Qwen Code",
-    documented: Documented::No,
     verified_on: "2026-12-25",
-    fidelity: Fidelity::Full,
-    home: ("qwen", None),
+    home: Home { name: "qwen", variable: Some("QWEN_HOME"), places: &[Place::at("~/.qwen")] },
     variables: &[RUNTIME_DIR],
     layers: &[
-        LayerSpec::folder("chats", "projects", "*/chats/{,archive/}*.jsonl", Format::Jsonl),
-        LayerSpec::file("settings", "settings.json", Format::Json).optional(),
+        LayerSpec::sessions("chats", "projects", "*/chats/{,archive/}*.jsonl", Format::Jsonl),
+        LayerSpec::side_file("settings", "settings.json", Format::Json),
     ],
-    warnings: &[],
+    id_prefixes: &["agent-"],
+    resume: Some(&["qwen", "--resume"]),
+    author_clues: dialect::AUTHOR_CLUES,
+    ..Declaration::USUAL
 };
 
-impl Agent for Qwen {
+impl Declare for Qwen {
     fn declaration(&self) -> &'static Declaration {
         &DECLARATION
     }
+}
 
-    fn locate(&self, env: &Env) -> Result<Store, Error> {
-        let home = homes::named(DECLARATION.home.0)?.resolve(env)?;
+impl Locate for Qwen {
+    fn locate(&self, cx: &Context, env: &Env) -> Result<Store, Error> {
+        let home = DECLARATION.home.resolve(env)?;
         let settings = env.layer_path(&home, b"settings.json", None)?;
-        let configured = document::settings(&settings).root().dig(&["advanced", "runtimeOutputDir"]).filled();
+        let configured =
+            document::settings(cx, &settings).root().dig(&["advanced", "runtimeOutputDir"]).non_blank_string();
         // A relative setting names a folder in each project, and we do not know the projects.
         let configured = configured.filter(|path| path.starts_with('~') || Path::new(path).is_absolute());
-        let base = env
-            .get(RUNTIME_DIR)
-            .or(configured.as_ref().map(String::as_bytes))
-            .map_or(Ok(home), |path| env.expand(path))?;
-        let mut store = Store::new(env, base, DECLARATION.layers)?;
+        let moved_to = env.get(RUNTIME_DIR).or(configured.as_ref().map(String::as_bytes));
+        let mut store = Store::new(env, moved_to.map_or(Ok(home), |path| env.expand(path))?, DECLARATION.layers)?;
         store.layers[1].path = settings;
-        let tmp = env.layer_path(&store.base, b"tmp", None)?;
-        if !walk::glob(&tmp, OLD_CHATS).is_empty() {
-            store.discover(LayerSpec::folder("old_chats", "tmp", OLD_CHATS, Format::Json), tmp);
+        let old = Layer { spec: OLD_CHATS, path: env.layer_path(&store.base, OLD_CHATS.relative.as_bytes(), None)? };
+        if !old.files(cx).is_empty() {
+            store.discover(cx, old.spec, old.path);
         }
         Ok(store)
     }
+}
 
-    fn list(&self, _cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
-        let logs = store.paths("chats").flat_map(|root| [(root, "*/chats/*.jsonl"), (root, "*/chats/archive/*.jsonl")]);
-        let mut listing = stat::list(self, logs.chain(store.paths("old_chats").map(|root| (root, OLD_CHATS))));
+impl List for Qwen {
+    fn list(&self, cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
         let is_stale_archive = |session: &Session| {
-            walk::name(session.folder(1)) == b"archive"
-                && session.folder(2).join(walk::name_text(&session.path)).exists()
+            paths::name(session.folder(1)) == b"archive"
+                && file::exists(cx, &session.folder(2).join(paths::name_text(&session.path)))
         };
-        listing.sessions.retain(|session| !session.id.ends_with(b".ledger") && !is_stale_archive(session));
-        Ok(listing)
+        let sessions = store.session_files(cx).map(|path| self.session_at(path));
+        Ok(Listing::of(sessions.filter(|session| !session.id.ends_with(b".ledger") && !is_stale_archive(session))))
     }
 
     fn session_at(&self, path: PathBuf) -> Session {
         let format = if is_document(&path) { Format::Json } else { Format::Jsonl };
-        Session { started_at: gemini::time_in_name(&path), ..Session::new(walk::stem(&path).to_vec(), path, format) }
+        Session { started_at: dialect::time_in_name(&path), ..Session::new(paths::stem(&path).to_vec(), path, format) }
     }
+}
 
-    fn open(&self, _cx: &Context, session: &Session, want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
+impl Read for Qwen {
+    fn open(&self, cx: &Context, session: &Session, _want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
         if is_document(&session.path) {
             return Ok(chat::read_document(session.path.clone(), <_>::default()));
         }
-        let model = subagent_details(session).root().dig(&["persistedCliFlags", "model"]).shared();
-        Ok(LinePass::boxed(records::Records::new(model), [session.path.clone()], want))
-    }
-
-    fn project(&self, cx: &Context, session: &Session) -> Lookup {
-        if is_document(&session.path) {
-            return Ok(gemini::projects::of(&session.path));
-        }
-        lines::first(cx, &session.path, RECORDS_BEFORE_CWD, |record| record.get("cwd").string())
-    }
-
-    fn parent_id(&self, _cx: &Context, session: &Session) -> Lookup {
-        Ok(is_subagent(session).then(|| walk::name_text(session.folder(1))))
-    }
-
-    fn unlisted_subagents(&self, _cx: &Context, session: &Session) -> Result<Vec<Session>, Cancelled> {
-        let mut children = stat::children(
-            session,
-            subagent_folder(session).map(|folder| walk::glob(&folder, "agent-*.jsonl")).unwrap_or_default(),
-        );
-        for child in &mut children {
-            child.title = Known::if_some(subagent_details(child).root().get("description").filled());
-        }
-        Ok(children)
+        let model = subagent_details(cx, session).root().dig(&["persistedCliFlags", "model"]).as_shared_str();
+        Ok(LinePass::boxed(records::Records::new(model), [session.path.clone()]))
     }
 
     fn is_branching(&self, cx: &Context, session: &Session) -> Result<bool, Cancelled> {
-        Ok(lines::first(cx, &session.path, 1, |record| record.get("uuid").exists().then_some(()))?.is_some())
+        Ok(scan::first(cx, &session.path, 1, |record| record.get("uuid").exists().then_some(()))?.is_some())
+    }
+}
+
+impl Describe for Qwen {
+    fn project(&self, cx: &Context, session: &Session) -> Lookup {
+        if is_document(&session.path) {
+            return projects::of(cx, &session.path);
+        }
+        scan::first(cx, &session.path, RECORDS_BEFORE_CWD, |record| record.get("cwd").as_string())
     }
 
-    fn resume_command(&self, _cx: &Context, session: &Session) -> Result<Option<Vec<String>>, Cancelled> {
-        Ok(names::command("qwen --resume", &session.id_text())
-            .filter(|_| !is_subagent(session) && !is_document(&session.path)))
+    fn resume_id(&self, _cx: &Context, session: &Session) -> Lookup {
+        Ok((!is_subagent(session) && !is_document(&session.path)).then(|| session.id_text().into_owned()))
+    }
+}
+
+impl Subagents for Qwen {
+    fn parent_id(&self, _cx: &Context, session: &Session) -> Lookup {
+        Ok(is_subagent(session).then(|| paths::name_text(session.folder(1))))
     }
 
-    fn holdings(&self, _cx: &Context, session: &Session) -> Result<Vec<Holding>, Cancelled> {
-        Ok(Holding::files(
-            [session.path.clone(), session.path.with_extension("ledger.jsonl")]
-                .into_iter()
-                .chain(subagent_folder(session)),
-        ))
+    fn unlisted_subagents(&self, cx: &Context, session: &Session) -> Result<Vec<Session>, Cancelled> {
+        let logs = subagent_folder(session).map(|folder| glob::find(cx, &folder, "agent-*.jsonl"));
+        let mut children = files::children(cx, session, logs.unwrap_or_default());
+        for child in &mut children {
+            child.title = Detail::if_some(subagent_details(cx, child).root().get("description").non_blank_string());
+        }
+        Ok(children)
+    }
+}
+
+impl Contents for Qwen {
+    fn contents(&self, cx: &Context, session: &Session) -> Result<Vec<Content>, Cancelled> {
+        let own = [session.path.clone(), session.path.with_extension("ledger.jsonl")];
+        Ok(Content::files(cx, own.into_iter().chain(subagent_folder(session))))
     }
 
-    fn shared_holdings(&self, store: &Store) -> Vec<Holding> {
-        Holding::files(gemini::side_files(&store.base.join("tmp")))
+    fn other_shared_contents(&self, cx: &Context, store: &Store) -> Vec<Content> {
+        Content::files(cx, dialect::side_files(cx, &store.base.join(OLD_CHATS.relative)))
     }
 }
 
 fn is_document(path: &Path) -> bool {
-    walk::has_suffix(path, ".json")
+    paths::has_suffix(path, ".json")
 }
 
 fn is_subagent(session: &Session) -> bool {
-    walk::name(session.folder(2)) == b"subagents"
+    paths::name(session.folder(2)) == b"subagents"
 }
 
 fn subagent_folder(session: &Session) -> Option<PathBuf> {
-    let chats = session.path.ancestors().take(3).find(|folder| walk::name(folder) == b"chats")?;
+    let chats = session.path.ancestors().take(3).find(|folder| paths::name(folder) == b"chats")?;
     Some(chats.with_file_name("subagents").join(session.path.file_stem()?))
 }
 
-fn subagent_details(session: &Session) -> Document {
-    if is_subagent(session) {
-        document::settings(&session.path.with_extension("meta.json"))
-    } else {
-        Document::default()
+fn subagent_details(cx: &Context, session: &Session) -> Document {
+    if !is_subagent(session) {
+        return Document::default();
     }
+    document::settings(cx, &session.path.with_extension("meta.json"))
 }

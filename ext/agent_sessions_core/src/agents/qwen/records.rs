@@ -2,23 +2,25 @@
 
 use std::sync::Arc;
 
-use crate::agents::gemini::chat;
-use crate::agents::shared::draft::{self, Draft, Growing};
-use crate::agents::shared::{anthropic, genai};
+use crate::agents::dialects::anthropic;
+use crate::agents::dialects::gemini::chat;
+use crate::agents::dialects::gemini::parts;
 use crate::json::Json;
-use crate::model::{Key, Message, Origin, PartKind, Request, Role, Standing, Usage, Want, fingerprint};
-use crate::read::{Entry, LineFormat, Sink};
-use crate::source::sieve::{Needles, Sieve};
+use crate::model::{Key, Message, Origin, Ownership, PartKind, Request, Role, Usage, Want, fingerprint};
+use crate::read::builder::{self, MessageBuilder};
+use crate::read::growing::GrowingMessage;
+use crate::read::{Entry, FactSink, LineFormat};
+use crate::source::line_filter::{Keywords, LineFilter};
 
-static USAGE: Needles = Needles::new("\"usage");
-static COMPACTIONS: Needles = Needles::new("chat_compression");
-static TITLES: Needles = Needles::new("custom_title");
+static USAGE: Keywords = Keywords::new("\"usage");
+static COMPACTIONS: Keywords = Keywords::new("chat_compression");
+static TITLES: Keywords = Keywords::new("custom_title");
 
 pub struct Records {
     /// A subagent's records name no model.
     default_model: Option<Arc<str>>,
     /// The last record, which lines with the same `uuid` may continue.
-    open: Option<(Option<u128>, Entry, Option<Growing>)>,
+    open: Option<(Option<u128>, Entry, Option<GrowingMessage>)>,
     /// The last usage, which the next replaces if it is of the same record. Lines without any make no difference
     /// to this, since a total does not read them.
     spent: Option<(Option<u128>, Request)>,
@@ -29,7 +31,7 @@ impl Records {
         Self { default_model, open: None, spent: None }
     }
 
-    fn close_record(&mut self, out: &mut Sink) {
+    fn close_record(&mut self, out: &mut FactSink) {
         match self.open.take() {
             Some((_, entry, Some(growing))) => {
                 growing.close(out, |out, message| out.entry(Entry { message: Some(message), ..entry }))
@@ -43,46 +45,49 @@ impl Records {
 impl LineFormat for Records {
     type Step = (Option<u128>, Entry);
 
-    fn sieve(&self, want: &Want) -> Sieve {
+    fn filter(want: &Want) -> LineFilter {
         // A word may be split between the fragments of a record, so a search reads every line.
-        let messages = if want.messages { Sieve::ALL } else { Sieve::nothing() };
+        let messages = if want.messages { LineFilter::ALL } else { LineFilter::nothing() };
         messages.and(want.requests, &USAGE).and(want.compactions, &COMPACTIONS).and(want.titles, &TITLES)
     }
 
-    fn decode(&self, record: Json, want: &Want) -> Option<Self::Step> {
+    fn decode(record: Json, want: &Want) -> Option<Self::Step> {
         let [kind, subtype, uuid, parent, timestamp, message, model] =
             record.pick(["type", "subtype", "uuid", "parentUuid", "timestamp", "message", "model"]);
-        let (at, draft, payload) = (timestamp.time(), Draft::new(want), record.get("systemPayload"));
-        let mapped = match &*kind.tag() {
+        let (at, builder, payload) = (timestamp.time(), MessageBuilder::new(want), record.get("systemPayload"));
+        let mapped = match &*kind.str_or_empty() {
             "summary" => None,
-            "system" => draft.event(subtype, at, record),
-            "user" => Some(conversation(draft, Role::User, record)),
-            "assistant" => Some(conversation(draft, Role::Assistant, record)),
-            "tool_result" => Some(conversation(draft, Role::Tool, record)),
-            _ => Some(draft.unrecognized("record type", kind, at, record)),
+            "system" => builder.event(subtype, at, record),
+            "user" => Some(conversation(builder, Role::User, record)),
+            "assistant" => Some(conversation(builder, Role::Assistant, record)),
+            "tool_result" => Some(conversation(builder, Role::Tool, record)),
+            _ => Some(builder.unrecognized("record type", kind, at, record)),
         };
         let usage = usage(record.get("usageMetadata")).or_else(|| anthropic::usage(message.get("usage")));
-        let model = model
-            .or(message.get("model"))
-            .shared()
-            .or_else(|| self.default_model.clone().filter(|_| kind.is("assistant")));
+        let model = model.or(message.get("model")).as_shared_str();
         let request = usage
             .clone()
-            .map(|usage| Request::new(Key::optional(message.get("id").or(uuid).str()), at, model.clone(), usage));
+            .map(|usage| Request::new(Key::optional(message.get("id").or(uuid).as_str()), at, model.clone(), usage));
         let entry = Entry {
             request: request.map(|request| Request {
-                standing: Standing::copy_if(record.get("forkedFrom").is_object()),
+                ownership: Ownership::copy_if(record.get("forkedFrom").is_object()),
                 ..request
             }),
             message: mapped.map(|message| Message { at, usage, model, ..message }),
-            compaction: subtype.is("chat_compression").then(|| draft::compaction(at, None, record)),
-            link: draft::link(want, uuid, parent),
-            title: payload.get("customTitle").filled().map(|title| (0, title)),
+            compaction: subtype.equals("chat_compression").then(|| builder::compaction(at, None, record)),
+            link: builder::link(want, uuid, parent),
+            title: payload.get("customTitle").non_blank_string().map(|title| (0, title)),
         };
-        Some((uuid.str().map(|uuid| fingerprint((uuid, kind.tag()))), entry))
+        Some((uuid.as_str().map(|uuid| fingerprint((uuid, kind.str_or_empty()))), entry))
     }
 
-    fn fold(&mut self, (id, mut entry): Self::Step, out: &mut Sink) {
+    fn fold(&mut self, (id, mut entry): Self::Step, out: &mut FactSink) {
+        if let Some(reply) = entry.message.as_mut().filter(|message| message.role == Role::Assistant) {
+            reply.model = reply.model.take().or_else(|| self.default_model.clone());
+        }
+        if let Some(request) = &mut entry.request {
+            request.model = request.model.take().or_else(|| self.default_model.clone());
+        }
         if let Some(request) = entry.request.take()
             && let Some((earlier_id, earlier)) = self.spent.replace((id, request))
             && (id.is_none() || earlier_id != id)
@@ -97,18 +102,18 @@ impl LineFormat for Records {
         if id.is_none() {
             return out.entry(entry);
         }
-        let growing = entry.message.take().map(|message| Growing::new(message, out.position));
+        let growing = entry.message.take().map(|message| GrowingMessage::new(message, out.position));
         self.open = Some((id, entry, growing));
     }
 
-    fn finish(&mut self, out: &mut Sink) {
+    fn finish(&mut self, out: &mut FactSink) {
         self.close_record(out);
         self.spent.take().into_iter().for_each(|(_, request)| out.request(request));
     }
 }
 
 fn usage(metadata: Json) -> Option<Usage> {
-    genai::usage(metadata.pick([
+    parts::usage(metadata.pick([
         "promptTokenCount",
         "candidatesTokenCount",
         "cachedContentTokenCount",
@@ -117,22 +122,22 @@ fn usage(metadata: Json) -> Option<Usage> {
     ]))
 }
 
-fn conversation(mut draft: Draft, role: Role, record: Json) -> Message {
+fn conversation(mut builder: MessageBuilder, role: Role, record: Json) -> Message {
     let [parts, content] = record.get("message").pick(["parts", "content"]);
     if parts.exists() {
-        genai::content(&mut draft, parts)
+        parts::content(&mut builder, parts)
     } else {
-        anthropic::content(&mut draft, content)
+        anthropic::content(&mut builder, content)
     }
     let [subtype, provenance, sidechain, outcome] =
         record.pick(["subtype", "provenance", "isSidechain", "toolCallResult"]);
-    for part in draft.parts.iter_mut().filter(|part| part.kind == PartKind::ToolResult) {
-        part.failed |= outcome.get("status").is("error");
+    for part in builder.parts.iter_mut().filter(|part| part.kind == PartKind::ToolResult) {
+        part.failed |= outcome.get("status").equals("error");
     }
-    let mut message = draft.finish(role, None, record);
-    let from_person = ["mid_turn_user_message", "realtime_message"].iter().any(|typed| subtype.is(typed));
-    let generated = matches!(&*subtype.tag(), "notification" | "cron" | "goal_runtime")
-        || provenance.str().is_some_and(|source| source != "real_user");
+    let mut message = builder.finish(role, None, record);
+    let from_person = ["mid_turn_user_message", "realtime_message"].iter().any(|typed| subtype.equals(typed));
+    let generated = matches!(&*subtype.str_or_empty(), "notification" | "cron" | "goal_runtime")
+        || provenance.as_str().is_some_and(|source| source != "real_user");
     if generated && !from_person {
         message.attribute(|_| Origin::Injected);
     }
@@ -147,7 +152,7 @@ fn conversation(mut draft: Draft, role: Role, record: Json) -> Message {
 mod tests {
     use super::*;
     use crate::Context;
-    use crate::query::spent;
+    use crate::query::session_usage;
     use crate::read::{LinePass, Reading};
 
     #[test]
@@ -159,8 +164,8 @@ mod tests {
         let lines = [reply("a", 90), r#"{"uuid":"b","type":"user"}"#.into(), reply("a", 7), reply("c", 100)];
         std::fs::write(&log, lines.join("\n") + "\n").unwrap();
         for want in [Want::requests(), Want { requests: true, ..Want::messages() }] {
-            let reading = Reading::new(LinePass::boxed(Records::new(None), [log.path().into()], &want), &want);
-            let usage = spent::by_session(&Context::default(), reading, 0).unwrap().usage;
+            let reading = Reading::new(LinePass::boxed(Records::new(None), [log.path().into()]), &want);
+            let usage = session_usage::total(&Context::default(), reading, 0).unwrap().usage;
             assert_eq!(usage.map(|usage| usage.weight()), Some(107));
         }
     }

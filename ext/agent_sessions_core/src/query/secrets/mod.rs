@@ -15,84 +15,91 @@ use foldhash::{HashMap, HashSet};
 
 use self::reader::Reader;
 use self::report::Findings;
-pub use self::report::{Location, Report, Secret};
-use self::sightings::{Sessions, Sightings};
-use super::{Progress, Subject, Troubles, sweep};
-use crate::agents::{Agent, Holding, Provenance};
+pub use self::report::{Location, Secret};
+use self::sightings::{SessionIds, Sightings};
+use super::{Progress, ReadableSession, for_each_session};
+use crate::agents::{Agent, Author, Content, Declaration};
 use crate::model::{Fact, Format, Origin, Want};
 use crate::redact::detect::{self, Decoded};
 use crate::store::Store;
 use crate::{Cancelled, Context};
 
-const SUBJECTS_PER_THREAD: usize = 32;
+const SESSIONS_PER_THREAD: usize = 32;
 
-/// A store whose prompt history and other shared holdings are scanned too.
-pub struct Shared {
+/// A store whose prompt history and other shared contents are scanned too.
+pub struct SharedStore {
     /// The name that the agent is registered under.
     pub name: Arc<str>,
     pub agent: &'static dyn Agent,
     pub store: Store,
 }
 
-/// How the subjects were chosen, which decides what counts in a shared holding.
+/// How the sessions were chosen, which decides what counts in a file that sessions share.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
     Everything,
     /// All but the records that name another session.
     Period,
-    /// Only the records that name a subject, and the secrets that a subject has too.
+    /// Only the records that name a chosen session, and the secrets that a chosen session has too.
     Sessions,
 }
 
 pub struct Query<'a> {
-    pub subjects: &'a [Subject],
-    pub stores: &'a [Shared],
+    pub sessions: &'a [ReadableSession],
+    pub stores: &'a [SharedStore],
     pub scope: Scope,
 }
 
 /// The secrets in a session's messages, each with its kind, its count and who put it there.
-type Spoken = HashMap<Vec<u8>, (&'static str, u64, Provenance)>;
+type Spoken = HashMap<Vec<u8>, (&'static str, u64, Author)>;
 
 impl Query<'_> {
-    pub fn run(&self, cx: &Context, progress: &Progress) -> Result<Report, Cancelled> {
-        progress.start(self.subjects.len());
+    pub fn run(&self, cx: &Context, progress: &Progress) -> Result<Vec<Secret>, Cancelled> {
+        progress.start(self.sessions.len());
         let mut taken = HashSet::default();
-        let mut holdings = cx.map(self.subjects, SUBJECTS_PER_THREAD, own_holdings)?;
-        for (own, is_repeat) in holdings.iter_mut().zip(Subject::repeats(self.subjects)) {
-            own.retain(|holding| !is_repeat && taken.insert(holding.clone()));
+        let mut contents = cx.map(self.sessions, SESSIONS_PER_THREAD, |cx, readable| {
+            cx.about(|| readable.uid(), || own_contents(cx, readable))
+        })?;
+        for (own, is_repeat) in contents.iter_mut().zip(ReadableSession::repeats(self.sessions)) {
+            own.retain(|content| !is_repeat && taken.insert(content.clone()));
         }
-        let scanned = sweep(cx, self.subjects, |cx, index, subject| {
-            let result = scan_session(cx, subject, &holdings[index]);
+        let scanned = for_each_session(cx, self.sessions, |cx, index, readable| {
+            let result = scan_session(cx, readable, &contents[index]);
             progress.advance(1);
             result
         })?;
 
         let mut findings = Findings::default();
-        for (subject, (sightings, spoken, troubles)) in self.subjects.iter().zip(scanned) {
-            findings.add_session(subject, sightings, spoken, troubles);
+        for (readable, (sightings, spoken)) in self.sessions.iter().zip(scanned) {
+            findings.add_session(readable, sightings, spoken);
         }
         for shared in self.stores {
-            let mut holdings = shared.agent.shared_holdings(&shared.store);
-            holdings.retain(|holding| taken.insert(holding.clone()));
-            self.scan_shared(cx, shared, &holdings, &mut findings)?;
+            let scan = || {
+                let mut contents = shared.agent.shared_contents(cx, &shared.store);
+                contents.retain(|content| taken.insert(content.clone()));
+                self.scan_shared(cx, shared, &contents, &mut findings)
+            };
+            cx.about(|| shared.name.to_string(), scan)?;
         }
-        Ok(findings.report())
+        Ok(findings.report(cx))
     }
 
     fn scan_shared(
         &self,
         cx: &Context,
-        shared: &Shared,
-        holdings: &[Holding],
+        shared: &SharedStore,
+        contents: &[Content],
         findings: &mut Findings,
     ) -> Result<(), Cancelled> {
-        let own = self.subjects.iter().filter(|subject| subject.agent == shared.name);
-        let chosen: Sessions = own.map(|subject| subject.session.id.clone()).collect();
+        let own = self.sessions.iter().filter(|readable| readable.agent == shared.name);
+        let chosen: SessionIds = own.map(|readable| readable.session.id.clone()).collect();
         let mut sessions = chosen.clone();
-        if self.scope == Scope::Period && !holdings.is_empty() {
+        if self.scope == Scope::Period && !contents.is_empty() {
             sessions.extend(shared.agent.list(cx, &shared.store)?.sessions.into_iter().map(|session| session.id));
         }
-        for mut sightings in cx.map(holdings, 1, |cx, holding| Reader::new(&sessions).read(cx, holding))? {
+        for mut sightings in
+            cx.map(contents, 1, |cx, content| Reader::new(shared.agent.declaration(), &sessions).read(cx, content))?
+        {
             sightings.seen.retain(|(secret, session), _| match session {
                 Some(id) => chosen.contains(id),
                 None => self.scope != Scope::Sessions || findings.has(secret),
@@ -103,56 +110,57 @@ impl Query<'_> {
     }
 }
 
-fn own_holdings(cx: &Context, subject: &Subject) -> Result<Vec<Holding>, Cancelled> {
-    if subject.reader().is_some() {
-        return subject.holdings(cx);
+fn own_contents(cx: &Context, readable: &ReadableSession) -> Result<Vec<Content>, Cancelled> {
+    if let Some(agent) = readable.built_in_agent() {
+        return agent.contents(cx, &readable.session);
     }
     // Nothing says which tables of a third party's database are sessions and which are credentials.
-    let family = std::iter::once(subject.clone()).chain(subject.unlisted_descendants(cx)?);
+    let family = std::iter::once(readable.clone()).chain(readable.unlisted_descendants(cx)?);
     let files = family.filter(|member| member.session.format != Format::Sqlite).map(|member| member.session.path);
-    Ok(Holding::files(files.filter(|path| path.is_file())))
+    Ok(Content::files(cx, files.filter(|path| path.is_file())))
 }
 
 fn scan_session(
     cx: &Context,
-    subject: &Subject,
-    holdings: &[Holding],
-) -> Result<(Vec<Sightings>, Spoken, Troubles), Cancelled> {
-    let nobody = Sessions::default();
-    let mut reader = Reader::new(&nobody);
-    let mut sightings = holdings.iter().map(|holding| reader.read(cx, holding)).collect::<Result<Vec<_>, _>>()?;
-    sightings.retain(|sightings| !sightings.seen.is_empty() || !sightings.warnings.is_empty());
+    readable: &ReadableSession,
+    contents: &[Content],
+) -> Result<(Vec<Sightings>, Spoken), Cancelled> {
+    let (nobody, agent) = (SessionIds::default(), readable.built_in_agent());
+    let mut reader = Reader::new(agent.map_or(&Declaration::USUAL, |agent| agent.declaration()), &nobody);
+    let mut sightings = contents.iter().map(|content| reader.read(cx, content)).collect::<Result<Vec<_>, _>>()?;
+    sightings.retain(|sightings| !sightings.seen.is_empty());
 
-    let (mut spoken, mut troubles) = (Spoken::default(), Troubles::default());
-    // A third party's reader may decode what its files do not show.
-    if subject.reader().is_none() || sightings.iter().any(|sightings| !sightings.seen.is_empty()) {
-        for member in std::iter::once(subject.clone()).chain(subject.unlisted_descendants(cx)?) {
-            listen(cx, &member, &mut spoken, &mut troubles)?;
-        }
+    let mut spoken = Spoken::default();
+    let mut listen_to_all = || {
+        let family = std::iter::once(readable.clone()).chain(readable.unlisted_descendants(cx)?);
+        family.into_iter().try_for_each(|member| listen(cx, &member, &mut spoken))
+    };
+    if agent.is_none() {
+        // A third party's reader may decode what its files do not show.
+        listen_to_all()?;
+    } else if !sightings.is_empty() {
+        // Damage hides nothing from a scan of the bytes.
+        cx.ignoring_damage(listen_to_all)?;
     }
-    Ok((sightings, spoken, troubles))
+    Ok((sightings, spoken))
 }
 
-fn listen(cx: &Context, subject: &Subject, spoken: &mut Spoken, troubles: &mut Troubles) -> Result<(), Cancelled> {
+fn listen(cx: &Context, readable: &ReadableSession, spoken: &mut Spoken) -> Result<(), Cancelled> {
     let mut decoded = Decoded::default();
-    let mut note = |text: &str, provenance: Provenance, times: u64| {
+    let mut note = |text: &str, author: Author, times: u64| {
         decoded.read(text.as_bytes());
         for finding in detect::scan(&decoded) {
-            let (_, count, first) = spoken.entry(finding.secret(&decoded)).or_insert((finding.kind, 0, provenance));
-            (*count, *first) = (*count + times, provenance.min(*first));
+            let (_, count, first) = spoken.entry(finding.secret(&decoded)).or_insert((finding.kind, 0, author));
+            (*count, *first) = (*count + times, author.min(*first));
         }
     };
-    subject.read(cx, &Want::messages())?.for_each(cx, |fact| match fact {
-        Fact::Message(message) => {
-            for part in &message.parts {
-                note(part.text.as_deref().unwrap_or_default(), Provenance::of_part(message.role, part), 1);
-                if let Origin::Wrapped(typed) = &part.origin {
-                    note(typed, Provenance::Typed, 0);
-                }
+    readable.for_each(cx, &Want::messages(), |fact| {
+        let Fact::Message(message) = fact else { return };
+        for part in &message.parts {
+            note(part.text.as_deref().unwrap_or_default(), Author::of_part(message.role, part), 1);
+            if let Origin::Wrapped(typed) = &part.origin {
+                note(typed, Author::Typed, 0);
             }
         }
-        // Damage hides nothing from a scan of the bytes, but it may from a third party's reader.
-        Fact::Warning(warning) if subject.reader().is_none() => troubles.note(subject, &warning),
-        _ => {}
     })
 }

@@ -1,4 +1,4 @@
-//! Scans one holding: a file a piece at a time, or the rows of a table.
+//! Scans a file a piece at a time, or the rows of a table.
 
 use std::io;
 use std::ops::Range;
@@ -7,14 +7,14 @@ use std::sync::Mutex;
 
 use memchr::{memchr, memchr_iter, memrchr};
 
-use super::sightings::{Position, Sessions, Sighting, Sightings};
-use crate::agents::{Holding, Provenance};
-use crate::context::lock;
+use super::sightings::{Position, SessionIds, Sighting, Sightings};
+use crate::agents::{Author, Content, Declaration};
 use crate::limits::MAX_RECORD_BYTES;
-use crate::model::{Warning, WarningKind};
+use crate::model::{Warning, WarningKind, io_cause};
 use crate::redact::detect::{self, Decoded};
+use crate::runtime::lock;
 use crate::source::lines::{Lines, Piece};
-use crate::source::{file, sqlite};
+use crate::source::sqlite;
 use crate::{Cancelled, Context, Error};
 
 /// Small enough to still be in the processor's cache when it has been decoded.
@@ -24,7 +24,8 @@ const BYTES_PER_THREAD: u64 = 1024 * 1024;
 const TELLING_LEVELS: usize = 3;
 
 pub struct Reader<'a> {
-    sessions: &'a Sessions,
+    agent: &'a Declaration,
+    sessions: &'a SessionIds,
     decoded: Decoded,
 }
 
@@ -39,39 +40,29 @@ struct Feed {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(sessions: &'a Sessions) -> Self {
-        Self { sessions, decoded: Decoded::default() }
+    pub fn new(agent: &'a Declaration, sessions: &'a SessionIds) -> Self {
+        Self { agent, sessions, decoded: Decoded::default() }
     }
 
-    pub fn read(&mut self, cx: &Context, holding: &Holding) -> Result<Sightings, Cancelled> {
-        let (path, result) = match holding {
-            Holding::File(path) => (path, self.read_file(cx, path)),
-            Holding::Rows { database, table, sql, params } => {
+    pub fn read(&mut self, cx: &Context, content: &Content) -> Result<Sightings, Cancelled> {
+        let (path, result) = match content {
+            Content::File(path) => (path, self.read_file(cx, path)),
+            Content::Rows { database, table, sql, params } => {
                 (database, self.read_rows(cx, database, table, sql, params))
             }
         };
-        let sightings = match result {
-            Ok(sightings) => sightings,
-            Err(error) => {
-                let text = match error.unless_cancelled()? {
-                    Error::UnreadableStore { path, cause } => file::unreadable(&path, &cause),
-                    other => other.to_string(),
-                };
-                Sightings { warnings: vec![Warning { kind: WarningKind::Unreadable, text }], ..Sightings::default() }
-            }
-        };
-        Ok(Sightings { path: path.clone(), ..sightings })
+        Ok(Sightings { path: path.clone(), ..cx.or_report(result)?.unwrap_or_default() })
     }
 
     fn read_file(&self, cx: &Context, path: &Path) -> Result<Sightings, Error> {
         let lines = Lines::open(path)
-            .map_err(|error| Error::UnreadableStore { path: path.to_owned(), cause: file::cause(&error) })?;
+            .map_err(|error| Error::UnreadableStore { path: path.to_owned(), cause: io_cause(&error) })?;
         let threads = (lines.size() / BYTES_PER_THREAD) as usize;
         let piece_bytes = cx.piece_bytes.unwrap_or(PIECE_BYTES);
         let feed = Mutex::new(Feed { lines, piece_bytes, first_lines: vec![1], warnings: Vec::new(), failure: None });
         let names: Vec<&[u8]> = path.iter().rev().take(TELLING_LEVELS).map(|name| name.as_encoded_bytes()).collect();
         let shares = cx.spread(threads, |cx| {
-            let (mut reader, mut sightings) = (Reader::new(self.sessions), Sightings::default());
+            let (mut reader, mut sightings) = (Reader::new(self.agent, self.sessions), Sightings::default());
             let (mut piece, mut joined) = (Piece::default(), Vec::new());
             while let Some(order) = { lock(&feed).cut(&mut piece, &mut joined, path) } {
                 cx.check()?;
@@ -82,13 +73,9 @@ impl<'a> Reader<'a> {
         });
 
         let mut feed = lock(&feed);
-        let mut all = Sightings {
-            first_lines: std::mem::take(&mut feed.first_lines),
-            warnings: std::mem::take(&mut feed.warnings),
-            ..Sightings::default()
-        };
-        let failure = feed.failure.as_ref().map(|error| file::unreadable(path, &file::cause(error)));
-        all.warnings.extend(failure.map(|text| Warning { kind: WarningKind::Unreadable, text }));
+        let mut all = Sightings { first_lines: std::mem::take(&mut feed.first_lines), ..Sightings::default() };
+        let failure = feed.failure.as_ref().map(|error| Warning::of_io(path, error));
+        feed.warnings.drain(..).chain(failure).for_each(|warning| cx.report(warning));
         for share in shares {
             share?.seen.into_iter().for_each(|(key, sighting)| all.add(key, sighting));
         }
@@ -104,7 +91,7 @@ impl<'a> Reader<'a> {
         sql: &str,
         params: &[String],
     ) -> Result<Sightings, Error> {
-        cx.query(database, |db| {
+        sqlite::query(cx, database, |db| {
             let mut sightings = Sightings::default();
             if sqlite::has_table(db, table)? {
                 let columns = db.prepare_cached(sql)?.column_count();
@@ -127,23 +114,18 @@ impl<'a> Reader<'a> {
     /// `names` are those of the file and its folders, or of the row.
     fn scan(&mut self, bytes: &[u8], names: &[&[u8]], position: impl Fn(u64) -> Position, sightings: &mut Sightings) {
         self.decoded.read(bytes);
-        let mut record = Record { range: 0..0, line: 0, session: None, guess: Provenance::Other };
+        let mut record = Record { range: 0..0, line: 0, session: None, guess: Author::Other };
         for finding in detect::scan(&self.decoded) {
-            if is_private_member(self.decoded.slice(0..finding.range.start)) {
+            if is_private_member(self.agent, self.decoded.slice(0..finding.range.start)) {
                 continue;
             }
             let at = self.decoded.source_range(finding.range.clone()).start;
             if at >= record.range.end {
                 record = self.record_at(bytes, at, &record, names);
             }
-            let provenance = names.iter().find_map(|name| Provenance::of_place(name));
-            let sighting = Sighting {
-                kind: finding.kind,
-                first: position(record.line),
-                count: 1,
-                provenance,
-                guess: record.guess,
-            };
+            let author = names.iter().find_map(|name| self.agent.author_clues.of_place(name));
+            let sighting =
+                Sighting { kind: finding.kind, first: position(record.line), count: 1, author, guess: record.guess };
             sightings.add((finding.secret(&self.decoded), record.session.clone()), sighting);
         }
     }
@@ -160,7 +142,7 @@ impl<'a> Reader<'a> {
             range,
             line: previous.line + count_lines(skipped),
             session: session.map(<[u8]>::to_vec),
-            guess: Provenance::of_record(text),
+            guess: self.agent.author_clues.of_record(text),
         }
     }
 }
@@ -170,7 +152,7 @@ struct Record {
     range: Range<usize>,
     line: u64,
     session: Option<Vec<u8>>,
-    guess: Provenance,
+    guess: Author,
 }
 
 impl Feed {
@@ -182,7 +164,7 @@ impl Feed {
             if piece.oversized {
                 let text =
                     format!("line {line} of {} is larger than {MAX_RECORD_BYTES} bytes; not scanned", path.display());
-                self.warnings.push(Warning { kind: WarningKind::Damaged, text });
+                self.warnings.push(Warning::new(WarningKind::Damaged, text));
             }
             line += count_lines(piece.bytes()) + u64::from(piece.oversized);
             if joined.is_empty() && !detect::may_continue(piece.bytes()) {
@@ -213,8 +195,8 @@ fn count_lines(bytes: &[u8]) -> u64 {
     memchr_iter(b'\n', bytes).count() as u64
 }
 
-fn is_private_member(before: &[u8]) -> bool {
+fn is_private_member(agent: &Declaration, before: &[u8]) -> bool {
     let separator = before.iter().rev().take(8).take_while(|byte| b"\": ".contains(byte)).count();
     let name = before.get(..before.len() - separator).unwrap_or_default();
-    Holding::PRIVATE_MEMBERS.iter().any(|member| name.ends_with(member.as_bytes()))
+    agent.private_members.iter().any(|member| name.ends_with(member.as_bytes()))
 }

@@ -8,21 +8,16 @@ use indexmap::IndexMap;
 
 use super::Spoken;
 use super::sightings::{Position, Sightings};
-use crate::agents::Provenance;
-use crate::os;
-use crate::query::{Subject, Troubles};
+use crate::agents::Author;
+use crate::query::ReadableSession;
 use crate::redact::detect;
-
-pub struct Report {
-    pub secrets: Vec<Secret>,
-    pub troubles: Troubles,
-}
+use crate::{Context, os};
 
 #[derive(Debug)]
 pub struct Secret {
     pub kind: &'static str,
     pub preview: String,
-    pub provenance: Provenance,
+    pub author: Author,
     pub locations: Vec<Location>,
 }
 
@@ -39,14 +34,13 @@ pub struct Location {
 
 struct Found {
     kind: &'static str,
-    provenance: Provenance,
+    author: Author,
     locations: Vec<Location>,
 }
 
 #[derive(Default)]
 pub struct Findings {
     found: IndexMap<Vec<u8>, Found>,
-    troubles: Troubles,
 }
 
 impl Findings {
@@ -54,26 +48,25 @@ impl Findings {
         self.found.contains_key(secret)
     }
 
-    pub fn add_session(&mut self, subject: &Subject, sightings: Vec<Sightings>, spoken: Spoken, troubles: Troubles) {
-        self.troubles.add(troubles);
-        let id = subject.session.id_text().into_owned();
+    pub fn add_session(&mut self, readable: &ReadableSession, sightings: Vec<Sightings>, spoken: Spoken) {
+        let id = readable.session.id_text().into_owned();
         for sightings in sightings {
-            self.add(&subject.agent, Some(&id), sightings, &spoken);
+            self.add(&readable.agent, Some(&id), sightings, &spoken);
         }
         // Replies that are stored in chunks show a secret only once they are put together.
-        let mut unseen: Vec<_> = spoken.into_iter().filter(|(secret, _)| !self.has_in(secret, subject)).collect();
+        let mut unseen: Vec<_> = spoken.into_iter().filter(|(secret, _)| !self.has_in(secret, readable)).collect();
         unseen.sort();
-        for (secret, (kind, count, provenance)) in unseen {
-            let path = subject.session.path.clone();
+        for (secret, (kind, count, author)) in unseen {
+            let path = readable.session.path.clone();
             let location = Location {
-                agent: subject.agent.clone(),
+                agent: readable.agent.clone(),
                 session_id: Some(id.clone()),
                 path,
                 line: None,
                 row: None,
                 count,
             };
-            self.merge(secret, Found { kind, provenance, locations: vec![location] });
+            self.merge(secret, Found { kind, author, locations: vec![location] });
         }
     }
 
@@ -81,18 +74,16 @@ impl Findings {
         self.add(agent, None, sightings, &Spoken::default());
     }
 
-    fn has_in(&self, secret: &[u8], subject: &Subject) -> bool {
+    fn has_in(&self, secret: &[u8], readable: &ReadableSession) -> bool {
         let is_own = |location: &Location| {
-            location.session_id.as_deref() == Some(&*subject.session.id_text())
-                || (location.path == subject.session.path && location.line.is_some())
+            location.session_id.as_deref() == Some(&*readable.session.id_text())
+                || (location.path == readable.session.path && location.line.is_some())
         };
         self.found.get(secret).is_some_and(|found| found.locations.iter().rev().any(is_own))
     }
 
     fn add(&mut self, agent: &Arc<str>, owner: Option<&str>, sightings: Sightings, spoken: &Spoken) {
-        let Sightings { path, seen, first_lines, warnings } = sightings;
-        let label = owner.map_or_else(|| agent.to_string(), |id| format!("{agent}:{id}"));
-        warnings.iter().for_each(|warning| self.troubles.note_for(&label, warning));
+        let Sightings { path, seen, first_lines } = sightings;
         for ((secret, named), sighting) in seen {
             let (line, row) = match sighting.first {
                 Position::Line(piece, line) => (first_lines.get(piece).map(|first| first + line), None),
@@ -101,16 +92,16 @@ impl Findings {
             let session_id = owner.map(str::to_owned).or(named.map(|id| String::from_utf8_lossy(&id).into_owned()));
             let location =
                 Location { agent: agent.clone(), session_id, path: path.clone(), line, row, count: sighting.count };
-            let said = spoken.get(&secret).map(|&(_, _, provenance)| provenance);
-            let provenance = sighting.provenance.into_iter().chain(said).min().unwrap_or(sighting.guess);
-            self.merge(secret, Found { kind: sighting.kind, provenance, locations: vec![location] });
+            let said = spoken.get(&secret).map(|&(_, _, author)| author);
+            let author = sighting.author.into_iter().chain(said).min().unwrap_or(sighting.guess);
+            self.merge(secret, Found { kind: sighting.kind, author, locations: vec![location] });
         }
     }
 
     fn merge(&mut self, secret: Vec<u8>, more: Found) {
         let found = self.found.entry(secret).or_insert(Found { locations: Vec::new(), ..more });
         found.kind = std::cmp::min_by_key(found.kind, more.kind, |kind| detect::rank(kind));
-        found.provenance = found.provenance.min(more.provenance);
+        found.author = found.author.min(more.author);
         for location in more.locations {
             let place = |location: &Location| (location.path.clone(), location.session_id.clone());
             match found.locations.last_mut().filter(|last| place(last) == place(&location)) {
@@ -134,7 +125,8 @@ impl Findings {
         }
     }
 
-    pub fn report(mut self) -> Report {
+    /// Also masks the secrets in what has been reported to the context.
+    pub fn report(mut self, cx: &Context) -> Vec<Secret> {
         // A project's folder, and so a path in the store, can have a key in its name.
         let (secrets, previews): (Vec<_>, Vec<_>) = self
             .found
@@ -148,14 +140,16 @@ impl Findings {
         let mask_text = |text: &mut String| *text = String::from_utf8_lossy(&mask(text.as_bytes())).into_owned();
 
         self.absorb_truncated();
-        self.troubles.warnings.iter_mut().for_each(mask_text);
-        let secrets = self.found.into_iter().map(|(secret, Found { kind, provenance, mut locations })| {
+        let mut diagnostics = cx.take_diagnostics();
+        diagnostics.edit_texts(mask_text);
+        cx.report_all(diagnostics);
+        let secrets = self.found.into_iter().map(|(secret, Found { kind, author, mut locations })| {
             for location in &mut locations {
                 location.path = os::path(&mask(location.path.as_os_str().as_encoded_bytes()));
                 location.session_id.iter_mut().chain(&mut location.row).for_each(mask_text);
             }
-            Secret { kind, preview: detect::preview(kind, &secret), provenance, locations }
+            Secret { kind, preview: detect::preview(kind, &secret), author, locations }
         });
-        Report { secrets: secrets.collect(), troubles: self.troubles }
+        secrets.collect()
     }
 }

@@ -6,12 +6,12 @@ use foldhash::HashSet;
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
-use crate::agents::Provenance;
-use crate::model::Warning;
+use crate::agents::Author;
+
 use crate::redact::detect;
 
-/// Session ids, which a record in a shared holding may name.
-pub type Sessions = HashSet<Vec<u8>>;
+/// Session ids, which a record in a shared file may name.
+pub type SessionIds = HashSet<Vec<u8>>;
 
 /// A secret, and the id of the session that its record names.
 pub type Key = (Vec<u8>, Option<Vec<u8>>);
@@ -29,9 +29,9 @@ pub struct Sighting {
     pub first: Position,
     pub count: u64,
     /// From the name of the file or row.
-    pub provenance: Option<Provenance>,
+    pub author: Option<Author>,
     /// From the record.
-    pub guess: Provenance,
+    pub guess: Author,
 }
 
 #[derive(Debug, Default)]
@@ -40,7 +40,6 @@ pub struct Sightings {
     pub seen: IndexMap<Key, Sighting>,
     /// The number of each piece's first line.
     pub first_lines: Vec<u64>,
-    pub warnings: Vec<Warning>,
 }
 
 impl Sightings {

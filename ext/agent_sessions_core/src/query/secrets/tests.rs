@@ -6,16 +6,16 @@ use crate::agents;
 use crate::model::Session;
 use crate::redact::detect::fake::Faker;
 
-fn scan(path: &Path, piece_bytes: usize) -> Report {
+fn scan(path: &Path, piece_bytes: usize) -> Vec<Secret> {
     let session = Session::new("one", path, Format::Jsonl);
-    let subjects = [Subject::built_in("pi".into(), agents::named("pi").unwrap(), session)];
+    let sessions = [ReadableSession::built_in("pi".into(), agents::named("pi").unwrap(), session)];
     let mut cx = Context::default();
     cx.piece_bytes = Some(piece_bytes);
-    Query { subjects: &subjects, stores: &[], scope: Scope::Everything }.run(&cx, &Progress::default()).unwrap()
+    Query { sessions: &sessions, stores: &[], scope: Scope::Everything }.run(&cx, &Progress::default()).unwrap()
 }
 
-fn places(report: &Report) -> Vec<(&str, Option<u64>, u64)> {
-    report.secrets.iter().map(|secret| (secret.kind, secret.locations[0].line, secret.locations[0].count)).collect()
+fn places(secrets: &[Secret]) -> Vec<(&str, Option<u64>, u64)> {
+    secrets.iter().map(|secret| (secret.kind, secret.locations[0].line, secret.locations[0].count)).collect()
 }
 
 #[test]
@@ -46,6 +46,6 @@ fn a_secret_in_a_path_is_masked() {
     let token = Faker::new(3).text("ghp_{a36}");
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join(&token), &token).unwrap();
-    let report = scan(&folder.path().join(&token), 4096);
-    assert_eq!(report.secrets[0].locations[0].path, folder.path().join(&report.secrets[0].preview));
+    let secrets = scan(&folder.path().join(&token), 4096);
+    assert_eq!(secrets[0].locations[0].path, folder.path().join(&secrets[0].preview));
 }

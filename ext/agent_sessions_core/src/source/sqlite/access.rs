@@ -14,7 +14,9 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::side_file;
+use crate::model::io_cause;
 use crate::os;
+use crate::runtime::fork;
 use crate::source::file;
 
 const URI_SPECIAL: &AsciiSet = &CONTROLS.add(b'%').add(b'?').add(b'#');
@@ -45,7 +47,7 @@ impl Access {
                 return Err(format!("{} is not a regular file", part.display()));
             }
         }
-        let stat = path.metadata().map_err(|error| file::cause(&error))?;
+        let stat = path.metadata().map_err(|error| io_cause(&error))?;
         Ok(match *files {
             _ if !stat.is_file() => return Err("not a regular file".into()),
             // Opened any other way, an empty database has its `-wal` and `-journal` deleted.
@@ -76,7 +78,12 @@ pub fn connect(path: &Path, access: Access, stop: Arc<AtomicBool>) -> rusqlite::
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     // We do the waiting, so that it can be interrupted.
     connection.busy_timeout(Duration::ZERO)?;
-    connection.progress_handler(10_000, Some(move || stop.load(Ordering::Relaxed)))?;
+    // Between two steps of a query, SQLite holds none of its process-wide mutexes.
+    let must_stop = move || {
+        fork::pause_point();
+        stop.load(Ordering::Relaxed)
+    };
+    connection.progress_handler(10_000, Some(must_stop))?;
     // A large sort must not put transcript text in a temporary file.
     connection.execute_batch("PRAGMA temp_store = MEMORY")?;
     if access == Access::PrivateIndex {

@@ -8,52 +8,48 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 
 use crate::model::fingerprint;
+use crate::runtime::fork;
 
-/// Files that share a tally only cause each other a spare check.
-static TALLIES: [Tally; 64] = [const { Tally { opened: AtomicUsize::new(0), closed: AtomicUsize::new(0) } }; 64];
+/// Files that share a counter only cause each other a spare check.
+static COUNTERS: [Descriptors; 64] =
+    [const { Descriptors { opened: AtomicUsize::new(0), closed: AtomicUsize::new(0) } }; 64];
 
-struct Tally {
+struct Descriptors {
     opened: AtomicUsize,
     closed: AtomicUsize,
 }
 
-fn tally(path: &Path) -> &'static Tally {
-    &TALLIES[fingerprint(path) as usize % TALLIES.len()]
+fn counter(path: &Path) -> &'static Descriptors {
+    &COUNTERS[fingerprint(path) as usize % COUNTERS.len()]
 }
 
 /// Stands for such a descriptor, from before it is opened until after it is closed.
-pub(super) struct Stray(&'static Tally);
+pub(super) struct UntrackedDescriptor(&'static Descriptors);
 
-impl Stray {
+impl UntrackedDescriptor {
     pub fn to(path: &Path) -> Self {
-        tally(path).opened.fetch_add(1, SeqCst);
-        Self(tally(path))
+        counter(path).opened.fetch_add(1, SeqCst);
+        Self(counter(path))
     }
 }
 
-impl Drop for Stray {
+impl Drop for UntrackedDescriptor {
     fn drop(&mut self) {
         self.0.closed.fetch_add(1, SeqCst);
     }
 }
 
 /// Started before a lock is taken.
-pub(super) struct Watch(&'static Tally, usize);
+pub(super) struct LockWatch(&'static Descriptors, usize);
 
-impl Watch {
+impl LockWatch {
     pub fn over(path: &Path) -> Self {
-        Self(tally(path), tally(path).closed.load(SeqCst))
+        Self(counter(path), counter(path).closed.load(SeqCst))
     }
 
-    pub fn saw_no_stray(&self) -> bool {
-        self.0.opened.load(SeqCst) == self.1
-    }
-}
-
-/// A forked child inherits SQLite's record of its locks, but not the locks.
-pub(super) fn doubt_all() {
-    for tally in &TALLIES {
-        tally.opened.fetch_add(1, SeqCst);
+    pub fn locks_are_intact(&self) -> bool {
+        // A forked child inherits SQLite's record of its locks, but not the locks.
+        fork::generation() == 0 && self.0.opened.load(SeqCst) == self.1
     }
 }
 
@@ -62,12 +58,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_watch_sees_a_stray_that_opened_before_or_after_it() {
+    fn locks_are_doubted_only_while_an_untracked_descriptor_could_have_dropped_them() {
         let path = Path::new("state.db");
-        let before = Watch::over(path);
-        let stray = Stray::to(path);
-        let during = Watch::over(path);
-        drop(stray);
-        assert!(!before.saw_no_stray() && !during.saw_no_stray());
+        let before = LockWatch::over(path);
+        assert!(before.locks_are_intact());
+
+        let descriptor = UntrackedDescriptor::to(path);
+        let during = LockWatch::over(path);
+        drop(descriptor);
+        let after = LockWatch::over(path);
+        assert_eq!([before, during, after].map(|watch| watch.locks_are_intact()), [false, false, true]);
     }
 }

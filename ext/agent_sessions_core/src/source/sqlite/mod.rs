@@ -1,18 +1,44 @@
 //! Reading a database that another program owns, without leaving a trace.
 
 mod access;
-pub mod fork;
+
 mod locks;
 mod view;
 
+use std::any::Any;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Params, Row};
-pub(crate) use view::Viewer;
 
+use self::view::Connections;
 use crate::model::{Timestamp, Zone};
+use crate::{Cancelled, Context, Error};
+
+/// Runs `query` on one consistent view of a database. It runs again if a writer got in the way.
+pub fn query<T>(cx: &Context, path: &Path, query: impl FnMut(&Connection) -> rusqlite::Result<T>) -> Result<T, Error> {
+    cx.with_resource(|connections: &mut Connections| connections.read(cx, path, query))
+}
+
+/// [`query`] for a detail that the caller can do without. A failure is reported, and gives the default.
+pub fn query_or_default<T: Default>(
+    cx: &Context,
+    path: &Path,
+    read: impl FnMut(&Connection) -> rusqlite::Result<T>,
+) -> Result<T, Cancelled> {
+    Ok(cx.or_report(query(cx, path, read))?.unwrap_or_default())
+}
+
+/// What `load` makes of a database, kept until the database changes.
+pub fn until_changed<T: Any + Send + Sync>(
+    cx: &Context,
+    path: &Path,
+    load: impl FnOnce() -> Result<T, Cancelled>,
+) -> Result<Arc<T>, Cancelled> {
+    cx.until_changed(&[path, &side_file(path, "-wal")], load)
+}
 
 /// SQLite keeps side files beside the file that a link leads to.
 pub fn side_file(database: &Path, suffix: &str) -> PathBuf {

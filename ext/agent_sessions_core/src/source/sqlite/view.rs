@@ -1,17 +1,16 @@
 //! One consistent view of a database, whatever its writer does meanwhile.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, ErrorCode};
 
 use super::access::{self, Access, Files};
-use super::fork;
-use super::locks::{Stray, Watch};
-use crate::Error;
+
+use super::locks::{LockWatch, UntrackedDescriptor};
+use crate::{Context, Error};
 
 const PATIENCE: Duration = Duration::from_secs(5);
 const PAUSE: Duration = Duration::from_millis(20);
@@ -24,7 +23,7 @@ const DOUBTING_ATTEMPTS: u32 = 20;
 
 /// Keeps a connection for as long as queries go to the same file.
 #[derive(Default)]
-pub struct Viewer {
+pub struct Connections {
     open: Option<Database>,
     /// Databases that have been waited for in vain, so that each session in one does not wait again.
     locked: Vec<PathBuf>,
@@ -34,28 +33,28 @@ struct Database {
     path: PathBuf,
     connection: Connection,
     before: Files,
-    watch: Watch,
+    watch: LockWatch,
     access: Access,
     /// Declared after `connection`, so that it is dropped after it.
-    _stray: Option<Stray>,
+    _untracked: Option<UntrackedDescriptor>,
 }
 
-impl Viewer {
+impl Connections {
     /// Runs `query` in one transaction.
     pub fn read<T>(
         &mut self,
+        cx: &Context,
         path: &Path,
-        stop: &Arc<AtomicBool>,
         mut query: impl FnMut(&Connection) -> rusqlite::Result<T>,
     ) -> Result<T, Error> {
         let unreadable = |cause: String| Error::UnreadableStore { path: path.to_owned(), cause };
         let patience = if self.locked.iter().any(|locked| locked == path) { Duration::ZERO } else { PATIENCE };
         let (deadline, mut spoiled) = (Instant::now() + patience, 0);
-        while !stop.load(Ordering::Relaxed) {
-            let inside = fork::enter();
+        loop {
+            cx.check()?;
             let database = match self.open.take().filter(|open| open.path == path) {
                 Some(open) => open,
-                None => Database::open(path, stop, spoiled >= LOCK_FREE_ATTEMPTS).map_err(unreadable)?,
+                None => Database::open(cx, path, spoiled >= LOCK_FREE_ATTEMPTS).map_err(unreadable)?,
             };
             let result = database.connection.unchecked_transaction().and_then(|view| query(&view));
             if !database.held_still(spoiled >= DOUBTING_ATTEMPTS) {
@@ -69,7 +68,7 @@ impl Viewer {
                 }
                 Err(error) => error,
             };
-            drop((database, inside));
+            drop(database);
             match error.sqlite_error_code() {
                 Some(ErrorCode::OperationInterrupted) => continue,
                 Some(ErrorCode::DatabaseBusy | ErrorCode::FileLockingProtocolFailed) => {
@@ -84,36 +83,26 @@ impl Viewer {
             }
             sleep(PAUSE);
         }
-        Err(Error::Cancelled)
-    }
-}
-
-impl Drop for Viewer {
-    fn drop(&mut self) {
-        if let Some(database) = self.open.take() {
-            let _inside = fork::enter();
-            drop(database);
-        }
     }
 }
 
 impl Database {
-    fn open(path: &Path, stop: &Arc<AtomicBool>, last_resort: bool) -> Result<Self, String> {
+    fn open(cx: &Context, path: &Path, last_resort: bool) -> Result<Self, String> {
         let before = access::files(path);
         let access = Access::choose(path, &before, last_resort)?;
-        let stray = (access == Access::PrivateIndex).then(|| Stray::to(path));
+        let untracked = (access == Access::PrivateIndex).then(|| UntrackedDescriptor::to(path));
         let age = access::last_change(&before).and_then(|time| time.elapsed().ok());
         if let Some(wait) = age.and_then(|age| CLOCK_TICK.checked_sub(age)).filter(|_| !access.takes_locks()) {
             sleep(wait);
         }
-        let watch = Watch::over(path);
-        let connection = access::connect(path, access, stop.clone()).map_err(|error| describe(&error))?;
-        Ok(Self { path: path.to_owned(), connection, before, watch, access, _stray: stray })
+        let watch = LockWatch::over(path);
+        let connection = access::connect(path, access, cx.stop_signal().clone()).map_err(|error| describe(&error))?;
+        Ok(Self { path: path.to_owned(), connection, before, watch, access, _untracked: untracked })
     }
 
     /// Whether no writer can have changed a page under a read.
     fn held_still(&self, trust_locks: bool) -> bool {
-        let is_locked = self.access.takes_locks() && (trust_locks || self.watch.saw_no_stray());
+        let is_locked = self.access.takes_locks() && (trust_locks || self.watch.locks_are_intact());
         is_locked || self.before == access::files(&self.path)
     }
 }

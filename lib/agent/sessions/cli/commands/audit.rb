@@ -13,9 +13,9 @@ module Agent
           private
 
           def run(*)
-            findings = with_meter { Sessions.audit(env:) }
+            findings = with_meter { Sessions.audit(env:, on_trouble:) }
             options[:json] ? print_json(findings) : print_table(findings)
-            0
+            report_troubles ? 1 : 0
           end
 
           def print_table(findings)

@@ -25,10 +25,9 @@ module Agent
             refuse(operands)
             selection = Sessions.list(env:)
             groups = with_meter { largest_first(in_listing_order(selection).group_by(&key)) }
-            report_problems(selection.problems).tap do
-              report_silent_agents(selection)
-              options[:json] ? print_json(groups.first(limit || groups.size)) : print_table(groups, selection)
-            end
+            report_silent_agents(selection)
+            options[:json] ? print_json(groups.first(limit || groups.size)) : print_table(groups, selection)
+            report_problems(selection.problems)
           end
 
           def key

@@ -27,11 +27,11 @@ module Agent
 
           def run(id = nil, *operands)
             refuse(operands)
-            report = with_meter { |meter| export(Sessions.find(required(id), **filters), meter) }
+            report = with_meter { |meter| export(Sessions.find(required(id), on_trouble:, **filters), meter) }
             out.flush
-            report_troubles(report.troubles)
+            incomplete = report_troubles(report.troubles)
             err.puts(summary(report.redactions))
-            report.troubles.unreadable.positive? ? 1 : 0
+            incomplete ? 1 : 0
           end
 
           def export(session, meter)

@@ -25,19 +25,18 @@ module Agent
 
           def run(pattern = nil, *operands)
             refuse(operands)
-            @troubles = Troubles.new
             count = with_meter do |meter|
               matches = Sessions.search(required(pattern), **settings, **filters, progress: meter.progress)
               options[:json] ? print_rows(matches, meter) : print_groups(matches, meter)
             end
-            report_troubles(@troubles)
+            incomplete = report_troubles
             err.puts("no match#{advice}") if count.zero? && limit != 0
-            @troubles.unreadable.positive? ? error_status : [1 - count, 0].max
+            incomplete ? error_status : [1 - count, 0].max
           end
 
           def settings
             { regex: options.fetch(:regex, false), in: options[:in].to_s.scrub.split(",").map(&:strip), limit:,
-              on_trouble: ->(troubles) { @troubles += troubles } }
+              on_trouble: }
           end
 
           def advice

@@ -25,15 +25,13 @@ module Agent
           def run(*operands)
             refuse(operands)
             most = limit
-            troubles = Troubles.new
-            on_trouble = ->(met) { troubles = met }
             found = with_meter { |meter| Sessions.secrets(**filters, progress: meter.progress, on_trouble:) }
             show(found.first(most || found.size))
-            report_troubles(troubles)
-            err.puts(verdict(found))
+            incomplete = report_troubles
+            err.puts(verdict(found, incomplete))
             return 1 if found.any?
 
-            troubles.unreadable.positive? ? error_status : 0
+            incomplete ? error_status : 0
           end
 
           def show(secrets)
@@ -71,8 +69,8 @@ module Agent
             "  #{Text.line(location.uid || location.agent)}  #{out.paint(file, :dim)}"
           end
 
-          def verdict(found)
-            return "no secrets found" if found.empty?
+          def verdict(found, incomplete)
+            return "no secrets found#{" in what could be read" if incomplete}" if found.empty?
 
             "#{Text.count(found.size, "secret")} found. Rotate any that is real: it was probably sent to the model's " \
               "provider, and deleting a log does not revoke it."

@@ -21,14 +21,25 @@ module Agent
 
           def run(id = nil, *operands)
             refuse(operands)
-            reader = with_meter { Sessions.read(Sessions.find(required(id), **filters)) }
+            reader = with_meter { Sessions.read(Sessions.find(required(id), on_trouble:, **filters)) }
+            known = reader.session.listing_warnings
             out.puts(with_meter { header(reader) })
-            transcript = Transcript.new(out, full: options.fetch(:full, false))
-            count = reader.each_message.count { |message| transcript << message }
-            transcript.flush
-            out.flush
-            err.puts(Text.some(reader.warnings, WARNINGS_SHOWN).map { |warning| "warning: #{Text.line(warning)}" })
-            count.zero? && reader.warnings.any? ? 1 : 0
+            shown = print_conversation(reader.session)
+            unread = (reader.session.listing_warnings - known).map { |text| Diagnostic.new(:unreadable, text, nil) }
+            account_for((unread + reader.diagnostics + shown.diagnostics).uniq(&:text), shown.messages)
+          end
+
+          def print_conversation(session)
+            transcript = Transcript.new(session, full: options.key?(:full), colour: out.colour?, width: out.width)
+            transcript.each_piece { |text| out.puts(text) }.tap { out.flush }
+          end
+
+          # Returns the exit status.
+          def account_for(diagnostics, messages)
+            unreadable, others = diagnostics.partition { |diagnostic| diagnostic.kind == :unreadable }
+            warnings = unreadable.map(&:text) + Text.some(others.map(&:text), WARNINGS_SHOWN)
+            err.puts(warnings.map { |warning| "warning: #{Text.line(warning)}" })
+            report_troubles || unreadable.any? || (messages.zero? && others.any?) ? 1 : 0
           end
 
           def header(reader)

@@ -30,7 +30,7 @@ module Agent
             options[:json] ? print_json(rows.map { |row| fields(row) }) : print_table(rows, report)
             out.flush
             account_for(report)
-            report.troubles.unreadable.positive? ? 1 : 0
+            report_troubles(report.troubles) ? 1 : 0
           end
 
           # Dates in order, and otherwise the largest first.
@@ -87,7 +87,6 @@ module Agent
             err.puts(report.without_tokens.empty? ? "no sessions found" : "no tokens in this choice") if report.none?
             err.puts("#{copies} not counted again (forks, resumes)") if report.copies.positive?
             err.puts("no tokens recorded: #{silent.join(", ")}") if silent.any?
-            report_troubles(report.troubles)
           end
 
           def share(agent, count, all)

@@ -1,0 +1,26 @@
+use agent_sessions_core::runtime::SharedFiles;
+use magnus::rb_sys::AsRawValue;
+use magnus::{Error, Object, RArray, RModule, Ruby, Value, function};
+
+use super::readable;
+use crate::convert::Builder;
+use crate::gvl;
+
+const SESSIONS_PER_THREAD: usize = 4;
+
+/// The subagents, at any depth, that no listing gives, and the troubles met.
+fn unlisted_descendants(ruby: &Ruby, pairs: RArray) -> Result<Value, Error> {
+    let sessions = readable::all(ruby, pairs)?;
+    let (families, met) = gvl::release(ruby, &SharedFiles::default(), |cx| {
+        cx.map(&sessions, SESSIONS_PER_THREAD, |cx, one| cx.about(|| one.uid(), || one.unlisted_descendants(cx)))
+    })?;
+    let found = ruby.ary_new();
+    for (pair, family) in pairs.into_iter().zip(&families) {
+        family.iter().try_for_each(|child| found.push(readable::subagent(ruby, pair, child)?))?;
+    }
+    Builder::run(ruby, |make| make.tuple([found.as_raw(), make.troubles(&met)]))
+}
+
+pub fn define(native: RModule) -> Result<(), Error> {
+    native.define_singleton_method("unlisted_descendants", function!(unlisted_descendants, 1))
+}

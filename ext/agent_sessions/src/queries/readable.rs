@@ -1,0 +1,78 @@
+//! The sessions that a query is given, in the form that `Bridge` in the shim puts them.
+
+use agent_sessions_core::model::{Detail, Fact, Key, Request, Session, Warning, WarningKind};
+use agent_sessions_core::query::{ReadableSession, Recording};
+use magnus::value::ReprValue;
+use magnus::{Error, RArray, RHash, Ruby, TryConvert, Value};
+
+use crate::agent::BuiltIn;
+use crate::convert::{Builder, SessionOrigin, from_ruby};
+
+pub fn all(ruby: &Ruby, pairs: RArray) -> Result<Vec<ReadableSession>, Error> {
+    pairs.into_iter().map(|pair| one(ruby, pair)).collect()
+}
+
+/// From a Session and either the built-in agent that reads it or a Hash of what a Ruby reader gave.
+pub fn one(ruby: &Ruby, pair: Value) -> Result<ReadableSession, Error> {
+    let pair = RArray::try_convert(pair)?;
+    let (object, source): (Value, Value) = (pair.entry(0)?, pair.entry(1)?);
+    let (name, session) = (from_ruby::text(object.funcall("agent", ())?)?.into(), from_ruby::session(ruby, object)?);
+    Ok(match RHash::from_value(source) {
+        Some(recorded) => {
+            let title = Detail::Known(from_ruby::optional_text(recorded.lookup(ruby.sym_new("title"))?)?);
+            ReadableSession::recorded(name, Session { title, ..session }, recording(ruby, recorded)?)
+        }
+        None => ReadableSession::built_in(name, <&BuiltIn>::try_convert(source)?.0, session),
+    })
+}
+
+fn recording(ruby: &Ruby, recorded: RHash) -> Result<Recording, Error> {
+    let list = |key: &str| recorded.fetch::<_, Value>(ruby.sym_new(key));
+    let mut facts = from_ruby::list(list("messages")?, |message| from_ruby::message(ruby, message).map(Fact::Message))?;
+    facts.extend(from_ruby::list(list("requests")?, request)?);
+    facts.extend(from_ruby::list(list("diagnostics")?, warning)?);
+    Ok(Recording { facts, subagents: all(ruby, RArray::try_convert(list("subagents")?)?)? })
+}
+
+/// From an Array of a Time, a model and a Usage.
+fn request(row: Value) -> Result<Fact, Error> {
+    let (at, model, usage) = <(Value, Value, Value)>::try_convert(row)?;
+    let model = from_ruby::optional_text(model)?.map(Into::into);
+    Ok(Fact::Request(Request::new(
+        Key::None,
+        from_ruby::time(at)?,
+        model,
+        from_ruby::usage(usage)?.unwrap_or_default(),
+    )))
+}
+
+fn warning(diagnostic: Value) -> Result<Fact, Error> {
+    let kind = from_ruby::named(diagnostic.funcall("kind", ())?)?.unwrap_or(WarningKind::Damaged);
+    Ok(Fact::Warning(Warning::new(kind, from_ruby::text(diagnostic.funcall("text", ())?)?)))
+}
+
+/// The Session of a subagent that a query found under the listed session in `pair`.
+pub fn subagent(ruby: &Ruby, pair: Value, found: &ReadableSession) -> Result<Value, Error> {
+    let (parent, source) = <(Value, Value)>::try_convert(pair)?;
+    let Some(built_in) = found.built_in_agent() else {
+        return Ok(recorded_session(ruby, source, found)?.unwrap_or(parent));
+    };
+    let origin =
+        SessionOrigin { agent: parent.funcall("agent", ())?, built_in, listing: from_ruby::listing_of(ruby, parent)? };
+    Builder::run(ruby, |make| make.session(&found.session, origin))
+}
+
+/// The object that a Ruby reader gave for a subagent, at any depth of a recording.
+fn recorded_session(ruby: &Ruby, recorded: Value, found: &ReadableSession) -> Result<Option<Value>, Error> {
+    for pair in RHash::try_convert(recorded)?.fetch::<_, RArray>(ruby.sym_new("subagents"))? {
+        let (object, recording) = <(Value, Value)>::try_convert(pair)?;
+        let Session { id, path, .. } = from_ruby::session(ruby, object)?;
+        if (id, path) == (found.session.id.clone(), found.session.path.clone()) {
+            return Ok(Some(object));
+        }
+        if let Some(deeper) = recorded_session(ruby, recording, found)? {
+            return Ok(Some(deeper));
+        }
+    }
+    Ok(None)
+}

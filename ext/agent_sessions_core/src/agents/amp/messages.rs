@@ -1,0 +1,55 @@
+//! One message of a thread.
+
+use crate::agents::dialects::anthropic;
+use crate::json::{Json, Kind};
+use crate::model::{Message, Origin, Part, Role, Timestamp, Want};
+use crate::read::builder::MessageBuilder;
+
+pub fn message(record: Json, at: Option<Timestamp>, want: &Want) -> Option<Message> {
+    let [role, content] = record.pick(["role", "content"]);
+    let mut builder = MessageBuilder::new(want);
+    if role.equals("info") && content.listed().all(|block| block.get("type").equals("summary")) {
+        return builder.event(content.items().next()?.get("type"), at, record);
+    }
+    for block in content.listed() {
+        match &*block.get("type").str_or_empty() {
+            _ if content.kind() == Kind::String => builder.push(Part::text(content.text_or_empty())),
+            "tool_result" => result(&mut builder, block),
+            "tool_use" if block.get("complete").is_false() => {
+                builder.tool_use(
+                    block.get("name"),
+                    block.get("id"),
+                    block.dig(&["inputPartialJSON", "json"]).or(block.get("input")),
+                );
+            }
+            "summary" => builder.opaque("summary", block.dig(&["summary", "summary"]).as_string()),
+            "manual_bash_invocation" => {
+                let command = block.dig(&["args", "cmd"]).or(block.get("args")).text_or_empty();
+                builder.push(Part::injected(format!(
+                    "$ {command}\n{}",
+                    block.dig(&["toolRun", "result", "output"]).text_or_empty()
+                )));
+            }
+            _ => anthropic::block(&mut builder, block),
+        }
+    }
+    let role =
+        builder.role(if role.equals("info") { Some(Role::System) } else { Role::named(&role.str_or_empty()) }, role);
+    let mut message = builder.finish(role, at, record);
+    if record.dig(&["source", "type"]).equals("course-correction") {
+        message.attribute(|_| Origin::Injected);
+    }
+    Some(message)
+}
+
+fn result(builder: &mut MessageBuilder, block: Json) {
+    let [status, result, error, reason] = block.get("run").pick(["status", "result", "error", "reason"]);
+    let explanation =
+        if error.get("message").kind() == Kind::String { error.get("message") } else { error.or(Json::default()) };
+    // A command that exits with an error is still "done".
+    let failed = status.equals("error")
+        || status.equals("rejected-by-user")
+        || explanation.exists()
+        || result.get("exitCode").integer().is_some_and(|code| code != 0);
+    builder.tool_result(block.get("toolUseID"), if result.exists() { result } else { explanation.or(reason) }, failed);
+}

@@ -1,0 +1,77 @@
+//! What is claimed about an agent, whatever is on disk. The Ruby classes are made from this.
+
+use super::AuthorClues;
+use crate::model::Fidelity;
+use crate::store::{Home, LayerSpec};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Documented {
+    Yes,
+    Partly,
+    No,
+}
+
+/// For a log that writes one response as several messages, each with the usage so far.
+#[derive(Debug, Clone, Copy)]
+pub struct ResponseRows {
+    /// The keys that lead to the response's id in a record.
+    pub id: &'static [&'static str],
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Declaration {
+    pub name: &'static str,
+    pub label: &'static str,
+    pub documented: Documented,
+    pub verified_on: &'static str,
+    pub fidelity: Fidelity,
+    /// The local copy may be only part of the conversation.
+    pub partial: bool,
+    /// What `where` says of the agent on every machine.
+    pub warnings: &'static [&'static str],
+
+    pub home: Home<'static>,
+    /// The folder in the home that the layers are under, if it is not the home itself.
+    pub under: Option<&'static str>,
+    /// Variables that move the store, beyond the home's and the layers' own.
+    pub variables: &'static [&'static str],
+    /// The parts of the store. `where` shows their globs, and the listing follows the same ones.
+    pub layers: &'static [LayerSpec],
+    /// How many levels above a session's file its project's folder is.
+    pub project_folder_level: usize,
+    /// What ids begin with that a person may leave out.
+    pub id_prefixes: &'static [&'static str],
+    pub response_rows: Option<ResponseRows>,
+    /// The command that continues a session, up to the session's id.
+    pub resume: Option<&'static [&'static str]>,
+
+    /// What `secrets` scans besides the sessions: globs under the base folder. Never credentials.
+    pub shared_content: &'static [&'static str],
+    pub author_clues: AuthorClues,
+    /// Members of a record that are the agent's own keys, not part of a conversation.
+    pub private_members: &'static [&'static str],
+}
+
+impl Declaration {
+    /// The rest of a declaration, for an agent that has nothing to say about it.
+    pub const USUAL: Self = Self {
+        name: "",
+        label: "",
+        documented: Documented::No,
+        verified_on: "",
+        fidelity: Fidelity::Full,
+        partial: false,
+        warnings: &[],
+        home: Home { name: "", variable: None, places: &[] },
+        under: None,
+        variables: &[],
+        layers: &[],
+        project_folder_level: 1,
+        id_prefixes: &[],
+        response_rows: None,
+        resume: None,
+        shared_content: &[],
+        author_clues: AuthorClues::NONE,
+        private_members: &[],
+    };
+}

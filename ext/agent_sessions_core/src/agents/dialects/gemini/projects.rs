@@ -1,0 +1,64 @@
+//! The project of a chat, whose folder is named by a slug or by the SHA-256 of the project's path.
+
+use std::path::Path;
+
+use foldhash::{HashMap, HashSet};
+use sha2::{Digest, Sha256};
+
+use crate::Context;
+use crate::agents::jobs::Lookup;
+use crate::source::{document, file, paths};
+
+/// How much of a chat is searched for a path with the right hash.
+const SEARCHED_BYTES: u64 = 256 * 1024;
+const HASH_LENGTH: usize = 64;
+const MAX_HASHED_PATHS: usize = 2000;
+
+/// The folder under `tmp` that a chat is in.
+pub fn folder(chat: &Path) -> Option<&Path> {
+    chat.ancestors().take(3).find(|folder| paths::name(folder) == b"chats")?.parent()
+}
+
+pub fn of(cx: &Context, chat: &Path) -> Lookup {
+    let Some(folder) = folder(chat) else { return Ok(None) };
+    let (name, file) = (paths::name_text(folder), folder.parent().unwrap_or(folder).with_file_name("projects.json"));
+    let registry = cx.until_changed(&[&file], || Ok(Registry::read(cx, &file)))?;
+    let mentioned = || (name.len() == HASH_LENGTH).then(|| mentioned_path(cx, chat, |path| hash(path) == name))?;
+    Ok(registry.0.get(&name).cloned().or_else(|| file::read_line(cx, &folder.join(".project_root"))).or_else(mentioned))
+}
+
+/// The paths in `projects.json`, by both names that their folder may have.
+struct Registry(HashMap<String, String>);
+
+impl Registry {
+    fn read(cx: &Context, file: &Path) -> Self {
+        let registry = document::settings(cx, file);
+        let nested = registry.root().get("projects");
+        let mut by_folder = HashMap::default();
+        for (path, slug) in if nested.is_object() { nested } else { registry.root() }.members() {
+            let path = path.text_or_empty();
+            by_folder.extend(slug.as_string().into_iter().chain([hash(&path)]).map(|name| (name, path.clone())));
+        }
+        Self(by_folder)
+    }
+}
+
+fn hash(path: &str) -> String {
+    hex::encode(Sha256::digest(path))
+}
+
+/// Tool calls and the context name files in the project. The hash tells which of their folders it is.
+fn mentioned_path(cx: &Context, chat: &Path, is_project: impl Fn(&str) -> bool) -> Option<String> {
+    let head = file::if_present(cx, chat, file::head(chat, SEARCHED_BYTES))?;
+    let (text, mut tried) = (String::from_utf8_lossy(&head), HashSet::default());
+    let words = text.split(|character: char| character.is_whitespace() || "\"\\'`,()".contains(character));
+    let folders = words
+        .filter(|word| word.starts_with('/') && word.len() < 1024)
+        .flat_map(|word| Path::new(word).ancestors())
+        .filter_map(Path::to_str);
+    folders
+        .filter(|folder| tried.insert(*folder))
+        .take(MAX_HASHED_PATHS)
+        .find(|folder| is_project(folder))
+        .map(String::from)
+}

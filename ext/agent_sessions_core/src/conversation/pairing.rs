@@ -1,0 +1,97 @@
+//! Giving each result to its call. Whatever follows a call waits with it, so that the order is kept.
+
+use std::collections::VecDeque;
+
+use foldhash::HashMap;
+
+use super::{Entry, Item};
+use crate::model::{Part, PartKind};
+
+/// With more than this waiting, the oldest call goes without its result, which then stands alone.
+const MOST_WAITING_BYTES: usize = 8 * 1024 * 1024;
+
+#[derive(Default)]
+pub(super) struct Pairing {
+    waiting: VecDeque<Entry>,
+    waiting_bytes: usize,
+    /// Entries are numbered from 0, and this is the number of the first that is waiting.
+    first: usize,
+    /// The numbers of the calls that have no result yet, oldest first, by id. Some logs have no ids, or reuse them.
+    unanswered: HashMap<Option<String>, VecDeque<usize>>,
+    /// The number of the first entry in the latest run of tool calls.
+    run_start: usize,
+}
+
+impl Pairing {
+    /// Keeps `part` if it is the result of a waiting call, and otherwise hands it back.
+    pub fn unless_awaited(&mut self, part: Part) -> Option<Part> {
+        let number = (part.kind == PartKind::ToolResult).then(|| self.take_oldest(&part.call_id)).flatten();
+        match number.and_then(|number| self.waiting.get_mut(number - self.first)) {
+            Some(Entry { item: Item::Tool { result, .. }, .. }) => {
+                self.waiting_bytes += bytes_of(&part);
+                *result = Some(part);
+                None
+            }
+            _ => Some(part),
+        }
+    }
+
+    pub fn push(&mut self, entry: Entry) {
+        let number = self.first + self.waiting.len();
+        match &entry.item {
+            Item::Tool { call: Some(call), .. } => {
+                let namesakes = self.unanswered.entry(call.call_id.clone()).or_default();
+                // Once the conversation has moved on and the id is used again, the earlier call will get no answer.
+                if namesakes.back().is_some_and(|earlier| *earlier < self.run_start) {
+                    namesakes.clear();
+                }
+                namesakes.push_back(number);
+            }
+            Item::Tool { .. } => {}
+            Item::Part(_) => self.run_start = number + 1,
+        }
+        self.waiting_bytes += entry_bytes(&entry);
+        self.waiting.push_back(entry);
+    }
+
+    pub fn pop_settled(&mut self) -> Option<Entry> {
+        if self.first_awaited_id().is_none() || self.waiting_bytes > MOST_WAITING_BYTES { self.pop() } else { None }
+    }
+
+    pub fn pop(&mut self) -> Option<Entry> {
+        if let Some(id) = self.first_awaited_id().cloned() {
+            self.take_oldest(&id);
+        }
+        let entry = self.waiting.pop_front()?;
+        self.first += 1;
+        self.waiting_bytes -= entry_bytes(&entry);
+        Some(entry)
+    }
+
+    /// If the first entry is a call that may still be answered, its id.
+    fn first_awaited_id(&self) -> Option<&Option<String>> {
+        let Item::Tool { call: Some(call), result: None } = &self.waiting.front()?.item else { return None };
+        (self.unanswered.get(&call.call_id)?.front() == Some(&self.first)).then_some(&call.call_id)
+    }
+
+    fn take_oldest(&mut self, id: &Option<String>) -> Option<usize> {
+        let calls = self.unanswered.get_mut(id)?;
+        let oldest = calls.pop_front();
+        if calls.is_empty() {
+            self.unanswered.remove(id);
+        }
+        oldest
+    }
+}
+
+fn entry_bytes(entry: &Entry) -> usize {
+    let held = match &entry.item {
+        Item::Part(part) => bytes_of(part),
+        Item::Tool { call, result } => call.iter().chain(result).map(bytes_of).sum(),
+    };
+    size_of::<Entry>() + held
+}
+
+fn bytes_of(part: &Part) -> usize {
+    part.text.as_ref().map_or(0, String::len) + part.images.iter().map(|image| image.base64.len()).sum::<usize>()
+}

@@ -1,0 +1,151 @@
+//! A conversation for a terminal, as `show` prints it. Nothing is redacted.
+
+mod screen;
+
+use self::screen::{Screen, Style, escaped_block, escaped_line, snippet};
+use crate::conversation::{Conversation, Entry, Item, Speaker, tool_text};
+use crate::model::{Fact, LocalZone, Part, PartKind, Role, Want};
+use crate::query::ReadableSession;
+use crate::read::Reading;
+use crate::{Cancelled, Context};
+
+/// What a call's line needs besides the tool's name and the gist.
+const CALL_MARGIN: usize = 16;
+const SHORTEST_GIST: usize = 20;
+
+#[derive(Debug, Clone, Copy)]
+pub struct TextOptions {
+    /// Add thinking, tool output and injected context.
+    pub full: bool,
+    pub colour: bool,
+    pub width: usize,
+    pub zone: LocalZone,
+}
+
+/// A conversation being shown, a batch at a time.
+pub struct TextView {
+    reading: Reading,
+    conversation: Conversation,
+    printer: Printer,
+}
+
+impl TextView {
+    pub fn new(cx: &Context, session: &ReadableSession, options: TextOptions) -> Result<Self, Cancelled> {
+        let printer = Printer { options, screen: Screen::new(options.colour), last_heading: None };
+        Ok(Self { reading: session.read(cx, &Want::messages())?, conversation: Conversation::default(), printer })
+    }
+
+    /// The next whole lines, possibly none; `None` at the end. After [`Cancelled`] it can be called again.
+    pub fn step(&mut self, cx: &Context) -> Result<Option<String>, Cancelled> {
+        let Some(facts) = self.reading.next_batch(cx)? else { return Ok(None) };
+        for fact in facts {
+            if let Fact::Message(message) = fact {
+                self.conversation.push(message);
+                self.conversation.settled().for_each(|entry| self.printer.entry(&entry));
+            }
+        }
+        if self.reading.is_finished() {
+            self.conversation.rest().for_each(|entry| self.printer.entry(&entry));
+        }
+        Ok(Some(self.printer.screen.take()))
+    }
+
+    /// How many have been read.
+    pub fn messages(&self) -> usize {
+        self.conversation.messages()
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Heading {
+    You,
+    Task,
+    Assistant,
+    Context,
+}
+
+struct Printer {
+    options: TextOptions,
+    screen: Screen,
+    /// With the index of the message that it was printed for.
+    last_heading: Option<(Heading, usize)>,
+}
+
+impl Printer {
+    fn entry(&mut self, entry: &Entry) {
+        match &entry.item {
+            Item::Part(part) => self.part(entry, part),
+            Item::Tool { call, result } => self.tool(entry, call.as_ref(), result.as_ref()),
+        }
+    }
+
+    fn part(&mut self, entry: &Entry, part: &Part) {
+        let (text, full) = (part.text.as_deref().unwrap_or_default(), self.options.full);
+        match (part.kind, entry.role) {
+            (PartKind::Text, Role::Assistant) => self.say(Heading::Assistant, entry, text, &[]),
+            (PartKind::Text, role) => {
+                let asked = part.asked().filter(|_| role == Role::User);
+                if full && asked != Some(text) {
+                    self.say(Heading::Context, entry, text, &[Style::Dim]);
+                }
+                let asker = if entry.speaker == Speaker::Parent { Heading::Task } else { Heading::You };
+                self.say(asker, entry, asked.unwrap_or_default(), &[]);
+            }
+            (PartKind::Image, Role::User) => self.say(Heading::You, entry, "[image]", &[Style::Dim]),
+            (PartKind::Image, _) => self.say(Heading::Assistant, entry, "[image]", &[Style::Dim]),
+            (PartKind::Thinking, _) if full && !text.is_empty() => {
+                self.say(Heading::Assistant, entry, &format!("[thinking] {text}"), &[Style::Dim])
+            }
+            (PartKind::Unknown, _) if full || part.is_provider_error() => {
+                let name = part.name.as_deref().unwrap_or("unrecognized");
+                self.say(Heading::Context, entry, &format!("[{name}] {text}"), &[Style::Dim])
+            }
+            _ => {}
+        }
+    }
+
+    fn tool(&mut self, entry: &Entry, call: Option<&Part>, result: Option<&Part>) {
+        let failed = result.is_some_and(|result| result.failed);
+        if call.is_some() {
+            self.heading(Heading::Assistant, entry);
+        } else if !self.options.full && !failed {
+            return;
+        }
+        let name = escaped_line(call.map_or("result", |call| call.name.as_deref().unwrap_or("tool")));
+        let room = self.options.width.saturating_sub(name.chars().count() + CALL_MARGIN).max(SHORTEST_GIST);
+        let gist = snippet(&tool_text::gist(call.and_then(|call| call.text.as_deref()).unwrap_or_default()), room);
+        let (mark, verdict) = if failed { (("✗", &[Style::Red][..]), "(failed)") } else { (("→", &[][..]), "") };
+        self.screen.line("  ", " ", &[mark, (&name, &[Style::Bold]), (&gist, &[Style::Dim]), (verdict, &[Style::Red])]);
+        if let Some(output) = result.and_then(|result| result.text.as_deref()).filter(|_| self.options.full) {
+            self.screen.indented("      ", escaped_block(&tool_text::output(output)).trim_ascii_end(), &[Style::Dim]);
+        }
+    }
+
+    fn say(&mut self, heading: Heading, entry: &Entry, text: &str, styles: &[Style]) {
+        let text = escaped_block(text);
+        let blank_lines = &text[..text.len() - text.trim_ascii_start().len()];
+        let text = text[blank_lines.rfind('\n').map_or(0, |end| end + 1)..].trim_ascii_end();
+        if !text.is_empty() {
+            self.heading(heading, entry);
+            self.screen.indented("  ", text, styles);
+        }
+    }
+
+    /// The steps of a reply share one heading. Any other message gets its own.
+    fn heading(&mut self, heading: Heading, entry: &Entry) {
+        let is_current = |(last, index)| last == heading && (heading == Heading::Assistant || index == entry.index);
+        if self.last_heading.is_some_and(is_current) {
+            return;
+        }
+        self.last_heading = Some((heading, entry.index));
+        let (name, colour) = match heading {
+            Heading::You => ("You", Style::Green),
+            Heading::Task => ("Task", Style::Green),
+            Heading::Assistant => ("Assistant", Style::Cyan),
+            Heading::Context => ("Context", Style::Yellow),
+        };
+        let clock = entry.at.and_then(|at| self.options.zone.clock_at(at.in_zone(self.options.zone).seconds));
+        let time = clock.map(|clock| clock.strftime("%Y-%m-%d %H:%M").to_string()).unwrap_or_default();
+        self.screen.line("\n", "  ", &[(name, &[Style::Bold, colour]), (&time, &[Style::Dim])]);
+    }
+}

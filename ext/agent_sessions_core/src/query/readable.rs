@@ -1,0 +1,127 @@
+//! A session to be queried, whether a built-in agent reads it or a reader written in Ruby has.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::agents::Agent;
+use crate::agents::jobs::Lookup;
+use crate::model::{Fact, Session, Want};
+use crate::read::{self, Reading};
+use crate::{Cancelled, Context};
+
+/// Deeper than this, subagents of subagents are a loop in the store.
+const MAX_GENERATIONS: usize = 16;
+
+/// What a third-party reader gave for a session.
+#[derive(Default)]
+pub struct Recording {
+    pub facts: Vec<Fact>,
+    pub subagents: Vec<ReadableSession>,
+}
+
+#[derive(Clone)]
+enum Source {
+    BuiltIn(&'static dyn Agent),
+    Recorded(Arc<Recording>),
+}
+
+#[derive(Clone)]
+pub struct ReadableSession {
+    /// The name that the agent is registered under.
+    pub agent: Arc<str>,
+    pub session: Session,
+    source: Source,
+}
+
+impl ReadableSession {
+    pub fn built_in(name: Arc<str>, agent: &'static dyn Agent, session: Session) -> Self {
+        Self { agent: name, session, source: Source::BuiltIn(agent) }
+    }
+
+    /// The session's project, title and parent must be known already.
+    pub fn recorded(name: Arc<str>, session: Session, recording: Recording) -> Self {
+        Self { agent: name, session, source: Source::Recorded(Arc::new(recording)) }
+    }
+
+    /// The built-in agent that reads this session, if one does.
+    pub fn built_in_agent(&self) -> Option<&'static dyn Agent> {
+        if let Source::BuiltIn(agent) = self.source { Some(agent) } else { None }
+    }
+
+    pub fn uid(&self) -> String {
+        format!("{}:{}", self.agent, self.session.id_text())
+    }
+
+    pub fn read(&self, cx: &Context, want: &Want) -> Result<Reading, Cancelled> {
+        let recording = match &self.source {
+            Source::BuiltIn(agent) => return agent.read(cx, &self.session, want),
+            Source::Recorded(recording) => recording.clone(),
+        };
+        let replay = read::once(move |_, out| {
+            recording.facts.iter().cloned().for_each(|fact| out.fact(fact));
+            Ok(())
+        });
+        Ok(Reading::new(replay, want))
+    }
+
+    /// Visits every fact. What is wrong with the log is reported under this session's uid.
+    pub fn for_each(&self, cx: &Context, want: &Want, visit: impl FnMut(Fact)) -> Result<(), Cancelled> {
+        cx.about(|| self.uid(), || self.read(cx, want)?.for_each(cx, visit))
+    }
+
+    pub fn project(&self, cx: &Context) -> Lookup {
+        self.built_in_agent()
+            .map_or_else(|| self.session.project.or_find(|| Ok(None)), |agent| agent.project_of(cx, &self.session))
+    }
+
+    pub fn title(&self, cx: &Context) -> Lookup {
+        self.built_in_agent()
+            .map_or_else(|| self.session.title.or_find(|| Ok(None)), |agent| agent.title_of(cx, &self.session))
+    }
+
+    pub fn parent_id(&self, cx: &Context) -> Lookup {
+        self.built_in_agent()
+            .map_or_else(|| self.session.parent_id.or_find(|| Ok(None)), |agent| agent.parent_of(cx, &self.session))
+    }
+
+    /// All the subagents that this session started itself.
+    pub fn subagents(&self, cx: &Context) -> Result<Vec<Self>, Cancelled> {
+        self.children(|agent| agent.subagents(cx, &self.session))
+    }
+
+    /// The subagents, at any depth, that a listing of the store would not give.
+    pub fn unlisted_descendants(&self, cx: &Context) -> Result<Vec<Self>, Cancelled> {
+        let unlisted = |parent: &Self| parent.children(|agent| agent.unlisted_subagents(cx, &parent.session));
+        let (mut all, mut generation) = (Vec::new(), unlisted(self)?);
+        for _ in 0..MAX_GENERATIONS {
+            let next = generation.iter().map(unlisted).collect::<Result<Vec<_>, _>>()?.concat();
+            all.extend(std::mem::replace(&mut generation, next));
+        }
+        Ok(all)
+    }
+
+    fn children(
+        &self,
+        find: impl FnOnce(&'static dyn Agent) -> Result<Vec<Session>, Cancelled>,
+    ) -> Result<Vec<Self>, Cancelled> {
+        Ok(match &self.source {
+            Source::BuiltIn(agent) => {
+                find(*agent)?.into_iter().map(|child| Self::built_in(self.agent.clone(), *agent, child)).collect()
+            }
+            Source::Recorded(recording) => recording.subagents.clone(),
+        })
+    }
+
+    /// For each session, whether an earlier one is the same session, reached through another link.
+    pub fn repeats(all: &[Self]) -> Vec<bool> {
+        let mut namesakes: HashMap<(&str, &[u8]), usize> = HashMap::default();
+        all.iter().for_each(|readable| *namesakes.entry((&readable.agent, &readable.session.id)).or_default() += 1);
+        let mut seen = HashSet::default();
+        let repeats = all.iter().map(|Self { agent, session, .. }| {
+            let real = || session.path.canonicalize().unwrap_or_else(|_| session.path.clone());
+            namesakes[&(&**agent, &*session.id)] > 1 && !seen.insert((agent, &session.id, real()))
+        });
+        repeats.collect()
+    }
+}

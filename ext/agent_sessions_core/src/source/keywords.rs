@@ -1,0 +1,142 @@
+//! Words that a line must hold to matter, and the search that finds them and the line's end in one pass.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+use memchr::memchr;
+use regex::bytes::Regex;
+
+use crate::json::block::{BLOCK, positions};
+use crate::runtime::lock;
+
+/// JSON may spell any ASCII letter as an escape, so a line with one may hold any word.
+const ASCII_ESCAPE: &str = r"\\u00[2-7]";
+/// A block, and the bytes after it that a probe can reach.
+const WINDOW: usize = 2 * BLOCK;
+
+/// Words of which every record that matters holds at least one.
+pub struct Keywords {
+    words: &'static str,
+    probe: OnceLock<Option<Probe>>,
+    regex: OnceLock<Arc<Regex>>,
+    /// Taken to make either, so that no thread parks in a `OnceLock`.
+    turn: Mutex<()>,
+}
+
+impl Keywords {
+    /// `words` are separated by `|`. They are found fastest if they all have two bytes or more in common.
+    pub const fn new(words: &'static str) -> Self {
+        Self { words, probe: OnceLock::new(), regex: OnceLock::new(), turn: Mutex::new(()) }
+    }
+
+    /// `None` if the words have too little in common.
+    pub(super) fn probe(&self) -> Option<&Probe> {
+        let _turn = lock(&self.turn);
+        self.probe.get_or_init(|| Probe::new(&Vec::from_iter(self.words.split('|').map(str::as_bytes)))).as_ref()
+    }
+
+    /// Matches any of the words, or an escaped letter.
+    pub(super) fn regex(&self) -> Arc<Regex> {
+        let _turn = lock(&self.turn);
+        let any = || Vec::from_iter(self.words.split('|').map(regex::escape)).join("|");
+        self.regex
+            .get_or_init(|| Regex::new(&format!("{}|{ASCII_ESCAPE}", any())).expect("escaped words").into())
+            .clone()
+    }
+}
+
+/// Finds words by three bytes of the part that they share, which is several times faster than looking for each.
+#[derive(Debug)]
+pub(super) struct Probe {
+    shared: &'static [u8],
+    /// Each word, and where the shared part is in it.
+    words: Vec<(&'static [u8], usize)>,
+}
+
+impl Probe {
+    fn new(words: &[&'static [u8]]) -> Option<Self> {
+        let first = words.first()?;
+        (2..=first.len().min(BLOCK)).rev().flat_map(|length| first.windows(length)).find_map(|shared| {
+            let place = |word: &&'static [u8]| Some((*word, memchr::memmem::find(word, shared)?));
+            Some(Self { shared, words: words.iter().map(place).collect::<Option<_>>()? })
+        })
+    }
+
+    /// The length of the first line of `text` with its line end, and whether it holds a word or an escaped letter.
+    #[inline]
+    pub fn first_line(&self, text: &[u8]) -> (usize, bool) {
+        dispatch!(Level::new(), simd => self.search(simd, text))
+    }
+
+    #[inline(always)]
+    fn search<S: Simd>(&self, simd: S, text: &[u8]) -> (usize, bool) {
+        let last = (self.shared.len() - 1) % BLOCK;
+        let [first_byte, second_byte, last_byte] = [self.shared[0], self.shared[1], self.shared[last]];
+        let (mut at, mut padded) = (0, None);
+        while let Some(rest) = text.get(at..).filter(|rest| !rest.is_empty()) {
+            let window = rest.first_chunk().unwrap_or_else(|| padded.insert(pad(rest)));
+            let here = u8x64::from_slice(simd, &window[..BLOCK]);
+            let next = u8x64::from_slice(simd, &window[1..=BLOCK]);
+            let far = u8x64::from_slice(simd, &window[last..last + BLOCK]);
+            let words = here.simd_eq(first_byte) & next.simd_eq(second_byte) & far.simd_eq(last_byte);
+            let stops = words | (here.simd_eq(b'\\') & next.simd_eq(b'u')) | here.simd_eq(b'\n');
+            if stops.any_true() {
+                for stop in positions(stops.to_bitmask()).map(|offset| at + offset) {
+                    if text.get(stop) == Some(&b'\n') {
+                        return (stop + 1, false);
+                    }
+                    if self.is_hit(text, stop) {
+                        return (memchr(b'\n', &text[stop..]).map_or(text.len(), |end| stop + end + 1), true);
+                    }
+                }
+            }
+            at += BLOCK;
+        }
+        (text.len(), false)
+    }
+
+    #[inline(always)]
+    fn is_hit(&self, text: &[u8], at: usize) -> bool {
+        let is_here = |(word, offset): &(&[u8], usize)| {
+            let from = text.get(at.wrapping_sub(*offset)..).unwrap_or_default();
+            from.first() == word.first() && from.starts_with(word)
+        };
+        self.words.iter().any(is_here) || matches!(text[at..], [b'\\', b'u', b'0', b'0', b'2'..=b'7', ..])
+    }
+}
+
+#[cold]
+fn pad(rest: &[u8]) -> [u8; WINDOW] {
+    let mut window = [0; WINDOW];
+    window[..rest.len()].copy_from_slice(rest);
+    window
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::json::block::levels;
+
+    #[test]
+    fn the_probe_agrees_with_the_regex_wherever_a_block_ends() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let near = ["x", "0123456789abcdef", "n_", "function_call", "token_coun", "\"usage", r"\u", r"\u00e9", "é"];
+        let rare = ["\n", "token_count", "turn_context", "\"usage\"", "\"usury\"", r"\u007", r"\u001", ""];
+        for keywords in ["token_count|turn_context", "\"usage\""].map(Keywords::new) {
+            let (probe, regex) = (keywords.probe().unwrap(), keywords.regex());
+            for _ in 0..20_000 {
+                let mut text = String::new();
+                for _ in 0..random.usize(..4) {
+                    text.extend((0..random.usize(..25)).map(|_| near[random.usize(..near.len())]));
+                    text.push_str(rare[random.usize(..rare.len())]);
+                }
+                let line = text.split_inclusive('\n').next().unwrap_or_default();
+                for level in levels() {
+                    let found = dispatch!(level, simd => probe.search(simd, text.as_bytes()));
+                    assert_eq!(found, (line.len(), regex.is_match(line.as_bytes())), "{text}");
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Looking through a log for one thing, outside a reading of it. Damage is left for the reading to report.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use super::file;
+use super::line_filter::LineFilter;
+use super::lines::{Lines, Piece};
+use super::records::{self, RecordPosition};
+use crate::json::{Json, Parser};
+use crate::{Cancelled, Context};
+
+const FIRST_PIECE_BYTES: usize = 1024;
+const LARGEST_PIECE_BYTES: usize = 256 * 1024;
+
+/// Looks through a file from its start until `look` breaks.
+pub fn until<T>(
+    cx: &Context,
+    path: &Path,
+    filter: &LineFilter,
+    mut look: impl FnMut(RecordPosition, Json) -> ControlFlow<T>,
+) -> Result<Option<T>, Cancelled> {
+    let Some(mut lines) = file::if_present(cx, path, Lines::open(path)) else { return Ok(None) };
+    let (mut piece, mut parser) = (Piece::default(), Parser::default());
+    let (mut target, mut first_line, mut answer) = (FIRST_PIECE_BYTES, 1, None);
+    while answer.is_none() && file::if_present(cx, path, lines.fill(&mut piece, target)) == Some(true) {
+        cx.check()?;
+        first_line += records::read_piece(&piece, filter, &mut parser, |position, found| {
+            if let (Ok(record), None) = (found, &answer) {
+                answer = look(position.lines_on(first_line), record).break_value();
+            }
+        });
+        target = (target * 4).min(LARGEST_PIECE_BYTES);
+    }
+    Ok(answer)
+}
+
+/// The first answer among the first `limit` records of a file.
+pub fn first<T>(
+    cx: &Context,
+    path: &Path,
+    limit: usize,
+    mut answer: impl FnMut(Json) -> Option<T>,
+) -> Result<Option<T>, Cancelled> {
+    let mut seen = 0;
+    let found = until(cx, path, &LineFilter::ALL, |_, record| {
+        seen += 1;
+        match answer(record) {
+            None if seen < limit => ControlFlow::Continue(()),
+            found => ControlFlow::Break(found),
+        }
+    })?;
+    Ok(found.flatten())
+}
+
+/// Visits every record of a file that `filter` lets through.
+pub fn each(
+    cx: &Context,
+    path: &Path,
+    filter: &LineFilter,
+    mut visit: impl FnMut(RecordPosition, Json),
+) -> Result<(), Cancelled> {
+    until::<()>(cx, path, filter, |position, record| {
+        visit(position, record);
+        ControlFlow::Continue(())
+    })
+    .map(drop)
+}

@@ -1,0 +1,109 @@
+# frozen_string_literal: true
+
+module Agent
+  module Sessions
+    # One conversation in an agent's store. Listing fills in what names and +stat+ tell;
+    # the project, the title and the parent are read on first use, and then kept.
+    #
+    # The extension makes instances too, by setting the same instance variables.
+    class Session
+      UNSET = Object.new.freeze
+      private_constant :UNSET
+
+      # @return [Symbol]
+      attr_reader :agent
+      # @return [String]
+      attr_reader :id
+      # @return [String] the live file, or the database
+      attr_reader :path
+      # @return [Time, nil]
+      attr_reader :started_at
+      # @return [Time]
+      attr_reader :updated_at
+      # @return [Integer, nil] the size of all the session's files; +nil+ for rows of a shared database
+      attr_reader :bytes
+      # @return [Symbol] +:jsonl+, +:json+ or +:sqlite+
+      attr_reader :format
+      # @return [Symbol] how much the storage holds: +:full+, +:messages+, +:metadata+ or +:unsupported+
+      attr_reader :fidelity
+
+      # @param retention [Integer, nil] the days after its last change at which the agent deletes the session
+      # @yieldreturn [String, nil] the project, if +project_path+ is not given
+      def initialize(agent:, id:, path:, started_at:, updated_at:, bytes:, format:, fidelity:, project_path: UNSET,
+                     retention: nil, &resolver)
+        @agent = agent
+        @id = id
+        @path = path
+        @started_at = started_at
+        @updated_at = updated_at
+        @bytes = bytes
+        @format = format
+        @fidelity = fidelity
+        @retention = retention
+        if project_path.equal?(UNSET) && resolver
+          @resolver = resolver
+        else
+          @project_path = (project_path unless project_path.equal?(UNSET))
+        end
+      end
+
+      # @return [String] the agent and the id, which together are unique
+      def uid = "#{agent}:#{id}"
+
+      # @return [String, nil] the directory that the agent ran in
+      def project_path
+        remember(:@project_path) do
+          found = @resolver ? @resolver.call : Native::BUILT_IN[@built_in].project(self)
+          @resolver = nil if @resolver && !frozen?
+          found
+        end
+      end
+
+      # @return [String, nil] the agent's own title, else the first prompt
+      def title
+        (@title if defined?(@title)) || remember(:@first_title) { reader&.title }
+      end
+
+      # @return [String, nil] the id of the session that started this one as a subagent
+      def parent_id = remember(:@parent_id) { reader&.parent_id }
+
+      # @return [Time, nil] when the agent will delete the session, if it ever does
+      def expires_at
+        return updated_at + (@retention * 86_400) if @retention.is_a?(Numeric)
+
+        seconds = Native::BUILT_IN[@built_in].lifetime(self) if @built_in
+        updated_at + seconds if seconds
+      end
+
+      # @return [Hash{Symbol => Object}] resolves {#project_path}
+      def to_h = { agent:, id:, uid:, path:, project_path:, started_at:, updated_at:, bytes:, format:, fidelity: }
+
+      # @return [String] reads nothing
+      def inspect
+        project = defined?(@project_path) ? @project_path.inspect : "(unresolved)"
+        "#<#{self.class.name} agent: #{agent.inspect}, id: #{id.inspect}, path: #{path.inspect}, " \
+          "project_path: #{project}, started_at: #{started_at.inspect}, updated_at: #{updated_at.inspect}, " \
+          "bytes: #{bytes.inspect}, format: #{format.inspect}, fidelity: #{fidelity.inspect}>"
+      end
+
+      # @return [Array<String>] {#path}, then the session's earlier parts, copies and side folders
+      def paths = [path, *@companions]
+
+      # What could not be read for the listing that this is from, and for the lookups made since.
+      # @api private
+      def listing_warnings = @listing&.warnings || []
+
+      private
+
+      def remember(name)
+        return instance_variable_get(name) if instance_variable_defined?(name)
+
+        yield.tap { |value| instance_variable_set(name, value) unless frozen? }
+      end
+
+      def reader
+        Sessions.read(self) if Sessions.registry[agent]&.reader_class
+      end
+    end
+  end
+end

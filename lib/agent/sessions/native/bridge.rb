@@ -1,0 +1,67 @@
+# frozen_string_literal: true
+
+module Agent
+  module Sessions
+    # Hands sessions to the extension's queries. One that a built-in reader reads goes as it is;
+    # any other is read here, through its Ruby reader, and goes as a recording of the same facts.
+    # @api private
+    class Bridge
+      # @param wanted [Array<Symbol>] what to record: +:messages+, +:requests+, +:title+, +:subagents+
+      def initialize(*wanted)
+        @wanted = wanted
+        @natives = Hash.new do |known, agent|
+          reader = Sessions.registry[agent]&.reader_class
+          known[agent] = (reader.native if reader.respond_to?(:native))
+        end
+      end
+
+      def native?(session) = !@natives[session.agent].nil?
+
+      # What the extension takes for a session.
+      def pair_for(session) = [session, @natives[session.agent] || recording(session) { Sessions.read(session) }]
+
+      def pairs_for(sessions) = sessions.map { |session| pair_for(session) }
+
+      private
+
+      # A third-party reader that raises must not cost the answer for the other sessions.
+      def recording(session)
+        recorded = { messages: [], requests: [], subagents: [], diagnostics: [] }
+        fill(recorded, yield)
+        session.project_path
+        recorded
+      rescue UnsupportedFormat
+        recorded
+      rescue StandardError => e
+        failure = Diagnostic.new(:unreadable, "#{session.path} could not be read (#{e.class}: #{e.message})", nil)
+        recorded.merge(diagnostics: [*recorded[:diagnostics], failure])
+      end
+
+      def fill(recorded, reader)
+        recorded[:messages] = reader.messages if @wanted.include?(:messages)
+        recorded[:requests] = requests(reader) if @wanted.include?(:requests)
+        recorded[:title] = reader.title if @wanted.include?(:title)
+        recorded[:diagnostics] = reader.diagnostics
+        return unless @wanted.include?(:subagents)
+
+        recorded[:subagents] = reader.subagents.map { |child| [child.session, recording(child.session) { child }] }
+      end
+
+      # The reader's total is the authority. It is split by time and model only where the pieces add up to it.
+      def requests(reader)
+        total = reader.usage
+        trips = reader.round_trips
+        splits = [trips, trips.flat_map(&:messages)].map { |pieces| pieces.select(&:usage) }
+        pieces = splits.find { |split| total.nil? || adds_up?(split, total) }
+        pieces ? pieces.map { |piece| [piece.at, piece.model, piece.usage] } : [[nil, only_model(trips), total]]
+      end
+
+      def adds_up?(pieces, total)
+        sums = [pieces.sum(Usage.new, &:usage), total]
+        sums.map { |usage| usage.with(cost: usage.cost&.round(9)) }.reduce(:==)
+      end
+
+      def only_model(trips) = trips.filter_map(&:model).uniq.then { |models| models.first if models.one? }
+    end
+  end
+end

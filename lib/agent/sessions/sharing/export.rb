@@ -1,0 +1,58 @@
+# frozen_string_literal: true
+
+module Agent
+  module Sessions
+    # One session as a document. {Sharing#export} is the usual way to make one.
+    class Export
+      # The formats, by the file extensions that stand for them.
+      EXTENSIONS = { ".md" => :markdown, ".markdown" => :markdown, ".html" => :html, ".htm" => :html,
+                     ".json" => :json, ".jsonl" => :jsonl, ".ndjson" => :jsonl }.freeze
+      # What an export can be written as.
+      FORMATS = EXTENSIONS.values.uniq.freeze
+      # The options that are on or off, with their defaults.
+      SWITCHES = { redact: true, anonymize: false, thinking: false, subagents: false, images: false,
+                   context: false }.freeze
+
+      # How an export went: the number of distinct values hidden, by kind, and the {Troubles} met while reading.
+      Report = Data.define(:redactions, :troubles)
+
+      # @param session [Session]
+      # @param format [Symbol] one of {FORMATS}
+      # @param patterns [Array<String, Regexp>] more to hide; run by Rust's +regex+, which has no look-around
+      # @param env [#[]] supplies the +HOME+ that +anonymize+ hides, beside the one in the log
+      # @param switches [Hash{Symbol => Boolean}] see {Sharing#export}
+      # @raise [UnsupportedFormat] if the agent has no reader
+      def initialize(session, format: :markdown, patterns: [], env: ENV, **switches)
+        unknown = switches.keys - SWITCHES.keys
+        raise ArgumentError, "unknown keyword: #{unknown.first.inspect}" if unknown.any?
+
+        @session = Sessions.read(session).session
+        @settings = { **SWITCHES, **switches, format:, patterns: Array(patterns), home: env["HOME"], label: }
+      end
+
+      # Reads the session and yields the document in pieces, each of whole lines.
+      # @yieldparam text [String]
+      # @return [Report]
+      # @raise [ArgumentError] for a format or a pattern that is not valid
+      def each_piece(&block)
+        bridge = Bridge.new(:messages, :title, *(:subagents if @settings[:subagents]))
+        redactions, troubles = Native.write_out(Native::Export.new(bridge.pair_for(@session), @settings), &block)
+        Report.new(redactions: redactions.to_h, troubles: Troubles.new(**troubles))
+      end
+
+      # Writes a file that only its owner can read, and that appears whole or not at all.
+      # @param force [Boolean] replace the file if it exists
+      # @return [Report]
+      # @raise [OutputError]
+      def save(path, force: false)
+        raise OutputError, "#{path} is the session's own log" if File.identical?(path, @session.path)
+
+        PrivateFile.new(path, force:).write { |file| each_piece { |text| file.write(text) } }
+      end
+
+      private
+
+      def label = Sessions.registry[@session.agent].label_text || @session.agent.to_s
+    end
+  end
+end

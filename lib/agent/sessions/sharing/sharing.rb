@@ -1,0 +1,49 @@
+# frozen_string_literal: true
+
+module Agent
+  module Sessions
+    # The methods of {Sessions} for sharing a session, and for finding what should not be shared.
+    module Sharing
+      # Writes a session's prompts, replies, tool calls and tool results. Redaction is best effort.
+      # @param session [Session, String] a session, or anything that {Queries#find} takes
+      # @param to [String, Pathname, #write, nil] a path to write atomically with mode 0600, or a stream
+      # @param format [Symbol, nil] one of {Export::FORMATS}; by default the path's extension decides, else Markdown
+      # @param force [Boolean] replace the file if it exists
+      # @option options [Boolean] :redact (true) replace secrets with placeholders
+      # @option options [Boolean] :anonymize (false) hide the home folder, the user name and e-mail addresses
+      # @option options [Array<String, Regexp>] :patterns regular expressions for more to hide
+      # @option options [Boolean] :thinking (false) add the model's thinking
+      # @option options [Boolean] :subagents (false) add the conversations of its subagents
+      # @option options [Boolean] :images (false) embed images in place of their placeholders
+      # @option options [Boolean] :context (false) add system messages and what the agent injected
+      # @return [Export::Report, String] the report, or without +to+ the document
+      # @raise [OutputError] if the file exists or cannot be written
+      # @example
+      #   Agent::Sessions.export("latest", to: "session.html", anonymize: true).redactions
+      def export(session, to: nil, format: nil, force: false, **options)
+        path = to if to.is_a?(String) || to.is_a?(Pathname)
+        format ||= Export::EXTENSIONS.fetch(File.extname(path || "").b.downcase, :markdown)
+        session = find(session, **options.slice(:env)) unless session.respond_to?(:uid)
+        export = Export.new(session, format:, **options)
+        return export.save(path, force:) if path
+        return export.each_piece { |text| to.write(text) } if to
+
+        (+"").tap { |document| export.each_piece { |text| document << text }.troubles.warn }
+      end
+
+      # Finds the secrets in all that the stores hold, prompt histories and spilled output included.
+      # It changes nothing, and never opens an agent's own credentials.
+      # @param limit [Integer, nil] the most secrets to give
+      # @param on_trouble [#call] gets a {Troubles} for what could not be read; by default, that goes to +Kernel#warn+
+      # @param options [Hash] +progress:+, and the filters of {Selection#initialize}
+      # @return [Array<Secret>] one for each distinct secret, those of the newest sessions first
+      # @example
+      #   Agent::Sessions.secrets(since: "30d").each { |secret| puts "#{secret.kind} #{secret.preview}" }
+      def secrets(limit: nil, on_trouble: :warn.to_proc, **options)
+        found, troubles = SecretScan.new(**options).run
+        troubles.give_to(on_trouble)
+        limit ? found.first(limit) : found
+      end
+    end
+  end
+end

@@ -1,0 +1,114 @@
+# frozen_string_literal: true
+
+module Agent
+  module Sessions
+    # The methods of {Sessions} that find stores and sessions.
+    module Catalog
+      # @return [Hash{Symbol => Class}] the live table of adapters
+      def registry = Adapters::REGISTRY
+
+      # @return [Array<Symbol>] the names of the registered agents
+      def agents = registry.keys
+
+      # Adds an adapter, or replaces the one with the same name.
+      # @param adapter_class [Class] a subclass of {Adapters::Base}
+      # @return [Class]
+      def register(adapter_class)
+        name = adapter_class.agent_name or raise Error, "#{adapter_class.inspect} declares no agent name"
+        registry[name] = adapter_class
+      end
+
+      # @return [Store] where the agent keeps its logs, whether or not any exist
+      def locate(agent, env: ENV) = adapter(agent, env:).locate
+
+      # @return [Array<Store>] the store of every agent
+      def all(env: ENV) = agents.map { |agent| locate(agent, env:) }
+
+      # @return [Array<Store>] the stores that exist
+      def installed(env: ENV) = all(env:).select(&:installed?)
+
+      # @param since [Time, nil] leaves out the sessions last updated before this
+      # @return [Enumerator::Lazy<Session>] in the store's order; a folder that cannot be read goes to +Kernel#warn+
+      # @raise [UnreadableStore] while iterating, after the sessions that could be read
+      def sessions(agent, env: ENV, since: nil)
+        found = aloud(adapter(agent, env:)).sessions
+        since ? found.select { |session| session.updated_at >= since } : found
+      end
+
+      # @param dir [String, Pathname] matched exactly, once it is expanded
+      # @param agents [Array<Symbol>, nil] all of them by default
+      # @return [Enumerator::Lazy<Session>] the sessions recorded in +dir+
+      # @raise [UnreadableStore] while iterating, after the sessions of every healthy store
+      def for_project(dir, env: ENV, agents: nil)
+        classes = (agents || self.agents).map { |agent| adapter_class(agent) }
+        dir = Workspace.expand(dir)
+        Enumerator.new { |yielder| each_in_project(classes, dir, env, &yielder) }.lazy
+      end
+
+      # @return [Array<String>] the directories that the agent has sessions for, sorted
+      def projects(agent, env: ENV) = aloud(adapter(agent, env:)).project_paths
+
+      # @return [Integer] how many of the agent's sessions have no known project
+      def unresolved_project_count(agent, env: ENV)
+        sessions(agent, env:).count do |session|
+          session.project_path.nil?
+        end
+      end
+
+      # @param options [Hash] +include_events:+, and for Claude +resolve_spills:+
+      # @return [Readers::Base] a reader, which has read nothing yet
+      def read(session, **options)
+        reader = adapter_class(session.agent).reader_class
+        unless reader
+          raise UnsupportedFormat,
+                "no reader for #{session.agent} yet; Session#fidelity says #{session.fidelity}"
+        end
+
+        reader.new(session, **options)
+      end
+
+      # @return [Array<Check>] whether the disk agrees with what the adapters claim
+      def verify(agent = nil, env: ENV) = (agent ? [agent] : agents).flat_map { |name| adapter(name, env:).verify }
+
+      # @param deep [Boolean] also read each agent's newest sessions
+      # @return [Array<Check>] those of {#verify}, then how recently each adapter was verified
+      def doctor(agent = nil, env: ENV, today: Date.today, deep: false)
+        names = agent ? [agent] : agents
+        checks = verify(agent, env:) + names.map { |name| AgeCheck.of(adapter_class(name), today) }
+        deep ? checks + names.flat_map { |name| DeepCheck.new(name, env:).checks } : checks
+      end
+
+      # @param on_trouble [#call] gets a {Troubles} for what could not be measured; by default, +Kernel#warn+ does
+      # @return [Array<Audit::Finding>] the size of each store, and the services that sync it
+      def audit(env: ENV, on_trouble: :warn.to_proc) = Audit.new(all(env:), env:, on_trouble:).report
+
+      # @return [Adapters::Base] a new instance of the agent's adapter
+      # @raise [UnknownAgent]
+      def adapter(agent, env: ENV) = adapter_class(agent).new(env:)
+
+      private
+
+      # Nobody else sees this adapter, or its warnings. Version 0.4 also took one that is not an {Adapters::Base}.
+      def aloud(adapter) = adapter.is_a?(Adapters::Base) ? adapter.warn_aloud : adapter
+
+      def adapter_class(agent)
+        registry.fetch(agent) { raise UnknownAgent, "unknown agent: #{agent.inspect} (known: #{agents.join(", ")})" }
+      end
+
+      def each_in_project(classes, dir, env)
+        failures = classes.filter_map do |adapter_class|
+          yielding = false
+          aloud(adapter_class.new(env:)).sessions_for_project(dir).each do |session|
+            yielding = true
+            yield session
+            yielding = false
+          end
+          nil
+        rescue UnreadableStore => e
+          yielding ? raise : e
+        end
+        raise UnreadableStore, failures.map(&:message).join("; ") if failures.any?
+      end
+    end
+  end
+end
