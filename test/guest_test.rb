@@ -46,8 +46,8 @@ class GuestTest < HomeTest
   def test_a_long_read_is_interrupted
     File.truncate(write_claude([claude_user("one")]), ENDLESS_BYTES)
     log = reader(:claude)
-    [-> { log.usage }, -> { log.messages }, -> { log.title }, -> { Sessions.usage(env:) }, -> { Sessions.secrets(env:) },
-     -> { Sessions.export(log.session) }].each { |work| assert_interrupted { work.call } }
+    [-> { log.usage }, -> { log.messages }, -> { log.title }, -> { Sessions.usage(env:) },
+     -> { Sessions.secrets(env:) }, -> { Sessions.export(log.session) }].each { |job| assert_interrupted { job.call } }
     assert_equal "one", log.each_message.first.text
   end
 

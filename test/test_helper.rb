@@ -10,7 +10,7 @@ require "agent_sessions"
 # Code that ignores `env:` finds an empty home, never the developer's own.
 ENV["HOME"] = Dir.mktmpdir("decoy").tap { |decoy| Minitest.after_run { FileUtils.rm_rf(decoy) } }
 require_relative "../tools/agent_variables"
-AgentVariables.set_in(ENV).each { |name| ENV.delete(name) }
+AgentVariables.found_in(ENV).each { |name| ENV.delete(name) }
 
 Dir.glob("support/*.rb", base: __dir__).each { |file| require_relative file }
 

@@ -6,7 +6,7 @@ require "agent_sessions"
 module AgentVariables
   module_function
 
-  def set_in(env) = env.keys.select { |name| name.start_with?("XDG_") || declared.include?(name) }
+  def found_in(env) = env.keys.select { |name| name.start_with?("XDG_") || declared.include?(name) }
 
   def declared
     @declared ||= Agent::Sessions.registry.values.flat_map do |adapter|
@@ -17,4 +17,4 @@ module AgentVariables
   end
 end
 
-puts AgentVariables.set_in(ENV) if $PROGRAM_NAME == __FILE__
+puts AgentVariables.found_in(ENV) if $PROGRAM_NAME == __FILE__

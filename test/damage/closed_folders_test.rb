@@ -4,7 +4,6 @@ require "test_helper"
 
 # Whatever cannot be read reaches the caller and the exit status.
 class ClosedFoldersTest < HomeTest
-  include FakeSecrets
   include Observations
 
   QUESTIONS = [%w[usage --json], %w[search e --in all --json], %w[list --long --json], %w[secrets --json],
@@ -64,7 +63,8 @@ class ClosedFoldersTest < HomeTest
 
   def count_with_troubles
     troubled = false
-    [Sessions.search("e", in: :all, env:, on_trouble: ->(met) { troubled ||= met.unreadable.positive? }).count, troubled]
+    on_trouble = ->(met) { troubled ||= met.unreadable.positive? }
+    [Sessions.search("e", in: :all, env:, on_trouble:).count, troubled]
   end
 
   def each_view(agent)
@@ -75,7 +75,8 @@ class ClosedFoldersTest < HomeTest
 
   def while_closed(name, &)
     FileUtils.chmod("a+rx", home)
-    Sessions.constants.each { |constant| Sessions.const_get(constant) } && Sessions::CLI::COMMANDS && Sessions::CLI::LongList
+    # The child may not be allowed to read our code.
+    [Sessions, Sessions::CLI].each { |root| root.constants.each { |constant| root.const_get(constant) } }
     mode = File.stat(path(name)).mode
     File.chmod(0, path(name))
     in_child(unprivileged: true, &)

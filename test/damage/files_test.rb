@@ -19,7 +19,7 @@ class FilesDamageTest < HomeTest
       outcomes = in_child do
         files.to_h do |file|
           File.rename(file, path("aside"))
-          # A link that leads nowhere is as good as no file.
+          # For a file that need not exist, a link that leads nowhere is as good as none.
           expected = name == "a dangling link" ? observe(agent) : clean
           make.call(file)
           seen = observe(agent)

@@ -45,7 +45,8 @@ class SharedFilesTest < HomeTest
 
   def test_the_subagents_of_a_codex_thread
     write_codex([codex_message("user", "ask")])
-    MANY.times { |number| write_codex([codex_message("user", PADDING)], number: number + 2, parent_thread_id: thread_id(1)) }
+    task = [codex_message("user", PADDING)]
+    MANY.times { |number| write_codex(task, number: number + 2, parent_thread_id: thread_id(1)) }
     assert_equal MANY, reading_little { Sessions.export(thread_id(1), subagents: true, env:) }.scan("# Subagent").size
   end
 
@@ -75,7 +76,8 @@ class SharedFilesTest < HomeTest
 
   def test_a_subagent_hears_of_a_damaged_line_by_its_number
     reply = { type: "assistant.message", agentId: "a", data: { content: "one" } }
-    write_lines(".copilot/session-state/s/events.jsonl", [{ type: "abort" }, reply, { type: "abort" }, "{\"typ\n", reply])
+    other = { type: "abort" }
+    write_lines(".copilot/session-state/s/events.jsonl", [other, reply, other, "{\"typ\n", reply])
     subagent = reader(:copilot).subagents.first
     assert_equal [%w[one one], ["line 4 is not valid JSON; skipped"]], [texts(subagent), subagent.warnings]
   end
@@ -96,6 +98,6 @@ class SharedFilesTest < HomeTest
     bytes_read = -> { File.read("/proc/self/io")[/rchar: (\d+)/, 1].to_i }
     yield
     before = bytes_read.call
-    yield.tap { assert_operator bytes_read.call - before, :<, 25 * files.sum { |file| File.size(file) } }
+    yield.tap { assert_operator bytes_read.call - before, :<, MANY / 3 * files.sum { |file| File.size(file) } }
   end
 end

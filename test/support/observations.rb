@@ -31,7 +31,7 @@ module Observations
   def observe(agent)
     selection = Agent::Sessions.list(agent:, env:)
     listed = selection.sort_by(&:id)
-    readers = listed.map { |session| Agent::Sessions.read(session) }.flat_map { |own| [own, *own.subagents] }
+    readers = with_subagents(listed)
     report = Agent::Sessions.usage(agent:, env:)
     troubles = report.troubles.warnings.dup
     found = Agent::Sessions.search("e", agent:, env:, on_trouble: ->(met) { troubles.concat(met.warnings) })
@@ -40,6 +40,8 @@ module Observations
              usages: readers.map(&:usage), total: report.total, matches: found.map(&:excerpt).to_a.sort,
              warnings: readers.flat_map(&:warnings), troubles: troubles + selection.problems.map(&:message))
   end
+
+  def with_subagents(sessions) = sessions.map { Agent::Sessions.read(_1) }.flat_map { |own| [own, *own.subagents] }
 
   def files(pattern = "*")
     names = Dir.glob("**/#{pattern}", File::FNM_DOTMATCH, base: home)

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::file;
 use crate::runtime::fork;
@@ -45,21 +45,23 @@ pub fn entries(cx: &Context, folder: &Path) -> Vec<Entry> {
     entries
 }
 
-/// The regular files at any depth under `folder`, with their sizes. A link to a file counts; a link to a folder is
-/// not entered.
-pub fn files_with_sizes<'a>(cx: &'a Context, folder: &'a Path) -> impl Iterator<Item = (PathBuf, u64)> + 'a {
+/// All that is at any depth under `folder`. A link to a folder is not entered.
+pub fn walk<'a>(cx: &'a Context, folder: &'a Path) -> impl Iterator<Item = DirEntry> + 'a {
+    let report = move |error: walkdir::Error| {
+        let place = error.path().unwrap_or(folder).to_owned();
+        file::if_present(cx, &place, Err(error.into_io_error()?))
+    };
     WalkDir::new(folder).min_depth(1).into_iter().filter_map(move |found| {
         fork::pause_point();
-        let path = match found {
-            Ok(entry) if entry.file_type().is_dir() => return None,
-            Ok(entry) => entry.into_path(),
-            Err(error) => {
-                let place = error.path().unwrap_or(folder).to_owned();
-                return file::if_present(cx, &place, Err(error.into_io_error()?));
-            }
-        };
-        let size = file::stat(cx, &path).filter(fs::Metadata::is_file)?.len();
-        Some((path, size))
+        found.map_or_else(report, Some)
+    })
+}
+
+/// The regular files at any depth under `folder`, with their sizes. A link to a file counts.
+pub fn files_with_sizes<'a>(cx: &'a Context, folder: &'a Path) -> impl Iterator<Item = (PathBuf, u64)> + 'a {
+    walk(cx, folder).filter(|entry| !entry.file_type().is_dir()).filter_map(|entry| {
+        let size = file::stat(cx, entry.path()).filter(fs::Metadata::is_file)?.len();
+        Some((entry.into_path(), size))
     })
 }
 

@@ -20,8 +20,9 @@ module Agent
 
             declare(agent.name, agent.declaration)
             define_singleton_method(:reader_class) { Readers.const_get(agent.class_name) }
-            private(define_method(:native) { agent })
-            private(define_method(:stock?) { instance_of?(adapter) })
+            define_method(:native) { agent }
+            define_method(:stock?) { instance_of?(adapter) }
+            %i[native stock?].each { |name| private name }
           end
         end
 

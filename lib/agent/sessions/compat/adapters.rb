@@ -1,8 +1,8 @@
 # frozen_string_literal: true
 
-# What the adapters of version 0.4 had, for the programs that use it. None of it affects a listing of ours.
 module Agent
   module Sessions
+    # What the adapters of version 0.4 had, for the programs that use it. None of it affects a listing of ours.
     module Adapters
       # Claude Code.
       class Claude < Base

@@ -2,9 +2,9 @@
 
 require_relative "vocabulary"
 
-# What the readers of version 0.4 had beyond the methods that all readers share.
 module Agent
   module Sessions
+    # What the readers of version 0.4 had, beyond the methods that all readers share.
     module Readers
       # Claude Code.
       class Claude < Base

@@ -15,14 +15,15 @@ module Agent
         @met = Troubles.new
       end
 
-      # Unless the session was named in full, a better match may be in what could not be read.
+      # A better match, or the rest of this one, may be in what could not be read.
       def find(id)
         query = (id.respond_to?(:to_path) ? id.to_path : id.to_s).b
         raise SessionNotFound, "no session id was given" if query.empty?
 
         session = query == "latest" ? latest : by_name(query)
         named_in_full = [session.id, session.uid, session.path].any? { |name| name.to_s.b == query }
-        @selection.troubles_with(@met.to_h).give_to(@on_trouble || :warn.to_proc) unless named_in_full
+        troubles = @selection.troubles_with(@met.to_h, agent: (session.agent if named_in_full))
+        troubles.give_to(@on_trouble || :warn.to_proc)
         @selection.warn_aloud unless @on_trouble
         session
       end
@@ -124,7 +125,8 @@ module Agent
         return found.first if found.one?
         raise SessionNotFound, "no session matches #{query.inspect}#{unread}#{newest}" if found.empty?
 
-        raise AmbiguousSession.new("#{found.size} sessions match #{query.inspect}:#{listing(found)}", candidates: found)
+        message = "#{found.size} sessions match #{query.inspect}#{unread}:#{listing(found)}"
+        raise AmbiguousSession.new(message, candidates: found)
       end
 
       def unread

@@ -65,9 +65,10 @@ module Agent
 
       # The troubles of a query, with the problems of the listing. What both met, or an earlier call gave, counts once.
       # @api private
-      def troubles_with(met = {})
+      def troubles_with(met = {}, agent: nil)
         met = Troubles.new(**met)
         news = problems.reject { |problem| @reported.include?(problem.message) }.uniq(&:message)
+        news.select! { |problem| problem.agent == agent } if agent
         @reported.merge(news.map(&:message))
         Troubles.of(news) + met.without(@reported)
       end

@@ -14,8 +14,9 @@ module Agent
 
             # Only the built-in class itself has one, since a subclass may read differently.
             define_singleton_method(:native) { agent if equal?(reader) }
-            private(define_method(:native) { agent })
-            private(define_method(:declared) { declared })
+            define_method(:native) { agent }
+            define_method(:declared) { declared }
+            %i[native declared].each { |name| private name }
           end
         end
 

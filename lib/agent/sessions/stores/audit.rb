@@ -27,9 +27,12 @@ module Agent
       # @return [Array<Finding>]
       def report
         @stores.flat_map do |store|
-          store.layers.select(&:exists?).map do |layer|
-            Finding.new(agent: store.agent, kind: layer.kind, path: layer.path, bytes: size(layer.path),
-                        synced_to: synced_to(layer.path))
+          store.layers.filter_map do |layer|
+            # Measuring comes first: a layer in a closed folder seems not to exist.
+            bytes = size(layer.path)
+            next unless layer.exists?
+
+            Finding.new(store.agent, layer.kind, layer.path, bytes, synced_to(layer.path))
           end
         end
       end

@@ -80,7 +80,13 @@ module Agent
 
       # @param on_trouble [#call] gets a {Troubles} for what could not be measured; by default, +Kernel#warn+ does
       # @return [Array<Audit::Finding>] the size of each store, and the services that sync it
-      def audit(env: ENV, on_trouble: :warn.to_proc) = Audit.new(all(env:), env:, on_trouble:).report
+      def audit(env: ENV, on_trouble: :warn.to_proc)
+        adapters = agents.map { |agent| adapter(agent, env:) }
+        Audit.new(adapters.map(&:locate), env:, on_trouble:).report.tap do
+          unfound = adapters.grep(Adapters::Base).flat_map(&:listing_warnings).uniq
+          Troubles.new(unreadable: unfound.size, warnings: unfound).give_to(on_trouble)
+        end
+      end
 
       # @return [Adapters::Base] a new instance of the agent's adapter
       # @raise [UnknownAgent]

@@ -39,7 +39,8 @@ module Agent
         found = outcomes.flat_map do |outcome|
           outcome.damage.map { |diagnostic| "#{outcome.session.id}: #{diagnostic.text.scrub}" }
         end
-        verdict(outcomes.any? { |outcome| unread?(outcome) } ? :fail : :drift, "sessions are undamaged", outcomes, found)
+        status = outcomes.any? { |outcome| unread?(outcome) } ? :fail : :drift
+        verdict(status, "sessions are undamaged", outcomes, found)
       end
 
       def unread?(outcome)

@@ -158,7 +158,9 @@ impl Subagents for Claude {
     }
 
     fn unlisted_subagents(&self, cx: &Context, session: &Session) -> Result<Vec<Session>, Cancelled> {
-        let mut transcripts = folder::files(cx, &sidecar(&session.path).join("subagents"));
+        let root = sidecar(&session.path).join("subagents");
+        let mut transcripts: Vec<_> = folder::walk(cx, &root).map(|entry| entry.into_path()).collect();
+        transcripts.sort_unstable();
         transcripts.retain(|path| paths::has_suffix(path, ".jsonl") && paths::name(path) != b"journal.jsonl");
         // One in another subagent's own `subagents` folder is that one's to give.
         let sidecars: HashSet<PathBuf> = transcripts.iter().map(|path| sidecar(path)).collect();

@@ -29,6 +29,10 @@ const MESSAGES_BEFORE_CONTEXT: usize = 3;
 
 /// The chat's settings, which are stored as hex.
 pub fn meta(db: &Connection) -> rusqlite::Result<Document> {
+    // A chat that has only just been made has no tables.
+    if !sqlite::has_table(db, "meta")? {
+        return Ok(Document::default());
+    }
     let value =
         sqlite::row(db, "SELECT value FROM meta WHERE key = '0'", [], |cells| cells.bytes(0).map(<[u8]>::to_vec))?
             .flatten()
@@ -47,6 +51,9 @@ fn references(message: &[u8], tag: u64) -> Vec<String> {
 
 pub fn workspace(db: &Connection) -> rusqlite::Result<Option<String>> {
     let meta = meta(db)?;
+    if !meta.root().exists() {
+        return Ok(None);
+    }
     let root = blob(db, &meta.root().get("latestRootBlobId").text_or_empty())?.unwrap_or_default();
     if let Some(path) = fields(&root, WORKSPACES).find_map(|uri| names::path_in_uri(&String::from_utf8_lossy(uri))) {
         return Ok(Some(path));
