@@ -43,6 +43,14 @@ class StoreCommandsTest < HomeTest
     assert_match(/~ record types are known: .*hologram/, cli("doctor", "claude", "--deep").out)
   end
 
+  def test_the_deep_check_goes_by_a_warnings_kind_and_not_by_its_words
+    write_claude([claude_user("Hi"), { type: "x could not be read" }], id: "s2")
+    run = cli("doctor", "claude", "--deep")
+
+    assert_match(/~ record types are known: .*could not be read/, run.out)
+    assert_match(/✓ sessions are undamaged/, run.out)
+  end
+
   def test_audit_sees_a_store_that_is_linked_into_a_synced_folder
     FileUtils.mkdir(path("Dropbox"))
     FileUtils.mv(path(".claude"), path("Dropbox/claude"))
