@@ -19,7 +19,7 @@ class FilesDamageTest < HomeTest
       outcomes = in_child do
         files.to_h do |file|
           File.rename(file, path("aside"))
-          # For a file that need not exist, a link that leads nowhere is as good as none.
+          # As in 0.4.1, a link that leads nowhere is a file that is gone.
           expected = name == "a dangling link" ? observe(agent) : clean
           make.call(file)
           seen = observe(agent)

@@ -5,17 +5,12 @@ use std::path::PathBuf;
 use foldhash::HashMap;
 
 use crate::Context;
-use crate::model::{Detail, Session, Warning};
+use crate::model::{Detail, Session};
 use crate::source::{file, folder, paths};
 
 /// Fills in what `stat` tells: the size of all the session's files, and the newest one's time.
 pub fn measure(cx: &Context, session: &mut Session) -> bool {
-    let Some(stat) = file::stat(cx, &session.path) else {
-        if session.path.is_symlink() && matches!(session.path.try_exists(), Ok(false)) {
-            cx.report(Warning::unreadable(&session.path, "a link that leads nowhere"));
-        }
-        return false;
-    };
+    let Some(stat) = file::stat(cx, &session.path) else { return false };
     let (mut bytes, mut modified) = (stat.len(), stat.modified().ok());
     for companion in &session.companions {
         match file::stat(cx, companion) {
