@@ -94,6 +94,12 @@ class AmpTest < HomeTest
     assert_equal %w[T-1 T-3], ids(:amp)
   end
 
+  def test_a_providers_error
+    write_thread([said("assistant", "", state: { type: "error", error: { message: "out of quota" } })])
+
+    assert_provider_error :amp, "out of quota"
+  end
+
   private
 
   def said(role, text, **more) = { role:, content: [{ type: "text", text: }], **more }

@@ -212,6 +212,85 @@ class ClaudeTest < HomeTest
     assert_equal 90, days_kept(:claude)
   end
 
+  def test_the_advisor_is_a_request_of_its_own
+    steps = [{ type: "message", input_tokens: 10 }, { type: "advisor_message", model: "big", input_tokens: 900 }]
+    write_claude([claude_reply("Plan", usage: tokens(10, iterations: steps), requestId: "r")] * 2)
+
+    assert_equal({ "claude-test" => 10, "big" => 900 }, input_by(:model))
+    assert_equal 910, healthy(:claude).usage.input
+  end
+
+  def test_a_gateway_that_reuses_an_id_has_each_response_counted_once
+    rows = [["a", nil, 100], ["b", "a", 100], ["c", "result", 100], ["d", "prompt", 20]]
+           .map { |uuid, parent, input| spend("relay", input, uuid:, parentUuid: parent) }
+    write_claude(rows)
+    write_claude(rows, id: "fork")
+    write_claude([spend("relay", 3, uuid: "e")], id: "other")
+
+    assert_equal [120, 123], [reader(:claude, "s1").usage.input, total_input]
+  end
+
+  def test_two_responses_with_one_uuid_are_two_messages
+    write_claude(%w[a b].map { |id| claude_reply("Done", id:, uuid: "u") })
+
+    assert_equal %w[Done Done], texts(healthy(:claude))
+  end
+
+  def test_no_block_of_a_result_is_lost
+    blocks = [text("Found"), { type: "search_result", content: [text("quokka")] }, { type: "hologram", name: "h" },
+              { type: "document", source: { type: "text", data: "wombat" } },
+              { type: "image", source: { media_type: "image/png", data: PNG } }]
+    write_claude([claude_user([{ type: "tool_result", tool_use_id: "c1", content: blocks }]),
+                  claude_reply([{ type: "compaction", content: "So far" }, { type: "fallback" }])])
+    log = healthy(:claude)
+
+    assert_equal [[["c1", "Found\nquokka\nwombat", false]], [PNG]], [results(log), pictures(log)]
+    assert_equal [%w[hologram h], ["compaction", "So far"], ["fallback", nil]], others(log)
+  end
+
+  def test_a_providers_error
+    write_claude([claude_user("Hello"),
+                  { type: "system", subtype: "api_error", error: { error: { error: { message: "out of quota" } } } }])
+
+    assert_provider_error :claude, "out of quota"
+  end
+
+  def test_desktop_sessions_expire_only_by_their_own_setting
+    [%w[claude-desktop cli], %w[cli local-agent]].each do |first, last|
+      write_claude([claude_user("One", entrypoint: first), claude_user("x" * 9000), claude_user("", entrypoint: last)])
+      write_json(".claude/settings.json", { cleanupPeriodDays: 7 })
+      assert_nil days_kept(:claude)
+      write_json(".claude/settings.json", { desktopSessionCleanupPeriodDays: 90 })
+      assert_equal 90, days_kept(:claude)
+    end
+    write_claude(%w[cli claude-desktop cli].map { |entrypoint| claude_user("One", entrypoint:) })
+    assert_equal 30, days_kept(:claude)
+  end
+
+  def test_a_moved_session_belongs_to_its_last_project
+    moves = ["/srv/between", PROJECT].map { |folder| { type: "relocated", relocatedCwd: folder } }
+    write_claude([claude_user("One", cwd: "/srv/before"), *moves])
+
+    assert_equal PROJECT, healthy(:claude).session.project_path
+  end
+
+  def test_an_old_summary_titles_the_session_that_it_names
+    write_claude([claude_user("One", uuid: "a")])
+    write_claude([{ type: "summary", summary: "About one", leafUuid: "a" }, claude_user("Two", uuid: "b")], id: "s2")
+
+    assert_equal({ "s1" => "About one", "s2" => "Two" }, sessions(:claude).to_h { [_1.id, _1.title] })
+  end
+
+  def test_a_command_is_a_title_only_if_it_was_answered_or_is_all_there_is
+    titles = { ["/model opus", "Fix it"] => "Fix it", ["/review 12", :reply, "Yes"] => "/review 12",
+               ["/init", :reply, "Go on"] => "Go on", ["/clear", "/model opus"] => "/clear",
+               ["/etc/hosts", "Why?"] => "/etc/hosts" }
+    titles.each do |turns, title|
+      write_claude(turns.map { |turn| turn == :reply ? claude_reply("Done") : claude_user(turn) })
+      assert_equal title, sessions(:claude).first.title
+    end
+  end
+
   private
 
   def text(text) = { type: "text", text: }

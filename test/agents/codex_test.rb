@@ -220,6 +220,61 @@ class CodexTest < HomeTest
     assert_equal ["codex", "resume", thread_id(5)], reader(:codex).resume_command
   end
 
+  def test_an_exit_code_in_an_output_is_a_failure
+    outputs = { "Chunk ID: 1\nProcess exited with code 127\nOutput:\n" => true, "Exit code: 1\nOutput:\n" => true,
+                '{"output":"","metadata":{"exit_code":2}}' => true, '{"output":"","metadata":{"exit_code":0}}' => false,
+                [{ type: "input_text", text: '{"exit_code":1,"output":""}' }] => true,
+                "Exit code: 0\nOutput:\nExit code: 1\n" => false, "Notes\nExit code: 1" => false }
+    write_codex(outputs.keys.map { |output| item("function_call_output", call_id: "c", output:) })
+
+    assert_equal outputs.values, error_marks(healthy(:codex))
+  end
+
+  def test_an_event_marks_the_call_that_it_belongs_to
+    call = ->(id, name) { item("function_call", call_id: id, name:, arguments: "{}") }
+    done = ->(id) { item("function_call_output", call_id: id, output: "") }
+    exited = ->(id) { codex_line("event_msg", type: "item_completed", item: { id:, exit_code: 1 }) }
+    write_codex([call["a", "shell"], call["b", "shell"], exited["b"], exited["earlier"], done["a"], done["b"],
+                 call["c", "exec"], exited["exec-1"], done["c"], call["d", "apply_patch"],
+                 codex_line("event_msg", type: "patch_apply_end", call_id: "d", success: false), done["d"]])
+
+    assert_equal [false, true, true, true], error_marks(healthy(:codex))
+  end
+
+  def test_a_providers_error
+    write_codex([codex_message("user", "Hello"), codex_line("event_msg", type: "error", message: "out of quota"),
+                 codex_line("event_msg", type: "task_complete", error: { message: "out of quota" })])
+
+    assert_provider_error :codex, "out of quota"
+  end
+
+  def test_mail_speech_and_pictures_are_kept
+    frame = { voice_transcript: { role: "assistant", text: "A marsupial" } }
+    write_codex([codex_line("inter_agent_communication", content: "Count them"),
+                 codex_line("realtime_item", type: "transcript_segment", role: "user", text: "What is it?"),
+                 codex_line("realtime_item", type: "frame", channels: frame), codex_line("realtime_item", type: "end"),
+                 item("image_generation_call", result: PNG),
+                 item("function_call_output", output: [{ type: "input_image", image_url: PNG_URL }])])
+    log = healthy(:codex)
+
+    assert_equal [[:user, "Count them"], [:user, "What is it?"], [:assistant, "A marsupial"]], dialogue(log).first(3)
+    assert_equal [["What is it?"], [PNG, PNG]], [prompts(log), pictures(log)]
+  end
+
+  def test_context_above_the_request_heading_was_not_typed
+    typed = ["# Files mentioned by the user:\n## My request:\nOne", "Quote ## My request: this",
+             "<in-app-browser-context>\npage\n</in-app-browser-context>\n\n## My request for Codex:\nTwo"]
+    write_codex(typed.map { |text| codex_message("user", text) })
+
+    assert_equal ["One", "Quote ## My request: this", "Two"], prompts(healthy(:codex))
+  end
+
+  def test_the_project_is_the_headers_wherever_that_stands
+    write_lines(rollout(1), [codex_line("turn_context", cwd: "/a"), codex_line("session_meta", cwd: "/b")])
+
+    assert_equal "/b", sessions(:codex).first.project_path
+  end
+
   private
 
   def rollout(number) = "#{DAY}/rollout-2026-03-02T09-00-00-#{thread_id(number)}.jsonl"

@@ -30,8 +30,8 @@ class CopilotTest < HomeTest
 
   def test_bookkeeping_is_skipped_and_an_unknown_type_is_not
     known = %w[abort assistant.turn_start assistant.fusion_start hook.start permission.requested skill.invoked
-               subagent.failed system.notification tool.user_requested tool_search.activated external_tool.requested
-               human_response.recorded mcp.oauth_recovery_completed session.error model.messages_snapshot model.message]
+               subagent.failed system.notification tool_search.activated external_tool.requested
+               human_response.recorded mcp.oauth_recovery_completed session.warning model.messages_snapshot model.message]
     write_events([*known, "hologram"].map { |type| event(type, content: "Echo") })
     log = reader(:copilot)
 
@@ -134,11 +134,74 @@ class CopilotTest < HomeTest
     assert_equal [%w[flat s1], "events.jsonl"], [ids(:copilot), File.basename(reader(:copilot, "s1").session.path)]
   end
 
+  def test_the_replies_judge_what_shutdown_totals_cover
+    again = [reply(30), shutdown(1000, output: 30), event("session.resume")]
+    runs = { "running" => [*again, reply(50), shutdown(2200, output: 80)],
+             "each run's" => [*again, reply(50), shutdown(1200, output: 50)],
+             "rewound" => [*again, reply(20), reply(30), shutdown(1200, output: 30)],
+             "killed between" => [*again, reply(10), event("session.resume"), reply(40), shutdown(2200, output: 70)],
+             "idle" => [reply(80), shutdown(2200, output: 80), event("session.resume"), shutdown(2200, output: 80)] }
+    runs.each do |name, events|
+      write_events(events)
+      assert_equal [2200, 80], buckets(healthy(:copilot).usage).first(2), name
+    end
+  end
+
+  def test_a_killed_run_is_counted_from_the_database
+    rows = [[1, 1000, 30], [20, 500, 30], [21, 7, 9]].map do |at, input, output|
+      insert("assistant_usage_events", id: at, session_id: "s1", model: "m", created_at: iso(at), input_tokens: input,
+                                       output_tokens: output)
+    end
+    sql(".copilot/session-store.db", TABLES + rows.join)
+    write_events([reply(30), shutdown(1000, output: 30), event("session.resume").merge(timestamp: iso(10)), reply(30)])
+
+    assert_equal [1507, 69], buckets(healthy(:copilot).usage).first(2)
+  end
+
+  def test_an_exit_code_is_found_wherever_it_is
+    write_events([finished("a", result: { content: "broke\n<exited with exit code 2>" }),
+                  finished("b", result: { content: "" }, toolTelemetry: { metrics: { exit_code: 1 } }),
+                  finished("c", result: { content: "<exited with exit code 2>\n<exited with exit code 0>" })])
+
+    assert_equal [true, true, false], error_marks(healthy(:copilot))
+  end
+
+  def test_an_old_subagent_is_known_by_its_call
+    write_events([event("assistant.message", content: "Helping", parentToolCallId: "t1"), reply(1)])
+    log = healthy(:copilot)
+
+    assert_equal [%w[Done], %w[s1/t1], %w[Helping]], [texts(log), subagent_ids(log), texts(log.subagents.first)]
+  end
+
+  def test_attachments_timers_and_the_persons_own_commands
+    write_events([event("user.message", content: "Look", attachments: [{ type: "selection", text: "a = 1" }]),
+                  event("user.message", content: "Check the build", source: "schedule-1"),
+                  event("tool.user_requested", toolCallId: "u1", toolName: "sh", arguments: { command: "make" })])
+    log = healthy(:copilot)
+
+    assert_equal [%w[Look], [["selection", "a = 1"]]], [prompts(log), others(log)]
+    assert_equal [["sh", "u1", '{"command":"make"}']], calls(log)
+  end
+
+  def test_a_name_that_is_a_bare_command_gives_way_to_a_prompt
+    write("#{FOLDER}/s1/workspace.yaml", "name: /init\n")
+    write_events(["/init", "Fix it"].map { |content| event("user.message", content:) })
+
+    assert_equal "Fix it", sessions(:copilot).first.title
+  end
+
+  def test_a_providers_error
+    write_events([event("user.message", content: "Hello"), event("session.error", message: "out of quota")])
+
+    assert_provider_error :copilot, "out of quota"
+  end
+
   private
 
   def write_events(events, id: "s1") = write_lines("#{FOLDER}/#{id}/events.jsonl", events)
   def event(type, **data) = { type:, data:, id: thread_id(@events = @events.to_i + 1), timestamp: TIME }
   def finished(id, **data) = event("tool.execution_complete", toolCallId: id, **data)
+  def reply(output) = event("assistant.message", content: "Done", model: "m", outputTokens: output)
   def spend(input) = event("session.usage_record", usage: { model: "m", inputTokens: input })
 
   def shutdown(input, model: "m", output: 0, **marks)

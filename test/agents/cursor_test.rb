@@ -123,6 +123,27 @@ class CursorTest < HomeTest
     assert_equal %w[e md5/d], ids(:cursor)
   end
 
+  def test_transcripts_outside_a_workspace_and_in_a_trusted_one
+    write_lines(".cursor/projects/agent-transcripts/t1/t1.jsonl", [line("user", "One")])
+    write_lines("#{TRANSCRIPTS}/t2/t2.jsonl", [line("user", "Two")])
+    write_json(".cursor/projects/srv-shop/.workspace-trusted", { workspacePath: PROJECT })
+
+    assert_equal({ "t1" => nil, "t2" => PROJECT }, sessions(:cursor).to_h { [_1.id, _1.project_path] })
+  end
+
+  def test_a_providers_error
+    write_lines("#{TRANSCRIPTS}/t1/t1.jsonl",
+                [line("user", "One"), { type: "turn_ended", status: "error", error: "out of quota" }])
+
+    assert_provider_error :cursor, "out of quota"
+  end
+
+  def test_a_command_that_exits_with_an_error_has_failed
+    write_chat(refs(*[0, 1].map { |code| said("tool", [{ type: "tool-result", result: "Exit code: #{code}\n" }]) }))
+
+    assert_equal [false, true], error_marks(healthy(:cursor))
+  end
+
   private
 
   def said(role, content, **more) = JSON.generate({ role:, content:, **more })

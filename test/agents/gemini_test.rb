@@ -168,6 +168,36 @@ class GeminiTest < HomeTest
     assert_nil days_kept(:gemini)
   end
 
+  def test_a_command_that_exits_with_an_error_has_failed
+    outputs = { "Output: broke\nExit Code: 2\nProcess Group PGID: 7" => true, "Exit Code: 2\nmore" => false,
+                "Output: fine\nExit Code: 0\nSignal: (none)" => false }
+    shell = ->(output) { [{ functionResponse: { id: "c", name: "run_shell_command", response: { output: } } }] }
+    write_log(outputs.keys.map.with_index { |text, at| reply(at, "", toolCalls: [call("c", result: shell[text])]) })
+
+    assert_equal outputs.values, error_marks(healthy(:gemini))
+  end
+
+  def test_a_providers_error
+    write_log([user(1, "Hello"), user(2, "out of quota", type: "error")])
+
+    assert_provider_error :gemini, "out of quota"
+  end
+
+  def test_the_opening_context_names_the_project_and_a_shell_wrapper_is_no_prompt
+    context = "<session_context>\n- **Workspace Directories:**\n  - /srv/my shop\n</session_context>"
+    write_log([user(1, [{ text: context }]), user(2, "I ran the following shell command:\nls"), user(3, "Hello")])
+    log = healthy(:gemini)
+
+    assert_equal ["/srv/my shop", %w[Hello]], [log.session.project_path, prompts(log)]
+  end
+
+  def test_sandboxed_chats_follow_the_usual_settings
+    write_lines(".cache/.gemini/tmp/shop/chats/#{NAME}.jsonl", [header, user(1, "Hello")])
+    assert_equal [30, 30], [days_kept(:gemini), Sessions.locate(:gemini, env:).retention]
+    write_json(".gemini/settings.json", { general: { sessionRetention: { maxAge: "2w" } } })
+    assert_equal [14, 14], [days_kept(:gemini), Sessions.locate(:gemini, env:).retention]
+  end
+
   private
 
   def header(**more) = { sessionId: ID, projectHash: HASH, startTime: TIME, **more }

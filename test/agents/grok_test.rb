@@ -131,6 +131,48 @@ class GrokTest < HomeTest
     assert_equal %w[grok --resume s1], reader(:grok, "s1").resume_command
   end
 
+  def test_a_result_has_what_only_its_raw_output_holds
+    shown = ->(block) { [{ type: "content", content: block }] }
+    ended = { "a" => { content: shown[{ type: "text", text: "1 match" }], rawOutput: { stdout: "a.rb:é".bytes } },
+              "b" => { rawOutput: { type: "Bash", output: "broke".bytes, exit_code: 2 } },
+              "c" => { content: shown[{ type: "image", data: PNG, mimeType: "image/png" }], rawOutput: { data: PNG } },
+              "d" => { content: [{ type: "diff", path: "a.rb", oldText: "1", newText: "2" }] } }
+    write_session(ended.map { |id, fields| progress(id, status: "completed", **fields) })
+    log = healthy(:grok)
+
+    assert_equal [["a", "1 match\na.rb:é", false], ["b", "broke", true], ["c", "", false],
+                  ["d", "--- a.rb\n+++ a.rb\n-1\n+2", false]], results(log)
+    assert_equal [PNG], pictures(log)
+  end
+
+  def test_a_timers_prompt_was_not_typed
+    write_session([prompt("One", 0), prompt("Check", 1, content: { displayText: "Check", displayAsCron: true })])
+
+    assert_equal %w[One], prompts(healthy(:grok))
+  end
+
+  def test_a_providers_error
+    write_session([prompt("One", 0), update("retry_state", type: "exhausted", reason: "out of quota"),
+                   update("turn_completed", stop_reason: "error", agent_result: "out of quota")])
+
+    assert_provider_error :grok, "out of quota"
+  end
+
+  def test_a_resumed_subagent_belongs_to_the_session_that_lists_it
+    write_session([prompt("One", 0)])
+    write_session([prompt("More", 0)], id: "s3", session_kind: "subagent_resume", parent_session_id: "s2")
+    write_json("#{GROUP}/s1/subagents/s3/meta.json", { child_session_id: "s3" })
+
+    assert_equal "s1", reader(:grok, "s3").session.parent_id
+  end
+
+  def test_expiry
+    write_session([prompt("One", 0)])
+    assert_equal 30, days_kept(:grok)
+    write(".grok/config.toml", "[other]\ncleanup_ttl_days = 1\n[storage]\ncleanup_ttl_days = 90 # long\n")
+    assert_equal 90, days_kept(:grok)
+  end
+
   private
 
   def progress(id, **fields) = update("tool_call_update", toolCallId: id, **fields)

@@ -150,6 +150,48 @@ class OpencodeTest < HomeTest
     end
   end
 
+  def test_a_finished_reply_of_several_steps_counts_them_all
+    steps = [1000, 20].map { |input| { type: "step-finish", tokens: { input: } } }
+    build(FIRST, session("s1"), said("m1", "assistant", steps, tokens: { input: 20 }, finish: "stop"), spend("m2", 3))
+    log = healthy(:opencode)
+
+    assert_equal [1023, 1023, [1020, 3]], [log.usage.input, total_input, log.messages.map { _1.usage.input }]
+  end
+
+  def test_version_1_keeps_pictures_and_attachments
+    picture = { type: "file", mime: "image/png", url: PNG_URL, source: { type: "file", path: "a.png" } }
+    paper = { type: "file", mime: "application/pdf", filename: "spec.pdf", url: "data:application/pdf;base64,AAAA" }
+    build(FIRST, session("s1"), said("m1", "user", [picture, paper]),
+          said("m2", "assistant", [tool("c1", status: "completed", output: "Read", attachments: [picture])]))
+    log = healthy(:opencode)
+
+    assert_equal [[PNG, PNG], [%w[file spec.pdf]]], [pictures(log), others(log)]
+  end
+
+  def test_version_2_keeps_pictures_and_the_output_of_a_failed_call
+    steps = [tool("c1", status: "completed", content: [{ type: "file", mime: "image/png", uri: PNG_URL }]),
+             tool("c2", status: "error", error: { message: "timed out" }, content: [text("So far")])]
+    build(SECOND, session("s1", table: "session_v2"), row(1, "user", files: [{ mime: "image/png", data: PNG }]),
+          row(2, "assistant", content: steps))
+    log = healthy(:opencode)
+
+    assert_equal [[PNG, PNG], [["c1", "", false], ["c2", "So far\ntimed out", true]]], [pictures(log), results(log)]
+  end
+
+  def test_a_providers_error
+    build(FIRST, session("s1"), said("m1", "assistant", [], error: { data: { message: "out of quota" } }),
+          said("m2", "assistant", [], error: { name: "MessageAbortedError" }))
+
+    assert_provider_error :opencode, "out of quota"
+  end
+
+  def test_a_data_folder_with_no_store_does_not_hide_the_usual_one
+    build(FIRST, session("s1"))
+    env["OPENCODE_DATA_DIR"] = File.dirname(write("empty/notes", ""))
+
+    assert_equal %w[s1], ids(:opencode)
+  end
+
   private
 
   def build(*statements) = sql("#{BASE}/opencode.db", statements.join)

@@ -104,6 +104,37 @@ class PiTest < HomeTest
     assert_equal %w[flat stray], ids(:pi)
   end
 
+  def test_a_routed_request_is_counted_under_the_model_that_answered
+    write_session([said("1", "assistant", "Done", model: "auto", responseModel: "real", usage: { input: 5 })])
+
+    assert_equal({ "real" => 5 }, input_by(:model))
+  end
+
+  def test_a_providers_error
+    write_session([said("1", "user", "Hello"), said("2", "assistant", [], errorMessage: "out of quota"),
+                   said("3", "assistant", [], stopReason: "aborted", errorMessage: "Stopped")])
+
+    assert_provider_error :pi, "out of quota"
+  end
+
+  def test_a_command_that_exits_with_an_error_has_failed
+    write_session([said("1", "toolResult", "broke\n\nCommand exited with code 2", toolName: "bash"),
+                   said("2", "toolResult", "Command exited with code 2", toolName: "read")])
+
+    assert_equal [true, false], error_marks(healthy(:pi))
+  end
+
+  def test_nested_runs_are_subagents_and_outlive_their_parent
+    parent = write_session([spend("1", 1)])
+    run = [{ type: "session", id: "r0" }, said("2", "user", "Task"), spend("3", 20)]
+    write_lines("#{parent.delete_prefix(home).delete_suffix(".jsonl")}/9f/run-0/session.jsonl", run)
+    child = healthy(:pi).subagents.first
+
+    assert_equal ["r0", "s1", [], 21], [child.session.id, child.session.parent_id, prompts(child), total_input]
+    File.delete(parent)
+    assert_equal 20, total_input
+  end
+
   private
 
   def entry(id, type, **more) = { type:, id:, timestamp: iso(1), **more }.compact

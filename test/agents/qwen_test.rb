@@ -111,6 +111,39 @@ class QwenTest < HomeTest
     assert_equal %w[runtime], ids(:qwen)
   end
 
+  def test_a_command_that_exits_with_an_error_has_failed
+    answer = { functionResponse: { response: { output: "" } } }
+    write_chat([0, 1].map do |code|
+      row("t#{code}", "tool_result", answer, toolCallResult: { status: "success", resultDisplay: { exitCode: code } })
+    end)
+
+    assert_equal [false, true], error_marks(healthy(:qwen))
+  end
+
+  def test_a_providers_error
+    event = { "event.name" => "qwen-code.api_error", "error_message" => "out of quota" }
+    write_chat([row("u1", "user", "Hello"), system_row("s1", "ui_telemetry", uiEvent: event)])
+
+    assert_provider_error :qwen, "out of quota"
+  end
+
+  def test_a_variable_in_the_settings_is_expanded
+    write_json(".qwen/settings.json", { advanced: { runtimeOutputDir: "${HOME}/$SUB" } })
+    write_lines("moved/projects/p/chats/s9.jsonl", [row("u1", "user", "Hello")])
+    env["SUB"] = "moved"
+
+    assert_equal %w[s9], ids(:qwen)
+  end
+
+  def test_only_a_subagents_log_expires
+    write_chat([row("u1", "user", "Hello")])
+    write_lines("#{FOLDER}/subagents/s1/agent-a.jsonl", [row("u2", "user", "Task")])
+    write_json(".qwen/settings.json", { general: { cleanupPeriodDays: 2 } })
+    child = healthy(:qwen).subagents.first.session
+
+    assert_equal [nil, 2 * 86_400], [days_kept(:qwen), child.expires_at - child.updated_at]
+  end
+
   private
 
   def write_chat(records, id: "s1") = write_lines("#{FOLDER}/chats/#{id}.jsonl", records)

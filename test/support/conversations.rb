@@ -2,6 +2,8 @@
 
 # Views of a reader that are short enough to compare whole.
 module Conversations
+  PNG = "iVBORw0KGgoAAAAN"
+  PNG_URL = "data:image/png;base64,#{PNG}".freeze
   BUCKETS = %i[input output cache_read cache_creation reasoning].freeze
 
   # The reader of a healthy log, once every kind of pass over it has given no warning.
@@ -22,7 +24,24 @@ module Conversations
   def thoughts(log) = parts(log, :thinking).map(&:text)
   def calls(log) = parts(log, :tool_use).map { |part| [part.name, part.call_id, part.text] }
   def results(log) = parts(log, :tool_result).map { |part| [part.call_id, part.text, part.error?] }
+  def error_marks(log) = parts(log, :tool_result).map(&:error?)
+  def others(log) = parts(log, :unknown).map { |part| [part.name, part.text] }
   def subagent_ids(log) = log.subagents.map { |child| child.session.id }
+
+  # The pictures that an export has, as base64.
+  def pictures(log)
+    rows = JSON.parse(Agent::Sessions.export(log.session, format: :json, images: true))
+    rows.flat_map { |row| row["parts"] }.flat_map { |part| part["images"] }.filter_map { |image| image["data"] }
+  end
+
+  # A provider's error is one part, and is in every view that has no options.
+  def assert_provider_error(agent, text)
+    log = healthy(agent)
+    assert_equal [["error", text]], others(log)
+    views = %i[markdown html json].map { |format| Agent::Sessions.export(log.session, format:) }
+    [cli("show", "latest").out, *views].each { |view| assert_includes view, text }
+    assert_equal 1, Agent::Sessions.search(text, in: :all, env:).count
+  end
 
   # Input, output, cache reads, cache writes and reasoning.
   def buckets(usage) = usage&.to_h&.values_at(*BUCKETS)

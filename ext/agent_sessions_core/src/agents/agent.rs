@@ -40,11 +40,11 @@ impl dyn Agent {
         session.parent_id.or_find(|| self.parent_id(cx, session))
     }
 
-    /// The session's own title, else its first prompt.
+    /// The session's own title, else its first prompt. Some agents' own is merely the first thing typed.
     pub fn title_of(&self, cx: &Context, session: &Session) -> Lookup {
         match session.title.or_find(|| self.title(cx, session))? {
-            None => title::first_prompt(cx, self, session),
-            title => Ok(title),
+            Some(own) if !title::is_bare_command(&own) => Ok(Some(own)),
+            own => Ok(title::first_prompt(cx, self, session)?.or(own)),
         }
     }
 

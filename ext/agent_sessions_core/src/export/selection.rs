@@ -5,7 +5,7 @@ use crate::model::{Image, Message, Origin, Part, PartKind, Role};
 /// Formats that cannot hold a script or a link.
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
-/// What is exported beyond prompts, replies, tool calls and tool results.
+/// What is exported beyond prompts, replies, tool calls, tool results and providers' errors.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Selection {
     pub thinking: bool,
@@ -29,9 +29,10 @@ impl Selection {
     }
 
     fn attribute(self, part: &mut Part, role: Role) {
+        let is_error = part.is_provider_error();
         match (&mut part.origin, part.kind) {
             (Origin::Wrapped(typed), _) if !self.context => part.text = Some(std::mem::take(typed)),
-            (origin, PartKind::Unknown) => *origin = Origin::Injected,
+            (origin, PartKind::Unknown) if !is_error => *origin = Origin::Injected,
             (origin, PartKind::Text) if role == Role::System => *origin = Origin::Injected,
             _ => {}
         }

@@ -252,6 +252,11 @@ impl<'a> Json<'a> {
         }
     }
 
+    /// Whether the value is a whole number other than 0, as the exit code of a failed command is.
+    pub fn is_nonzero(self) -> bool {
+        self.integer().is_some_and(|number| number != 0)
+    }
+
     /// A number of up to eight digits, which is what nearly every count is, read without a loop.
     #[inline(always)]
     pub fn short_integer(self) -> Option<i64> {

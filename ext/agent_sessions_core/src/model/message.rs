@@ -5,6 +5,8 @@ use strum::{EnumString, IntoStaticStr};
 
 use super::{Timestamp, Usage};
 
+const PROVIDER_ERROR: &str = "error";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Role {
@@ -60,7 +62,7 @@ pub struct Part {
     pub name: Option<String>,
     pub call_id: Option<String>,
     pub origin: Origin,
-    /// The store marks this tool result as failed.
+    /// The tool failed, or its command exited with an error.
     pub failed: bool,
     /// The picture of an image part, or those inside a tool result. Filled only for [`Want::images`](super::Want).
     pub images: Vec<Image>,
@@ -99,8 +101,13 @@ impl Part {
         Self::new(PartKind::Unknown, text)
     }
 
+    /// Why the model's provider gave no answer, such as a spent quota.
+    pub fn provider_error(text: String) -> Self {
+        Self { name: Some(PROVIDER_ERROR.into()), ..Self::unknown(Some(text)) }
+    }
+
     pub fn is_provider_error(&self) -> bool {
-        self.kind == PartKind::Unknown && self.name.as_deref() == Some("error")
+        self.kind == PartKind::Unknown && self.name.as_deref() == Some(PROVIDER_ERROR)
     }
 
     /// The text that a person or a parent agent asked with, without what was injected around it.

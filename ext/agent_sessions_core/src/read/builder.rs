@@ -1,7 +1,8 @@
 //! Putting a message together from a record.
 
+use super::blocks;
 use crate::json::{Json, Kind};
-use crate::model::{Compaction, Image, Link, Message, Part, Role, Timestamp, Want};
+use crate::model::{Compaction, Link, Message, Part, Role, Timestamp, Want};
 
 pub struct MessageBuilder<'a> {
     want: &'a Want,
@@ -40,32 +41,56 @@ impl<'a> MessageBuilder<'a> {
         self.push(Part::tool_result(call_id.as_text(), self.payload(output), failed));
     }
 
-    /// A result that is a string, or a list of text and image blocks.
+    /// A result that is a string or a list of blocks. A block with neither text nor a picture follows as a part.
     pub fn tool_result_of_blocks(&mut self, call_id: Json, content: Json, failed: bool) {
         if content.kind() == Kind::String || !self.want.tool_text {
             return self.tool_result(call_id, content, failed);
         }
-        let of_type = |kind| content.objects().filter(move |block| block.get("type").equals(kind));
-        let text = of_type("text").map(|block| block.get("text").text_or_empty()).collect();
-        let images = of_type("image").filter_map(|block| self.picture(block)).collect();
-        self.push(Part { images, ..Part::tool_result(call_id.as_text(), text, failed) });
+        let (mut output, mut others) = (String::new(), Vec::new());
+        for block in content.listed() {
+            match blocks::text(block) {
+                Some(text) if output.is_empty() => output = text,
+                Some(text) if block.get("type").equals("text") => output.push_str(&text),
+                Some(text) => output.extend(["\n", &text]),
+                None if block.is_object() && !block.get("type").equals("text") => others.push(block),
+                None => {}
+            }
+        }
+        self.push(Part::tool_result(call_id.as_text(), output, failed));
+        self.attach_to_result(others);
+    }
+
+    /// Puts the pictures among `attachments` in the tool result just added, and the others after it.
+    pub fn attach_to_result<'j>(&mut self, attachments: impl IntoIterator<Item = Json<'j>>) {
+        let (pictures, others): (Vec<_>, Vec<_>) = attachments.into_iter().partition(|item| blocks::is_picture(*item));
+        if let Some(result) = self.parts.last_mut().filter(|_| self.want.images) {
+            result.images.extend(pictures.into_iter().filter_map(blocks::picture));
+        }
+        others.into_iter().for_each(|other| self.attachment(other));
     }
 
     pub fn image(&mut self, block: Json) {
-        self.push(Part::image(self.picture(block)));
+        self.push(Part::image(self.want.images.then(|| blocks::picture(block)).flatten()));
     }
 
-    /// The picture in a block, in any of the ways that agents store one.
-    fn picture(&self, block: Json) -> Option<Image> {
-        self.want.images.then_some(())?;
-        let holder = block.get("source").or(block.get("inlineData")).or(block);
-        let [data, url, image_url] = holder.pick(["data", "url", "image_url"]);
-        if let Some(url) = url.or(image_url).as_str() {
-            let (media_type, base64) = url.strip_prefix("data:")?.split_once(";base64,")?;
-            return Some(Image { media_type: media_type.into(), base64: base64.into() });
+    /// A picture, or else a part with the attachment's text or its name.
+    pub fn attachment(&mut self, block: Json) {
+        if blocks::is_picture(block) {
+            return self.image(block);
         }
-        let media_type = holder.pick(["media_type", "mediaType", "mimeType"]).into_iter().find_map(Json::as_string)?;
-        Some(Image { media_type, base64: data.as_string()? })
+        let kind = block.get("type").non_blank_string().unwrap_or_else(|| "file".into());
+        self.opaque(&kind, blocks::text(block).or_else(|| blocks::label(block)));
+    }
+
+    /// A command that the person ran themselves, with its output.
+    pub fn own_command(&mut self, command: Json, output: Json, exit_code: Json) {
+        let text = format!("$ {}\n{}", command.text_or_empty(), output.text_or_empty());
+        self.push(Part { failed: exit_code.is_nonzero(), ..Part::injected(text) });
+    }
+
+    /// Adds a provider's error, if `error` is one.
+    pub fn provider_error(&mut self, error: Json) {
+        blocks::error_text(error).into_iter().for_each(|text| self.push(Part::provider_error(text)));
     }
 
     /// An attachment or a marker of a known type that is neither text nor a picture.
@@ -103,6 +128,12 @@ impl<'a> MessageBuilder<'a> {
         self.note_unrecognized(what, value);
         self.push(Part::unknown(None));
         self.finish(Role::Unknown, at, record)
+    }
+
+    /// Finishes as a provider's error, or as bookkeeping if `error` says nothing.
+    pub fn error_event(mut self, error: Json, label: Json, at: Option<Timestamp>, record: Json) -> Option<Message> {
+        self.provider_error(error);
+        if self.parts.is_empty() { self.event(label, at, record) } else { Some(self.finish(Role::System, at, record)) }
     }
 
     /// Finishes as bookkeeping, if that is wanted.

@@ -1,5 +1,6 @@
 //! One reading of a session, from its sources to a stream of facts, a batch at a time.
 
+pub mod blocks;
 pub mod builder;
 mod decoding;
 pub mod documents;

@@ -24,15 +24,13 @@ pub fn message(record: Json, at: Option<Timestamp>, want: &Want) -> Option<Messa
             }
             "summary" => builder.opaque("summary", block.dig(&["summary", "summary"]).as_string()),
             "manual_bash_invocation" => {
-                let command = block.dig(&["args", "cmd"]).or(block.get("args")).text_or_empty();
-                builder.push(Part::injected(format!(
-                    "$ {command}\n{}",
-                    block.dig(&["toolRun", "result", "output"]).text_or_empty()
-                )));
+                let [output, exit_code] = block.dig(&["toolRun", "result"]).pick(["output", "exitCode"]);
+                builder.own_command(block.dig(&["args", "cmd"]).or(block.get("args")), output, exit_code);
             }
             _ => anthropic::block(&mut builder, block),
         }
     }
+    builder.provider_error(record.dig(&["state", "error"]));
     let role =
         builder.role(if role.equals("info") { Some(Role::System) } else { Role::named(&role.str_or_empty()) }, role);
     let mut message = builder.finish(role, at, record);
@@ -50,6 +48,6 @@ fn result(builder: &mut MessageBuilder, block: Json) {
     let failed = status.equals("error")
         || status.equals("rejected-by-user")
         || explanation.exists()
-        || result.get("exitCode").integer().is_some_and(|code| code != 0);
+        || result.get("exitCode").is_nonzero();
     builder.tool_result(block.get("toolUseID"), if result.exists() { result } else { explanation.or(reason) }, failed);
 }

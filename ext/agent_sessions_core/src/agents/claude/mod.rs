@@ -1,9 +1,12 @@
 //! Claude Code: `projects/<slug>/<id>.jsonl`, with subagents and large tool output in the folder `<id>/` beside it.
 
+mod expiry;
 mod layout;
 mod prompt;
 mod records;
+mod responses;
 mod spills;
+mod summaries;
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -15,9 +18,9 @@ use self::layout::{enclosing_sidecars, is_subagent, sidecar};
 use super::files::{self, BySession};
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Retention, Subagents};
 use super::{AuthorClues, Content, Declaration, Documented, ResponseRows, names, title};
-use crate::model::{Format, Session, Want};
+use crate::model::{Detail, Format, Session, Want};
 use crate::read::{LinePass, Pass};
-use crate::source::line_filter::LineFilter;
+use crate::source::line_filter::{Keywords, LineFilter};
 use crate::source::{document, file, folder, glob, paths, scan};
 use crate::store::{Env, Home, LayerSpec, Listing, Place, Store};
 use crate::{Cancelled, Context, Error};
@@ -27,7 +30,8 @@ pub struct Claude;
 const PROJECTS: LayerSpec = LayerSpec::sessions("projects", "projects", "*/*.jsonl", Format::Jsonl);
 const DESKTOP: LayerSpec = LayerSpec { kind: "desktop", glob: Some("*/*/*/.claude/projects/*/*.jsonl"), ..PROJECTS };
 const OTHER_HOMES: [Place; 2] = [Place::xdg_config("claude"), Place::at("~/.config/claude")];
-const DEFAULT_RETENTION_DAYS: u64 = 30;
+
+static RELOCATIONS: Keywords = Keywords::new("relocatedCwd");
 
 static DECLARATION: Declaration = Declaration {
     name: "claude",
@@ -73,8 +77,7 @@ impl Locate for Claude {
     }
 
     fn retention(&self, cx: &Context, base: &Path) -> Option<Retention> {
-        let settings = document::settings(cx, &base.join("settings.json"));
-        Some(Retention::new(settings.root().get("cleanupPeriodDays").source().parse().ok(), DEFAULT_RETENTION_DAYS))
+        Some(expiry::Settings::read(cx, base).retention)
     }
 }
 
@@ -123,7 +126,16 @@ impl Read for Claude {
 
 impl Describe for Claude {
     fn project(&self, cx: &Context, session: &Session) -> Lookup {
-        first_string(cx, &session.path, "cwd")
+        let mut project = first_string(cx, &session.path, "cwd")?;
+        // Moving a session to another project moves its file, so one that is where it began need not be read through.
+        let folder =
+            paths::name(enclosing_sidecars(&session.path).last().and_then(Path::parent).unwrap_or(session.folder(1)));
+        if project.as_deref().is_none_or(|start| names::dashed(start).as_bytes() != folder) {
+            scan::each(cx, &session.path, &LineFilter::of(&RELOCATIONS), |_, row| {
+                project = row.get("relocatedCwd").non_blank_string().or(project.take());
+            })?;
+        }
+        Ok(project)
     }
 
     fn title(&self, cx: &Context, session: &Session) -> Lookup {
@@ -132,15 +144,15 @@ impl Describe for Claude {
             return Ok(side_file(session.path.with_extension("meta.json"), "description"));
         }
         match side_file(sidecar(&session.path).join("custom-title.json"), "customTitle") {
-            None => title::recorded(cx, self, session),
+            None => {
+                Detail::if_some(title::recorded(cx, self, session)?).or_find(|| summaries::title(cx, &session.path))
+            }
             custom => Ok(custom),
         }
     }
 
     fn lifetime(&self, cx: &Context, session: &Session) -> Result<Option<Duration>, Cancelled> {
-        let Some(base) = layout::base(&session.path) else { return Ok(None) };
-        let retention = cx.until_changed(&[&base.join("settings.json")], || Ok(self.retention(cx, base)))?;
-        Ok(retention.map(Retention::duration))
+        expiry::lifetime(cx, &session.path)
     }
 
     fn resume_id(&self, _cx: &Context, session: &Session) -> Lookup {

@@ -1,17 +1,19 @@
 //! The rows of a transcript. One response is written as a row per content block, each with the usage so far.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
 use super::layout::{enclosing_sidecars, is_subagent};
 use super::prompt;
+use super::responses::{GatewayRow, Responses};
 use super::spills::Spills;
 use crate::agents::dialects::anthropic;
 use crate::agents::dialects::markup;
 use crate::agents::names;
 use crate::json::Json;
-use crate::model::{Key, Message, Origin, Ownership, Request, Role, Want, fingerprint};
+use crate::model::{Key, Message, Origin, Ownership, Request, Role, Usage, Want, fingerprint};
 use crate::read::builder::{self, MessageBuilder};
 use crate::read::{Entry, FactSink, LineFormat};
 use crate::source::line_filter::{Keywords, LineFilter};
@@ -21,7 +23,9 @@ const BOOKKEEPING: &str = "queue-operation last-prompt mode permission-mode atis
     ai-title custom-title agent-name file-history-snapshot file-history-delta api-request api-request-* summary progress tag \
     agent-color agent-setting pr-link attribution-snapshot worktree-state relocated content-replacement bridge-session \
     fork-context-ref isolation-latch frame-link history-suppression continued-in saved_hook_context task-summary \
-    speculation-accept marble-origami-*";
+    speculation-accept marble-origami-* resume-head-vouch data-flow-* derived-from ended-by-model artifact-comment-monitor \
+    artifact-autoreact-ledger session-owner dev-mods memory-mode observer-ref host-row repl-mode hybrid-organization \
+    curious-sprout";
 
 /// Stands in for a model on rows that Claude Code wrote itself, such as an API error.
 const NO_MODEL: &str = "<synthetic>";
@@ -38,6 +42,7 @@ pub struct Transcript {
     session_id: Vec<u8>,
     subagent: bool,
     spills: Spills,
+    responses: Responses,
     seen: HashSet<u64>,
     has_main_line: bool,
     other_sessions: HashMap<Uuid, bool>,
@@ -50,6 +55,9 @@ pub struct Row {
     identity: Option<u64>,
     sidechain: bool,
     session_id: Option<Uuid>,
+    gateway_row: Option<GatewayRow>,
+    /// What was asked of a model in the course of the response, and is not in its counts.
+    side_requests: Vec<(Option<Arc<str>>, Usage)>,
 }
 
 impl Transcript {
@@ -59,6 +67,7 @@ impl Transcript {
             session_id: enclosing_sidecars(path).last().map_or(paths::stem(path), paths::name).to_vec(),
             subagent: is_subagent(path),
             spills: Spills::new(path),
+            responses: Responses::default(),
             seen: HashSet::default(),
             has_main_line: false,
             other_sessions: HashMap::default(),
@@ -90,17 +99,19 @@ impl LineFormat for Transcript {
     }
 
     fn decode(record: Json, want: &Want) -> Option<Box<Row>> {
-        let [kind, message, timestamp, uuid, parent, sidechain, session_id, requested_in, forked_from] = record.pick([
-            "type",
-            "message",
-            "timestamp",
-            "uuid",
-            "parentUuid",
-            "isSidechain",
-            "sessionId",
-            "requestSessionId",
-            "forkedFrom",
-        ]);
+        let [kind, message, timestamp, uuid, parent, sidechain, session_id, requested_in, forked_from, request_id] =
+            record.pick([
+                "type",
+                "message",
+                "timestamp",
+                "uuid",
+                "parentUuid",
+                "isSidechain",
+                "sessionId",
+                "requestSessionId",
+                "forkedFrom",
+                "requestId",
+            ]);
         let mut row = Box::<Row>::default();
         row.sidechain = sidechain.is_true();
         row.entry.link = builder::link(want, uuid, parent);
@@ -110,8 +121,8 @@ impl LineFormat for Transcript {
             return (row.entry.title.is_some() || want.links).then_some(row);
         }
         let at = timestamp.time();
-        let [id, model, content, usage] = message.pick(["id", "model", "content", "usage"]);
-        let (model, usage) = (model.as_shared_str(), anthropic::usage(usage));
+        let [id, model, content, counts] = message.pick(["id", "model", "content", "usage"]);
+        let (model, usage) = (model.as_shared_str(), anthropic::usage(counts));
         if tag == "system" && record.get("subtype").equals("compact_boundary") {
             let replaced = record.dig(&["compactMetadata", "messagesSummarized"]).source().parse().ok();
             row.entry.compaction = Some(builder::compaction(at, replaced, record));
@@ -122,14 +133,18 @@ impl LineFormat for Transcript {
                 mapped.map(|message| Message { at, usage: usage.clone(), model: model.clone(), ..message });
         }
         if want.messages || want.compactions {
-            row.identity = uuid
-                .as_str()
-                .map(|uuid| fingerprint((uuid, &tag, content.or(record.get("attachment")).source())) as u64);
+            row.identity = uuid.as_str().map(|uuid| {
+                fingerprint((uuid, &tag, id.source(), content.or(record.get("attachment")).source())) as u64
+            });
         }
         if let Some(usage) = usage.filter(|_| want.requests) {
             let copied =
                 forked_from.is_object() || (requested_in.exists() && requested_in.as_str() != session_id.as_str());
-            let key = Key::optional(id.as_str().filter(|id| !id.is_empty()).or(uuid.as_str()));
+            let response_id = id.as_str().filter(|id| !id.is_empty());
+            let from_gateway = response_id.is_some() && request_id.is_nil();
+            row.gateway_row = from_gateway.then(|| GatewayRow::new([id, uuid, parent], &usage));
+            row.side_requests = side_requests(counts);
+            let key = Key::optional(response_id.or(uuid.as_str()));
             let model = model.filter(|model| &**model != NO_MODEL);
             row.entry.request =
                 Some(Request { ownership: Ownership::copy_if(copied), ..Request::new(key, at, model, usage) });
@@ -149,6 +164,11 @@ impl LineFormat for Transcript {
             if of_subagent || row.session_id.is_some_and(|id| self.is_copied_from(id)) {
                 request.ownership = Ownership::Copy;
             }
+            request.key = row.gateway_row.map_or(request.key, |gateway_row| self.responses.key_of(gateway_row));
+            for (index, (model, usage)) in row.side_requests.drain(..).enumerate() {
+                let key = if let Key::Id(id) = request.key { Key::id((id, index)) } else { Key::None };
+                out.request(Request { key, model: model.or_else(|| request.model.clone()), usage, ..request.clone() });
+            }
         }
         if let Some(message) = &mut row.entry.message {
             if row.sidechain {
@@ -162,7 +182,13 @@ impl LineFormat for Transcript {
     }
 }
 
-/// A `summary` row is no title: it often describes another file.
+/// The advisor's turns and the server's own compactions are only in `iterations`.
+fn side_requests(counts: Json) -> Vec<(Option<Arc<str>>, Usage)> {
+    let is_apart = |step: &Json| matches!(&*step.get("type").str_or_empty(), "advisor_message" | "compaction");
+    let steps = counts.get("iterations").items().filter(is_apart);
+    steps.filter_map(|step| Some((step.get("model").as_shared_str(), anthropic::usage(step)?))).collect()
+}
+
 fn title(record: Json, kind: &str) -> Option<(u8, String)> {
     match kind {
         "custom-title" => Some((2, record.get("customTitle").non_blank_string()?)),
@@ -176,6 +202,14 @@ fn conversation(record: Json, kind: Json, content: Json, want: &Want) -> Option<
     let (role, content, flags) = match &*kind.str_or_empty() {
         "user" => (Role::User, content, record),
         "assistant" => (Role::Assistant, content, record),
+        "system" if record.get("subtype").equals("api_error") => {
+            return builder.error_event(
+                record.get("error").or(record.get("content")),
+                record.get("subtype"),
+                None,
+                record,
+            );
+        }
         "system" => return builder.event(record.get("subtype"), None, record),
         "attachment" => {
             let attachment = record.get("attachment");

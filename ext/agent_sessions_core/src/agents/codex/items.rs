@@ -1,12 +1,15 @@
 //! Response items: what was sent to the model and what came back.
 
+use super::failures;
 use crate::agents::dialects::markup;
 use crate::json::{Json, Kind};
 use crate::model::{Message, Origin, Part, PartKind, Role, Timestamp, Want};
+use crate::read::blocks::is_picture;
 use crate::read::builder::MessageBuilder;
 
 const INJECTED: &str = "environment_context user_instructions turn_aborted user_shell_command user_action subagent_notification \
-    skill INSTRUCTIONS recommended_plugins codex_internal_context goal_context hook_prompt";
+    skill INSTRUCTIONS recommended_plugins codex_internal_context goal_context hook_prompt \
+    in-app-browser-context heartbeat";
 
 const NOTICES: [&str; 6] = [
     "# AGENTS.md instructions",
@@ -17,8 +20,8 @@ const NOTICES: [&str; 6] = [
     "Warning: The maximum number of unified exec processes",
 ];
 
-/// The editor extension puts open files and selections above this heading.
-const REQUEST_HEADING: &str = "## My request for Codex:";
+/// The editor and the desktop app put files, selections and open pages above one of these headings.
+const REQUEST_HEADINGS: [&str; 2] = ["## My request for Codex:", "## My request:"];
 
 #[derive(PartialEq)]
 enum Item {
@@ -95,7 +98,7 @@ pub fn message(item: Json, record: Json, at: Option<Timestamp>, want: &Want) -> 
             Role::Assistant
         }
         Some(Item::Output) => {
-            builder.tool_result(call_id, if output.exists() { output } else { item.get("tools") }, false);
+            result(&mut builder, call_id, if output.exists() { output } else { item.get("tools") });
             Role::Tool
         }
         Some(Item::Picture) => {
@@ -105,6 +108,36 @@ pub fn message(item: Json, record: Json, at: Option<Timestamp>, want: &Want) -> 
         Some(Item::Bookkeeping) => return None,
         None => return Some(builder.unrecognized("response_item type", kind, at, record)),
     };
+    Some(builder.finish(role, at, record))
+}
+
+fn result(builder: &mut MessageBuilder, call_id: Json, output: Json) {
+    if output.items().any(is_picture) {
+        builder.tool_result_of_blocks(call_id, output, false);
+    } else {
+        builder.tool_result(call_id, output, false);
+    }
+    let Some(result) = builder.parts.first_mut() else { return };
+    result.failed = if output.is_array() {
+        output.items().any(|block| failures::reports_failure(&block.get("text").str_or_empty()))
+    } else {
+        output.get("success").is_false() || result.text.as_deref().is_some_and(failures::reports_failure)
+    };
+}
+
+/// What one agent sent to another, such as a subagent's task.
+pub fn mail(payload: Json, record: Json, at: Option<Timestamp>, want: &Want) -> Option<Message> {
+    let mut builder = MessageBuilder::new(want);
+    builder.push(Part { origin: Origin::Delegated, ..Part::text(payload.get("content").non_blank_string()?) });
+    Some(builder.finish(Role::User, at, record))
+}
+
+/// A spoken turn. The other rows of a voice session have no transcript.
+pub fn spoken(payload: Json, record: Json, at: Option<Timestamp>, want: &Want) -> Option<Message> {
+    let [role, text] = payload.dig(&["channels", "voice_transcript"]).or(payload).pick(["role", "text"]);
+    let mut builder = MessageBuilder::new(want);
+    builder.push(Part::text(text.non_blank_string()?));
+    let role = builder.role(Role::named(&role.str_or_empty()), role);
     Some(builder.finish(role, at, record))
 }
 
@@ -119,7 +152,7 @@ fn blocks(builder: &mut MessageBuilder, content: Json) {
             "input_image" | "output_image" => builder.image(block),
             "encrypted_content" => builder.push(Part::unknown(None)),
             "refusal" => builder.push(Part::text(block.get("refusal").text_or_empty())),
-            known @ ("input_audio" | "input_file") => builder.opaque(known, None),
+            "input_audio" | "input_file" => builder.attachment(block),
             _ => builder.unrecognized_part(block),
         }
     }
@@ -142,6 +175,6 @@ fn origin(text: &str) -> Origin {
     if matches!(rest, "<image>" | "</image>") || NOTICES.iter().any(|notice| rest.starts_with(notice)) {
         return Origin::Injected;
     }
-    let request = rest.split_once(REQUEST_HEADING).filter(|_| rest.starts_with("# "));
-    markup::origin(text, request.map_or(rest, |(_, request)| request))
+    let after = |heading: &&str| Some(rest.split_once(heading)?.1).filter(|_| rest.starts_with(['#', '<']));
+    markup::origin(text, REQUEST_HEADINGS.iter().filter_map(after).max_by_key(|request| request.len()).unwrap_or(rest))
 }

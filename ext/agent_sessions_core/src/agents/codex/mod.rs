@@ -4,6 +4,7 @@
 //! may open with a copy of their parent's lines.
 
 mod counts;
+mod failures;
 mod items;
 mod lineage;
 mod rollout;
@@ -88,7 +89,16 @@ impl Describe for Codex {
         if paths::has_suffix(&session.path, ".json") {
             return Ok(document::settings(cx, &session.path).root().dig(&["session", "cwd"]).as_string());
         }
-        scan::first(cx, &session.path, RECORDS_BEFORE_CWD, directory)
+        let mut first_named = None;
+        let in_header = scan::first(cx, &session.path, RECORDS_BEFORE_CWD, |record| {
+            let named = directory(record);
+            if record.get("type").equals("session_meta") {
+                return named;
+            }
+            first_named = first_named.take().or(named);
+            None
+        })?;
+        Ok(in_header.or(first_named))
     }
 
     fn title(&self, cx: &Context, session: &Session) -> Lookup {

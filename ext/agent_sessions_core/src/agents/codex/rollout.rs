@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::counts::{self, TokenCounts};
+use super::failures::{self, OpenCalls};
 use super::items;
 use super::lineage::Inheritance;
 use super::tokens::{CountedRequest, TokenCounter};
@@ -14,8 +15,8 @@ use crate::read::{FactSink, LineFormat};
 use crate::source::line_filter::{Keywords, LineFilter};
 use crate::source::records::RecordPosition;
 
-const BOOKKEEPING: &str = "world_state inter_agent_communication inter_agent_communication_metadata dynamic_tools_updated \
-    retained_context security_risk_score realtime_item";
+const BOOKKEEPING: &str =
+    "world_state inter_agent_communication_metadata dynamic_tools_updated retained_context security_risk_score";
 
 static COMPACTIONS: Keywords = Keywords::new("\"compacted\"");
 
@@ -23,6 +24,8 @@ pub enum Line {
     Thread(String),
     Model(Arc<str>),
     Message(Message),
+    /// The id of what failed, and the event itself if events are wanted.
+    Failure(String, Option<Message>),
     Compaction(Compaction),
     Total {
         at: Option<Timestamp>,
@@ -41,13 +44,21 @@ pub struct Rollout {
     inherited: Inheritance,
     counter: TokenCounter,
     model: Option<Arc<str>>,
+    open_calls: OpenCalls,
+    /// The end of a turn repeats the error that ended it.
+    last_error: Option<String>,
 }
 
 impl Rollout {
     pub fn new(inherited: Inheritance, session_id: &str) -> Self {
         let mut counter = TokenCounter::default();
         counter.root = fingerprint(inherited.source.as_deref().or(inherited.thread.as_deref()).unwrap_or(session_id));
-        Self { inherited, counter, model: None }
+        Self { inherited, counter, model: None, open_calls: OpenCalls::default(), last_error: None }
+    }
+
+    fn repeats_error(&mut self, message: &Message) -> bool {
+        let error = message.parts.first().filter(|part| part.is_provider_error()).and_then(|part| part.text.clone());
+        std::mem::replace(&mut self.last_error, error).is_some_and(|before| Some(before) == self.last_error)
     }
 
     fn spend(&self, spent: Option<CountedRequest>, at: Option<Timestamp>, model: Option<Arc<str>>, out: &mut FactSink) {
@@ -68,12 +79,9 @@ impl LineFormat for Rollout {
         let [kind, payload, timestamp] = record.pick(["type", "payload", "timestamp"]);
         let message = match &*kind.str_or_empty() {
             "response_item" if payload.is_object() => items::message(payload, record, timestamp.time(), want),
-            "event_msg" if want.requests => {
-                return TokenCounts::in_event(payload).map(|counts| Line::Total { at: timestamp.time(), counts });
-            }
-            "event_msg" if want.events => {
-                MessageBuilder::new(want).event(payload.get("type"), timestamp.time(), record)
-            }
+            "event_msg" => return event(payload, record, timestamp, want),
+            "inter_agent_communication" => items::mail(payload, record, timestamp.time(), want),
+            "realtime_item" => items::spoken(payload, record, timestamp.time(), want),
             "token_usage_record" if want.requests => {
                 let [thread, response, model] = payload.pick(["thread_id", "response_id", "model"]);
                 let [thread, response] = [thread, response].map(|id| id.as_str().map(Box::from));
@@ -85,7 +93,7 @@ impl LineFormat for Rollout {
                     model: model.as_shared_str(),
                 });
             }
-            "event_msg" | "token_usage_record" => None,
+            "token_usage_record" => None,
             "session_meta" => return payload.get("id").as_string().map(Line::Thread),
             "turn_context" => return payload.get("model").as_shared_str().map(Line::Model),
             "compacted" => {
@@ -115,7 +123,15 @@ impl LineFormat for Rollout {
         match line {
             Line::Thread(id) if Some(&id) != self.inherited.thread.as_ref() => self.counter.root = fingerprint(&id),
             Line::Model(model) => self.model = Some(model),
+            Line::Failure(id, event) => {
+                self.open_calls.fail(&id);
+                event.into_iter().filter(|_| !hidden).for_each(|event| out.message(event));
+            }
             Line::Message(mut message) if !hidden => {
+                if self.repeats_error(&message) && !out.want.events {
+                    return;
+                }
+                self.open_calls.follow(&mut message);
                 if message.role == Role::Assistant {
                     message.model = self.model.clone();
                 } else if self.inherited.subagent {
@@ -138,5 +154,25 @@ impl LineFormat for Rollout {
 
     fn end_file(&mut self, _out: &mut FactSink) {
         self.inherited.own_from = RecordPosition::default();
+    }
+}
+
+fn event(payload: Json, record: Json, timestamp: Json, want: &Want) -> Option<Line> {
+    if want.requests
+        && let Some(counts) = TokenCounts::in_event(payload)
+    {
+        return Some(Line::Total { at: timestamp.time(), counts });
+    }
+    let label = want.messages.then(|| payload.get("type"))?;
+    let (kind, builder) = (label.str_or_empty(), MessageBuilder::new(want));
+    let message = match &*kind {
+        "error" => builder.error_event(payload.get("message"), label, timestamp.time(), record),
+        "task_complete" => builder.error_event(payload.get("error"), label, timestamp.time(), record),
+        _ if want.events => builder.event(label, timestamp.time(), record),
+        _ => None,
+    };
+    match failures::failed_in(&kind, payload) {
+        Some(id) => Some(Line::Failure(id, message)),
+        None => message.map(Line::Message),
     }
 }

@@ -1,20 +1,19 @@
-//! The events of a transcript. A subagent's lie among its parent's, marked by `agentId`.
+//! The events of a transcript. A subagent's lie among its parent's, marked by `agentId` or `parentToolCallId`.
 
 use std::sync::Arc;
 
 use super::tokens::{self, TokenCounter, TokenEvent};
-use crate::agents::dialects::markup;
+use crate::agents::dialects::{exit_code, markup};
 use crate::json::Json;
 use crate::model::{Compaction, Image, Message, Origin, Part, PartKind, Role, Timestamp, Want};
 use crate::read::builder::{self, MessageBuilder};
 use crate::read::growing::GrowingMessage;
-use crate::read::{FactSink, LineFormat};
+use crate::read::{FactSink, LineFormat, blocks};
 use crate::source::line_filter::{Keywords, LineFilter};
-use crate::source::records::RecordPosition;
 
 const BOOKKEEPING: &str = "session.* model.* hook.* permission.* skill.* subagent.* mcp.* tool_search.* external_tool.* \
     human_response.* assistant.turn_* assistant.fusion_* assistant.intent assistant.usage abort system.notification \
-    tool.execution_start tool.execution_progress tool.execution_partial_result tool.user_requested";
+    tool.execution_start tool.execution_progress tool.execution_partial_result ";
 
 /// A picture is written just before the prompt that it is attached to.
 const RECENT_PICTURES: usize = 32;
@@ -48,9 +47,7 @@ pub struct Events {
 
 impl Events {
     /// Reads the main agent, or the subagent `agent`.
-    pub fn new(agent: Option<String>, own_from: RecordPosition) -> Self {
-        let mut counter = TokenCounter::default();
-        (counter.own_from, counter.subagent) = (own_from, agent.is_some());
+    pub fn new(agent: Option<String>, counter: TokenCounter) -> Self {
         Self { agent, counter, ..Self::default() }
     }
 
@@ -136,23 +133,19 @@ impl LineFormat for Events {
 
     fn finish(&mut self, out: &mut FactSink) {
         self.close_reply(out);
-        self.counter.end_run(out);
+        self.counter.end_run(None, out);
     }
 }
 
 pub fn subagent_of(event: Json) -> Option<String> {
-    event.get("agentId").as_string()
+    let [agent, data] = event.pick(["agentId", "data"]);
+    agent.or(data.get("parentToolCallId")).as_string()
 }
 
 /// For each picture that is attached to a message, the asset that has its bytes.
 pub fn assets(data: Json) -> impl Iterator<Item = Option<String>> {
-    pictures(data).map(|picture| picture.get("assetId").as_string())
-}
-
-fn pictures(data: Json) -> impl Iterator<Item = Json> {
-    data.get("attachments")
-        .objects()
-        .filter(|attachment| attachment.get("mimeType").str_or_empty().starts_with("image/"))
+    let pictures = data.get("attachments").objects().filter(|attachment| blocks::is_picture(*attachment));
+    pictures.map(|picture| picture.get("assetId").as_string())
 }
 
 fn message(record: Json, at: Option<Timestamp>, want: &Want) -> Option<Message> {
@@ -162,13 +155,13 @@ fn message(record: Json, at: Option<Timestamp>, want: &Want) -> Option<Message> 
         "user.message" => {
             let origin = match data.get("source").as_str() {
                 Some(source) if source.starts_with("agent-") => Origin::Delegated,
-                Some(source) if source.starts_with("skill-") || source == "system" => Origin::Injected,
+                Some(source) if markup::is_among(&source, "skill-* schedule-* system") => Origin::Injected,
                 _ if data.get("isAutopilotContinuation").is_true() => Origin::Injected,
-                _ if !record.get("agentId").is_nil() => Origin::Delegated,
+                _ if subagent_of(record).is_some() => Origin::Delegated,
                 _ => Origin::Typed,
             };
             builder.push(Part { origin, ..Part::text(content.text_or_empty()) });
-            pictures(data).for_each(|picture| builder.image(picture));
+            data.get("attachments").objects().for_each(|attachment| builder.attachment(attachment));
             Role::User
         }
         "system.message" => {
@@ -188,17 +181,14 @@ fn message(record: Json, at: Option<Timestamp>, want: &Want) -> Option<Message> 
             Role::Assistant
         }
         "tool.execution_complete" => {
-            // A command that exits with an error still has `success: true`.
-            let failed = data.get("success").is_false()
-                || data.dig(&["shellExecution", "exitCode"]).integer().is_some_and(|code| code != 0);
-            let output = data
-                .dig(&["result", "content"])
-                .or(data.dig(&["error", "message"]))
-                .or(data.get("error"))
-                .or(data.get("result"));
-            builder.tool_result(data.get("toolCallId"), output, failed);
+            result(&mut builder, data);
             Role::Tool
         }
+        "tool.user_requested" => {
+            builder.tool_use(data.get("toolName"), data.get("toolCallId"), data.get("arguments"));
+            Role::User
+        }
+        "session.error" => return builder.error_event(data, kind, at, record),
         other if markup::is_among(other, BOOKKEEPING) => return builder.event(kind, at, record),
         _ => return Some(builder.unrecognized("record type", kind, at, record)),
     };
@@ -206,4 +196,25 @@ fn message(record: Json, at: Option<Timestamp>, want: &Want) -> Option<Message> 
         model: data.get("model").as_shared_str().filter(|_| role == Role::Assistant),
         ..builder.finish(role, at, record)
     })
+}
+
+fn result(builder: &mut MessageBuilder, data: Json) {
+    let [id, success, result, error, shell, telemetry] =
+        data.pick(["toolCallId", "success", "result", "error", "shellExecution", "toolTelemetry"]);
+    builder.tool_result(id, result.get("content").or(error.get("message")).or(error).or(result), success.is_false());
+    // A command that exits with an error still has `success: true`.
+    let code = shell.get("exitCode").or(telemetry.dig(&["metrics", "exit_code"]));
+    if let Some(part) = builder.parts.last_mut() {
+        part.failed |=
+            if code.is_nil() { part.text.as_deref().is_some_and(ends_in_failure) } else { code.is_nonzero() };
+    }
+    let media = result.get("binaryResultsForLlm").objects();
+    builder.attach_to_result(media.chain(result.get("contents").objects().filter(|block| blocks::is_picture(*block))));
+}
+
+/// Reads `<exited with exit code 2>` and `<shellId: 1 completed with exit code 2>`.
+fn ends_in_failure(output: &str) -> bool {
+    let note = exit_code::last_line(output).strip_suffix('>').and_then(|line| line.rsplit_once('<'));
+    note.and_then(|(_, note)| note.split_once(" with "))
+        .is_some_and(|(_, end)| exit_code::is_failure(end, "exit code "))
 }

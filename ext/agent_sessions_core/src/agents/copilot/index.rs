@@ -1,18 +1,23 @@
 //! `session-store.db`.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use rusqlite::Connection;
 
 use crate::agents::Content;
+use crate::agents::files::BySession;
 use crate::model::{
     Count, Detail, Fidelity, Format, Key, Message, Ownership, Part, Request, Role, Session, Timestamp, Usage, Want,
 };
 use crate::read::FactSink;
 use crate::read::rows::RowFormat;
+use crate::source::file;
 use crate::source::sqlite::{self, Cells};
-use crate::{Context, Error};
+use crate::{Cancelled, Context, Error};
 
+const USAGE_COLUMNS: &str =
+    "input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens, model, created_at, agent_id";
 const TURN_COLUMNS: [&str; 4] = ["user_message", "assistant_response", "timestamp", "turn_index"];
 
 pub fn sessions(cx: &Context, database: &Path) -> Result<Vec<Session>, Error> {
@@ -55,6 +60,34 @@ pub fn contents(database: &Path, id: &str) -> Vec<Content> {
     ]
 }
 
+/// A row of `assistant_usage_events`.
+#[derive(Clone)]
+pub struct IndexedRequest {
+    pub request: Request,
+    pub is_compaction: bool,
+}
+
+/// The requests of every session, for runs that were killed before they wrote their totals.
+pub fn requests(cx: &Context, database: &Path) -> Result<Arc<BySession<IndexedRequest>>, Cancelled> {
+    let indexed = |cells: Cells| {
+        let request = Request { ownership: Ownership::Own, ..request(cells)? };
+        Some((
+            cells.id(8)?,
+            IndexedRequest { request, is_compaction: cells.text(9).is_some_and(|by| by == "compaction") },
+        ))
+    };
+    let all = |db: &Connection| {
+        let columns = sqlite::columns(db, "assistant_usage_events")?;
+        let initiator = sqlite::column_or_null(&columns, "initiator");
+        let sql = format!("SELECT {USAGE_COLUMNS}, session_id, {initiator} FROM assistant_usage_events ORDER BY id");
+        if columns.is_empty() { Ok(Vec::new()) } else { sqlite::rows(db, &sql, [], indexed) }
+    };
+    sqlite::until_changed(cx, database, || {
+        let rows = if file::exists(cx, database) { sqlite::query_or_default(cx, database, all)? } else { Vec::new() };
+        Ok(rows.into_iter().flatten().collect())
+    })
+}
+
 pub struct Turns {
     session_id: String,
 }
@@ -71,9 +104,8 @@ impl RowFormat for Turns {
 
     fn index(&mut self, db: &Connection, out: &mut FactSink) -> rusqlite::Result<Vec<i64>> {
         if out.want.requests && sqlite::has_table(db, "assistant_usage_events")? {
-            let sql = "SELECT input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens, model, created_at, agent_id \
-                       FROM assistant_usage_events WHERE session_id = ? ORDER BY id";
-            sqlite::rows(db, sql, [&self.session_id], request)?
+            let sql = format!("SELECT {USAGE_COLUMNS} FROM assistant_usage_events WHERE session_id = ? ORDER BY id");
+            sqlite::rows(db, &sql, [&self.session_id], request)?
                 .into_iter()
                 .flatten()
                 .for_each(|request| out.request(request));

@@ -1,5 +1,5 @@
 //! GitHub Copilot CLI: `session-state/<id>/events.jsonl` is the transcript. `session-store.db` is an index
-//! with only each prompt and its final answer, and is read for the sessions that have no events.
+//! with only each prompt and its final answer, and is read for what the events lack.
 
 mod events;
 mod index;
@@ -13,6 +13,7 @@ use indexmap::IndexMap;
 
 use self::events::Events;
 use self::outline::Outline;
+use self::tokens::TokenCounter;
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents};
 use super::{AuthorClues, Content, Declaration, files};
 use crate::model::{Detail, Format, Session, Timestamp, Want};
@@ -109,7 +110,11 @@ impl Read for Copilot {
         let outline =
             if want.requests || subagent.is_some() { Outline::of(cx, &session.path)? } else { <_>::default() };
         let lines = subagent.as_ref().and_then(|subagent| outline.lines_of(subagent));
-        Ok(Box::new(LinePass::new(Events::new(subagent, outline.end_of_copy), [session.path.clone()]).only(lines)))
+        let index =
+            (want.requests && subagent.is_none()).then(|| index::requests(cx, &database_of(session))).transpose()?;
+        let indexed = index.as_ref().map_or(&[][..], |index| index.of(&session.id_text()));
+        let counter = TokenCounter::new(outline.end_of_copy, subagent.is_some(), indexed);
+        Ok(Box::new(LinePass::new(Events::new(subagent, counter), [session.path.clone()]).only(lines)))
     }
 }
 

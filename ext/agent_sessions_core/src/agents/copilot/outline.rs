@@ -12,7 +12,7 @@ use crate::source::line_filter::{Keywords, LineFilter};
 use crate::source::records::RecordPosition;
 use crate::{Cancelled, Context};
 
-static KEYWORDS: Keywords = Keywords::new("\"agentId\"|Forked from|session.binary_asset");
+static KEYWORDS: Keywords = Keywords::new("\"agentId\"|parentToolCallId|Forked from|session.binary_asset");
 
 #[derive(Default)]
 pub struct Outline {

@@ -1,10 +1,12 @@
 //! The JSON messages of a chat, in the shape of Vercel's AI SDK.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::agents::dialects::markup;
+use crate::agents::dialects::{exit_code, markup};
 use crate::json::{Json, Kind};
 use crate::model::{Message, Origin, Part, Role, Timestamp, Want, Zone};
+use crate::read::blocks;
 use crate::read::builder::MessageBuilder;
 
 const INJECTED: &str = "user_info project_layout rules always_applied_workspace_rules agent_requestable_workspace_rules user_rules \
@@ -47,7 +49,7 @@ pub fn message(record: Json, default_model: Option<&Arc<str>>, subagent: bool, w
     let [role, content] = record.pick(["role", "content"]);
     let mut builder = MessageBuilder::new(want);
     let role = builder.role(Role::named(&role.str_or_empty()), role);
-    let failed = options(record).dig(&["highLevelToolCallResult", "isError"]).is_true();
+
     for part in content.listed() {
         let [kind, text, id] = part.pick(["type", "text", "toolCallId"]);
         match &*kind.str_or_empty() {
@@ -56,13 +58,7 @@ pub fn message(record: Json, default_model: Option<&Arc<str>>, subagent: bool, w
             "reasoning" => builder.push_text(Part::thinking, text),
             "redacted-reasoning" => {}
             "tool-call" => builder.tool_use(part.get("toolName"), id, part.get("args").or(part.get("input"))),
-            "tool-result" => match (part.get("result").or(part.get("output")), failed || part.get("isError").is_true())
-            {
-                (result, failed) if result.is_nil() => {
-                    builder.tool_result_of_blocks(id, part.get("experimental_content"), failed)
-                }
-                (result, failed) => builder.tool_result(id, result, failed),
-            },
+            "tool-result" => result(&mut builder, part, options(record).get("highLevelToolCallResult")),
             "image" => builder.image(part),
             "file" => builder.opaque("file", part.get("filename").as_string()),
             _ => builder.unrecognized_part(part),
@@ -82,6 +78,23 @@ pub fn message(record: Json, default_model: Option<&Arc<str>>, subagent: bool, w
     }
     let only_context = !message.parts.is_empty() && message.parts.iter().all(|part| part.origin == Origin::Injected);
     (want.events || !(role == Role::System || only_context)).then_some(message)
+}
+
+fn result(builder: &mut MessageBuilder, part: Json, outcome: Json) {
+    let [id, result, output, content, is_error] =
+        part.pick(["toolCallId", "result", "output", "experimental_content", "isError"]);
+    let result = result.or(output);
+    // A shell's output opens with its exit code.
+    let exited = |text: Cow<str>| text.lines().next().is_some_and(|line| exit_code::is_failure(line, "Exit code: "));
+    let has_code = |(_, details): (Json, Json)| details.get("exitCode").is_nonzero();
+    let failed = is_error.or(outcome.get("isError")).is_true()
+        || outcome.get("output").members().any(has_code)
+        || result.as_str().is_some_and(exited);
+    if result.is_nil() {
+        return builder.tool_result_of_blocks(id, content, failed);
+    }
+    builder.tool_result(id, result, failed);
+    builder.attach_to_result(content.objects().filter(|block| blocks::is_picture(*block)));
 }
 
 /// Some models open their text with their thinking.

@@ -30,7 +30,7 @@ const ACP: LayerSpec = LayerSpec::sessions("acp_sessions", "acp-sessions", "*/st
 const PROJECTS: LayerSpec = LayerSpec::sessions(
     "projects",
     "projects",
-    "*/{agent-transcripts/{*/,}*.{jsonl,txt},sdk-agent-store/*/agents/*/store.db}",
+    "{{*/,}agent-transcripts/{*/,}*.{jsonl,txt},*/sdk-agent-store/*/agents/*/store.db}",
     Format::Jsonl,
 );
 /// The agent may have run with other variables than we do, so every usual place is looked at.
@@ -98,7 +98,7 @@ impl List for Cursor {
             transcripts.retain(|transcript| known.insert(transcript.id.clone()));
         }
         if !transcripts.is_empty() {
-            projects::match_with(self.known_projects(cx, &store.env, &listing.sessions)?, &mut transcripts);
+            projects::match_with(cx, self.known_projects(cx, &store.env, &listing.sessions)?, &mut transcripts);
         }
         listing.sessions.extend(transcripts);
         Ok(listing)
@@ -144,7 +144,7 @@ impl Read for Cursor {
 impl Describe for Cursor {
     fn project(&self, cx: &Context, session: &Session) -> Lookup {
         if is_transcript(&session.path) {
-            return Ok(None);
+            return Ok(projects::trusted_workspace(cx, &session.path));
         }
         Detail::if_some(meta_file(cx, session).root().get("cwd").as_string())
             .or_find(|| sqlite::query_or_default(cx, &session.path, blobs::workspace))
@@ -220,7 +220,7 @@ impl Contents for Cursor {
 
     /// Transcripts that are copies of a database's session are in no listing, so all are named here.
     fn other_shared_contents(&self, cx: &Context, store: &Store) -> Vec<Content> {
-        let kept = |root| glob::find(cx, root, "*/{agent-transcripts,agent-tools,terminals}");
+        let kept = |root| glob::find(cx, root, "{*/,}{agent-transcripts,agent-tools,terminals}");
         Content::files(cx, store.paths(PROJECTS.kind).flat_map(kept))
     }
 }

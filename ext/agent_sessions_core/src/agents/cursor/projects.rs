@@ -7,11 +7,11 @@ use foldhash::{HashMap, HashSet};
 use super::transcripts::is_transcript;
 use crate::agents::files::BySession;
 use crate::model::{Detail, Session};
-use crate::source::{file, glob, paths};
+use crate::source::{document, file, glob, paths};
 use crate::{Cancelled, Context};
 
 /// A slug cannot be reversed, but can be matched with the folders that are `known` from elsewhere.
-pub fn match_with(known: Vec<String>, transcripts: &mut [Session]) {
+pub fn match_with(cx: &Context, known: Vec<String>, transcripts: &mut [Session]) {
     let mut by_slug = HashMap::<_, HashSet<_>>::default();
     for path in known {
         by_slug.entry(slug(&path)).or_default().insert(path);
@@ -19,8 +19,14 @@ pub fn match_with(known: Vec<String>, transcripts: &mut [Session]) {
     for transcript in transcripts {
         let candidates = folder_of(&transcript.path).and_then(|folder| by_slug.get(&paths::name_text(folder)));
         let only = candidates.filter(|paths| paths.len() == 1).and_then(|paths| paths.iter().next());
-        transcript.project = Detail::Known(only.cloned());
+        transcript.project = Detail::Known(trusted_workspace(cx, &transcript.path).or_else(|| only.cloned()));
     }
+}
+
+/// The folder that the person agreed to work in, which is noted in its project's folder.
+pub fn trusted_workspace(cx: &Context, transcript: &Path) -> Option<String> {
+    let note = document::settings(cx, &folder_of(transcript)?.join(".workspace-trusted"));
+    note.root().get("workspacePath").non_blank_string()
 }
 
 fn folder_of(transcript: &Path) -> Option<&Path> {
@@ -46,7 +52,7 @@ pub fn transcript_folders(cx: &Context, session: &Session) -> Result<Vec<PathBuf
     let home = base.ancestors().nth(2).filter(|_| base.ends_with(".config/cursor"));
     let base = home.map_or_else(|| base.to_owned(), |home| home.join(".cursor"));
     let all = cx.once_per_query(&base, || {
-        let folders = glob::find(cx, &base, "projects/*/agent-transcripts/*").into_iter();
+        let folders = glob::find(cx, &base, "projects/{*/,}agent-transcripts/*").into_iter();
         Ok(TranscriptFolders(folders.map(|folder| (paths::name_text(&folder), folder)).collect()))
     })?;
     Ok(all.0.of(&paths::name_text(session.folder(1))).to_vec())

@@ -44,7 +44,8 @@ impl LineFormat for Transcript {
         let mut builder = MessageBuilder::new(want);
         if !role.exists() {
             return if kind.equals("turn_ended") {
-                builder.event(kind, None, record)
+                let error = if record.get("status").equals("aborted") { Json::default() } else { record.get("error") };
+                builder.error_event(error, kind, None, record)
             } else {
                 Some(builder.unrecognized("record type", kind, None, record))
             };

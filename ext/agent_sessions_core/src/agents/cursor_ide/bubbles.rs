@@ -210,9 +210,7 @@ fn message(bubble: Json, apart: Option<&str>, want: &Want) -> Option<Message> {
     bubble.get("images").objects().for_each(|image| builder.image(image));
     let separate = apart.and_then(|text| Document::parse(text.to_owned()).ok()).unwrap_or_default();
     tool(&mut builder, if is_call(call) { call } else { separate.root() });
-    if let Some(text) = error.get("message").non_blank_string() {
-        builder.opaque("error", Some(text));
-    }
+    builder.provider_error(error.get("message"));
     if builder.parts.is_empty() && role != Role::Unknown {
         return builder.event(bubble.get("capabilityType"), None, bubble);
     }
@@ -252,7 +250,7 @@ fn tool(builder: &mut MessageBuilder, call: Json) {
     let (outcome, explanation) = (result.embedded(), error.embedded());
     let [rejected, code, code_v2] = outcome.root().pick(["rejected", "exitCode", "exitCodeV2"]);
     let refused = call.get("userDecision").equals("rejected") || rejected.is_true();
-    let failed = status.equals("error") || refused || code.or(code_v2).integer().is_some_and(|code| code != 0);
+    let failed = status.equals("error") || refused || code.or(code_v2).is_nonzero();
     if failed || status.equals("completed") || status.equals("cancelled") || (!status.exists() && !result.is_nil()) {
         let shown = explanation.root().get("modelVisibleErrorMessage").or(error);
         let has_error = status.equals("error")

@@ -21,14 +21,8 @@ pub fn block(builder: &mut MessageBuilder, block: Json) {
         "tool_use" | "server_tool_use" | "mcp_tool_use" => builder.tool_use(name, id, input),
         "tool_result" | "mcp_tool_result" => builder.tool_result_of_blocks(call_id, content, failed.is_true()),
         "image" => builder.image(block),
-        "document" => {
-            let source = block.get("source");
-            builder.opaque(
-                "document",
-                if source.get("type").equals("text") { source.get("data") } else { block.get("title") }.as_string(),
-            );
-        }
-        known @ ("search_result" | "container_upload" | "tool_reference") => builder.opaque(known, None),
+        "document" | "search_result" | "container_upload" | "tool_reference" | "compaction" | "fallback"
+        | "mcp_tool_listing" | "browser_state" => builder.attachment(block),
         // Each tool that runs on the server has a result type of its own.
         other if other.ends_with("_tool_result") => {
             builder.tool_result(call_id, content, content.get("type").str_or_empty().ends_with("_error"))

@@ -1,5 +1,6 @@
 //! Formats that several agents share.
 
 pub mod anthropic;
+pub mod exit_code;
 pub mod gemini;
 pub mod markup;

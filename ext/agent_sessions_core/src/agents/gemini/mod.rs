@@ -6,7 +6,7 @@ mod copies;
 mod edits;
 mod layout;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use foldhash::HashSet;
@@ -25,6 +25,8 @@ pub struct Gemini;
 
 const HOME: &str = "GEMINI_CLI_HOME";
 const CHATS: LayerSpec = LayerSpec::sessions("chats", "tmp", "*/chats/session-*.json{,l}", Format::Jsonl);
+/// Where chats go under the macOS sandbox.
+const SANDBOX_CHATS: &str = ".cache/.gemini/tmp";
 const DEFAULT_LIFETIME_DAYS: u64 = 30;
 
 static DECLARATION: Declaration = Declaration {
@@ -50,10 +52,15 @@ impl Locate for Gemini {
     fn locate(&self, cx: &Context, env: &Env) -> Result<Store, Error> {
         let home = env.expand(env.get(HOME).unwrap_or(b"~"))?;
         let mut store = Store::new(env, env.layer_path(&home, b".gemini", None)?, DECLARATION.layers)?;
-        // Where chats go under the macOS sandbox.
-        let sandbox = env.layer_path(&home, b".cache/.gemini/tmp", None)?;
+
+        let sandbox = env.layer_path(&home, SANDBOX_CHATS.as_bytes(), None)?;
         store.discover(cx, LayerSpec { kind: "sandbox_chats", ..CHATS }, sandbox);
         Ok(store)
+    }
+
+    fn retention(&self, cx: &Context, base: &Path) -> Option<Retention> {
+        let days = kept_for(cx, base)?.map(|age| age.as_secs().div_ceil(86_400));
+        Some(Retention::new(days, DEFAULT_LIFETIME_DAYS))
     }
 }
 
@@ -94,10 +101,10 @@ impl Describe for Gemini {
 
     fn lifetime(&self, cx: &Context, session: &Session) -> Result<Option<Duration>, Cancelled> {
         let Some(tmp) = projects::folder(&session.path).and_then(|folder| folder.parent()) else { return Ok(None) };
-        let settings = document::settings(cx, &tmp.with_file_name("settings.json"));
-        let [enabled, age] = settings.root().dig(&["general", "sessionRetention"]).pick(["enabled", "maxAge"]);
-        let default = Retention::new(None, DEFAULT_LIFETIME_DAYS).duration();
-        Ok((!enabled.is_false()).then(|| duration(&age.str_or_empty()).unwrap_or(default)))
+        // Under the sandbox the chats are in `~/.cache/.gemini`, and the settings stay where they were.
+        let home = tmp.ancestors().nth(3).filter(|_| tmp.ends_with(SANDBOX_CHATS));
+        let base = home.map_or_else(|| tmp.with_file_name(""), |home| home.join(".gemini"));
+        Ok(kept_for(cx, &base).map(|age| age.unwrap_or(Retention::new(None, DEFAULT_LIFETIME_DAYS).duration())))
     }
 
     fn resume_id(&self, cx: &Context, session: &Session) -> Lookup {
@@ -130,6 +137,13 @@ impl Contents for Gemini {
     fn other_shared_contents(&self, cx: &Context, store: &Store) -> Vec<Content> {
         Content::files(cx, store.session_globs().flat_map(|(tmp, _)| dialect::side_files(cx, tmp)))
     }
+}
+
+/// `None` if the cleanup is turned off; else the age that the settings give, if they give one.
+fn kept_for(cx: &Context, base: &Path) -> Option<Option<Duration>> {
+    let settings = document::settings(cx, &base.join("settings.json"));
+    let [enabled, age] = settings.root().dig(&["general", "sessionRetention"]).pick(["enabled", "maxAge"]);
+    (!enabled.is_false()).then(|| duration(&age.str_or_empty()))
 }
 
 /// Reads an age such as `12h` or `30d`.

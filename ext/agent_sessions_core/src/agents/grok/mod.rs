@@ -4,19 +4,22 @@
 
 mod family;
 mod history;
+mod results;
 mod tokens;
 mod turns;
 mod updates;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use self::history::History;
 use self::updates::Updates;
-use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents};
+use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Retention, Subagents};
 use super::{AuthorClues, Content, Declaration, files, names};
 use crate::json::{Document, Json};
+use crate::limits::MAX_RECORD_BYTES;
 use crate::model::{Detail, Format, Session, Want, Warning};
 use crate::read::{self, LinePass, Pass};
 use crate::source::records::Damage;
@@ -26,6 +29,7 @@ use crate::{Cancelled, Context};
 
 pub struct Grok;
 
+const DEFAULT_RETENTION_DAYS: u64 = 30;
 const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 static DECLARATION: Declaration = Declaration {
@@ -59,7 +63,18 @@ impl Declare for Grok {
     }
 }
 
-impl Locate for Grok {}
+impl Locate for Grok {
+    fn retention(&self, cx: &Context, base: &Path) -> Option<Retention> {
+        let path = base.join("config.toml");
+        let config = file::if_present(cx, &path, file::read_decoded(&path, MAX_RECORD_BYTES)).and_then(Result::ok);
+        let config = config.and_then(|bytes| toml::from_slice::<toml::Table>(&bytes).ok()).unwrap_or_default();
+        let days = config.get("storage").and_then(|storage| storage.get("cleanup_ttl_days")?.as_integer());
+        Some(Retention::new(
+            days.and_then(|days| days.try_into().ok()).filter(|days| *days > 0),
+            DEFAULT_RETENTION_DAYS,
+        ))
+    }
+}
 
 impl List for Grok {
     fn session_at(&self, path: PathBuf) -> Session {
@@ -109,6 +124,11 @@ impl Describe for Grok {
         let summary = summary(cx, session);
         Ok(summary.root().pick(["generated_title", "session_summary"]).into_iter().find_map(Json::non_blank_string))
     }
+
+    fn lifetime(&self, cx: &Context, session: &Session) -> Result<Option<Duration>, Cancelled> {
+        let base = session.folder(4);
+        Ok(cx.until_changed(&[&base.join("config.toml")], || Ok(self.retention(cx, base)))?.map(Retention::duration))
+    }
 }
 
 impl Subagents for Grok {
@@ -117,8 +137,10 @@ impl Subagents for Grok {
         if !is_subagent(&summary) {
             return Ok(None);
         }
-        Detail::if_some(summary.root().get("parent_session_id").as_string())
-            .or_find(|| family::listing_parent(cx, session))
+        let [kind, named] = summary.root().pick(["session_kind", "parent_session_id"]);
+        // A resumed subagent names the subagent that it continues.
+        let parent = Detail::if_some(named.as_string().filter(|_| !kind.equals("subagent_resume")));
+        Ok(parent.or_find(|| family::listing_parent(cx, session))?.or_else(|| named.as_string()))
     }
 
     fn listed_subagents(&self, cx: &Context, session: &Session) -> Result<Vec<Session>, Cancelled> {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
+use super::results;
 use crate::agents::dialects::markup;
 use crate::json::Json;
 use crate::model::{Compaction, Message, Origin, Part, PartKind, Role, Timestamp, Want, Zone, fingerprint};
@@ -71,6 +72,8 @@ pub enum Update {
     /// Ends any run of chunks.
     Boundary,
     Unrecognized(Message),
+    /// The last retry and the end of the turn may both report it.
+    Error(Message),
 }
 
 pub struct Updates {
@@ -81,11 +84,20 @@ pub struct Updates {
     /// Calls in a row, held until their updates have had the chance to bring a missing input.
     calls: Vec<Message>,
     answered: HashSet<u128>,
+    last_error: Vec<Part>,
 }
 
 impl Updates {
     pub fn new(rewound: Vec<Range<RecordPosition>>, model: Option<Arc<str>>, subagent: bool) -> Self {
-        Self { rewound, model, subagent, chunks: None, calls: Vec::new(), answered: HashSet::default() }
+        Self {
+            rewound,
+            model,
+            subagent,
+            chunks: None,
+            calls: Vec::new(),
+            answered: HashSet::default(),
+            last_error: Vec::new(),
+        }
     }
 
     fn close_chunks(&mut self, out: &mut FactSink) {
@@ -125,19 +137,30 @@ impl LineFormat for Updates {
             "tool_call" => {
                 builder.tool_use(meta.dig(&["x.ai/tool", "name"]).or(update.get("title")), id, input);
                 if status.equals("completed") || status.equals("failed") {
-                    result(&mut builder, update, want);
+                    results::add(&mut builder, update, want);
                 }
                 Update::Call(builder.finish(Role::Assistant, at, record))
             }
             "tool_call_update" => {
                 let input = (!input.is_nil()).then(|| builder.payload(input));
                 let ended = (status.equals("completed") || status.equals("failed")).then(|| {
-                    result(&mut builder, update, want);
+                    results::add(&mut builder, update, want);
                     builder.finish(Role::Tool, at, record)
                 });
                 Update::Progress(id.as_text(), input, ended)
             }
             "compaction_checkpoint" => Update::Compaction(builder::compaction(at, None, record)),
+            "turn_completed" if update.get("stop_reason").equals("error") => {
+                builder.provider_error(update.get("agent_result").or(update.get("error")));
+                if builder.parts.is_empty() {
+                    Update::Boundary
+                } else {
+                    Update::Error(builder.finish(Role::System, at, record))
+                }
+            }
+            "retry_state" if matches!(&*update.get("type").str_or_empty(), "failed" | "exhausted") => {
+                Update::Error(builder.error_event(update.get("message").or(update.get("reason")), kind, at, record)?)
+            }
             "turn_completed" | "rewind_marker" => Update::Boundary,
             "" => Update::Unrecognized(builder.unrecognized("update", kind, at, record)),
             // Plans, hooks, retries and the like. The set grows with each release.
@@ -150,7 +173,14 @@ impl LineFormat for Updates {
             return;
         }
         match update {
+            Update::Error(message) => {
+                self.finish(out);
+                if std::mem::replace(&mut self.last_error, message.parts.clone()) != message.parts {
+                    out.message(message);
+                }
+            }
             Update::Chunk(run, message) => {
+                self.last_error.clear();
                 self.model = message.model.clone().or(self.model.take());
                 match &mut self.chunks {
                     Some((open, chunks)) if *open == run => chunks.extend(message),
@@ -208,8 +238,8 @@ impl LineFormat for Updates {
 }
 
 fn chunk(builder: &mut MessageBuilder, kind: &str, content: Json, meta: Json) {
-    let [shell, typed] = content.get("_meta").pick(["bash_command", "displayText"]);
-    let generated = meta.get("hideFromScrollback").is_true() || !shell.or(Json::default()).is_nil();
+    let [shell, typed, timer] = content.get("_meta").pick(["bash_command", "displayText", "displayAsCron"]);
+    let generated = meta.get("hideFromScrollback").is_true() || timer.is_true() || !shell.or(Json::default()).is_nil();
     let text = content.get("text").text_or_empty();
     match &*content.get("type").str_or_empty() {
         "text" if kind == "agent_thought_chunk" => builder.push(Part::thinking(text)),
@@ -222,11 +252,4 @@ fn chunk(builder: &mut MessageBuilder, kind: &str, content: Json, meta: Json) {
         }
         _ => builder.unrecognized_part(content),
     }
-}
-
-fn result(builder: &mut MessageBuilder, update: Json, want: &Want) {
-    let blocks = update.get("content").objects().filter(|item| want.tool_text && item.get("type").equals("content"));
-    let text: String = blocks.filter_map(|item| item.dig(&["content", "text"]).as_string()).collect();
-    let output = if text.is_empty() { builder.payload(update.get("rawOutput")) } else { text };
-    builder.push(Part::tool_result(update.get("toolCallId").as_text(), output, update.get("status").equals("failed")));
 }

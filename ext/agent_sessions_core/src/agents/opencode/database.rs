@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use foldhash::HashSet;
 use rusqlite::{Connection, params_from_iter};
 
 use super::messages::{self, Conversation};
@@ -12,6 +13,11 @@ use crate::read::rows::RowFormat;
 use crate::source::document::Loaded;
 use crate::source::sqlite::{self, Cells};
 use crate::{Context, Error};
+
+/// The test of length spares SQLite from loading tools' output.
+const REPLIES_OF_SEVERAL_STEPS: &str = "SELECT message_id FROM part \
+    WHERE message_id IN (SELECT id FROM message WHERE session_id = ?) \
+    AND octet_length(data) < 4096 AND instr(data, 'step-finish') GROUP BY message_id HAVING count(*) > 1";
 
 /// The newer table comes first, because an upgraded database has stale rows in the older.
 fn session_tables(db: &Connection) -> rusqlite::Result<&'static [&'static str]> {
@@ -36,7 +42,7 @@ pub fn sessions(cx: &Context, database: &Path, id: Option<&str>) -> Result<Vec<S
         })
     };
     sqlite::query(cx, database, |db| {
-        let (mut all, mut seen) = (Vec::new(), foldhash::HashSet::default());
+        let (mut all, mut seen) = (Vec::new(), HashSet::default());
         for table in session_tables(db)? {
             let columns = sqlite::columns(db, table)?;
             let [title, parent] = ["title", "parent_id"].map(|name| sqlite::column_or_null(&columns, name));
@@ -71,6 +77,8 @@ pub struct Rows {
     session_id: String,
     conversation: Conversation,
     second_generation: bool,
+    /// Known only for a total, which reads the parts of no other replies.
+    replies_of_several_steps: HashSet<String>,
 }
 
 pub struct Row {
@@ -87,6 +95,7 @@ impl Rows {
             session_id: session.id_text().into_owned(),
             conversation: Conversation::default(),
             second_generation: false,
+            replies_of_several_steps: HashSet::default(),
         }
     }
 
@@ -120,7 +129,7 @@ impl RowFormat for Rows {
     type Key = String;
     type Row = Option<Row>;
 
-    fn index(&mut self, db: &Connection, _out: &mut FactSink) -> rusqlite::Result<Vec<String>> {
+    fn index(&mut self, db: &Connection, out: &mut FactSink) -> rusqlite::Result<Vec<String>> {
         let upgraded = self.look_up(db)? == Some("session_v2");
         let ids = |sql| sqlite::rows(db, sql, [&self.session_id], |cells| cells.id(0).unwrap_or_default());
         let columns = sqlite::columns(db, "session_message")?;
@@ -138,6 +147,9 @@ impl RowFormat for Rows {
             ids("SELECT id FROM message WHERE session_id = ? ORDER BY time_created, id")?
         };
         self.second_generation = older.is_empty();
+        if !self.second_generation && out.want.requests && !out.want.messages {
+            self.replies_of_several_steps = ids(REPLIES_OF_SEVERAL_STEPS)?.into_iter().collect();
+        }
         Ok(if self.second_generation { newer } else { older })
     }
 
@@ -154,7 +166,9 @@ impl RowFormat for Rows {
             parts: Vec::new(),
         };
         let Some(mut row) = sqlite::row(db, sql, [id], read)? else { return Ok((None, 0)) };
-        if !self.second_generation && messages::needs_parts(row.data.document.root(), want) {
+        if !self.second_generation
+            && messages::needs_parts(row.data.document.root(), want, self.replies_of_several_steps.contains(id))
+        {
             let part = |cells: Cells| (cells.id(0).unwrap_or_default(), cells.document(1));
             row.parts = sqlite::rows(db, "SELECT id, data FROM part WHERE message_id = ? ORDER BY id", [id], part)?;
         }

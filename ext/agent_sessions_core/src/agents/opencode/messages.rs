@@ -16,15 +16,10 @@ pub struct Conversation {
     pub subagent: bool,
 }
 
-pub fn needs_parts(message: Json, want: &Want) -> bool {
-    message.is_object() && (want.messages || want.compactions || (want.requests && may_count_in_parts(message)))
-}
-
-/// Before replies had a `finish`, one could span several requests, and kept the counts of only the last.
-fn may_count_in_parts(message: Json) -> bool {
-    let [role, finish] = message.pick(["role", "finish"]);
-    let is_one_request = finish.exists() && usage(message).is_some();
-    !role.equals("user") && !is_one_request
+/// A reply can span several requests, and then keeps the counts of only the last. The others are in its parts.
+pub fn needs_parts(message: Json, want: &Want, may_span_steps: bool) -> bool {
+    let may_count_in_parts = || !message.get("role").equals("user") && (may_span_steps || usage(message).is_none());
+    message.is_object() && (want.messages || want.compactions || (want.requests && may_count_in_parts()))
 }
 
 /// Early versions counted the reasoning in the output too, which shows in the total.
@@ -55,7 +50,8 @@ impl Conversation {
         let parts: Vec<Document> =
             parts.into_iter().filter_map(|(id, part)| out.object(part, || format!("part {id}"))).collect();
         let of_type = |kind| parts.iter().map(Document::root).filter(move |part| part.get("type").equals(kind));
-        let steps: Vec<_> = of_type("step-finish").filter(|_| may_count_in_parts(data)).filter_map(usage).collect();
+        let steps: Vec<_> =
+            of_type("step-finish").filter(|_| !data.get("role").equals("user")).filter_map(usage).collect();
         let spans_steps = steps.len() > 1;
         let usage = usage(data).filter(|_| !spans_steps).or_else(|| Usage::sum(&steps));
         let want = out.want.clone();
@@ -69,6 +65,7 @@ impl Conversation {
         }
         let mut unknown = Vec::new();
         parts.iter().filter(|_| want.messages).for_each(|item| unknown.extend(part(&mut builder, item.root())));
+        reply_error(&mut builder, data);
         let sources = || parts.iter().map(|part| part.root().source()).collect::<Vec<_>>().join(",");
         let raw = want.raw.then(|| format!(r#"{{"message":{},"parts":[{}]}}"#, data.source(), sources()).into());
         let compaction = of_type("compaction").next().map(|part| builder::compaction(created(data), None, part));
@@ -82,7 +79,7 @@ impl Conversation {
         let role = match kind {
             "user" => {
                 builder.push(Part::text(data.get("text").text_or_empty()));
-                data.get("files").objects().for_each(|file| attachment(&mut builder, file));
+                data.get("files").objects().for_each(|file| builder.attachment(file));
                 Some(Role::User)
             }
             "assistant" => {
@@ -90,6 +87,7 @@ impl Conversation {
                     .objects()
                     .filter(|_| want.messages)
                     .for_each(|item| unknown.extend(part(&mut builder, item)));
+                reply_error(&mut builder, data);
                 Some(Role::Assistant)
             }
             "synthetic" | "system" | "skill" => {
@@ -98,11 +96,7 @@ impl Conversation {
             }
             "shell" => {
                 let output = data.get("output");
-                builder.push(Part::injected(format!(
-                    "$ {}\n{}",
-                    data.get("command").text_or_empty(),
-                    output.get("output").or(output).text_or_empty()
-                )));
+                builder.own_command(data.get("command"), output.get("output").or(output), data.get("exit"));
                 Some(Role::User)
             }
             "compaction" | "idle" | "agent-switched" | "model-switched" | "location-switched" => {
@@ -161,7 +155,7 @@ impl Conversation {
     }
 }
 
-/// Adds a part to the draft. Returns its type if that is unknown.
+/// Adds a part to the message. Returns its type if that is unknown.
 fn part(builder: &mut MessageBuilder, part: Json) -> Option<String> {
     let [kind, text] = part.pick(["type", "text"]);
     match &*kind.str_or_empty() {
@@ -178,7 +172,9 @@ fn part(builder: &mut MessageBuilder, part: Json) -> Option<String> {
             let agent = part.get("agent").or(Json::default()).as_text().unwrap_or_else(|| "subtask".into());
             builder.push(Part::tool_use(Some(agent), None, builder.payload(part.get("prompt"))));
         }
-        "file" => attachment(builder, part),
+        // The contents of a text file or a folder are in the message already, as text.
+        "file" if matches!(&*part.get("mime").str_or_empty(), "text/plain" | "application/x-directory") => {}
+        "file" => builder.attachment(part),
         "step-start" | "step-finish" | "patch" | "agent" | "compaction" | "snapshot" | "retry" => {}
         _ => {
             builder.push(Part::unknown(text.as_text()));
@@ -201,26 +197,34 @@ fn inline_part(builder: &mut MessageBuilder, item: Json) {
     }
 }
 
-fn attachment(builder: &mut MessageBuilder, file: Json) {
-    if file.get("mime").str_or_empty().starts_with("image/") {
-        builder.image(file);
+/// Stopping a reply is recorded as an error too.
+fn reply_error(builder: &mut MessageBuilder, data: Json) {
+    let error = data.get("error").or(data.dig(&["metadata", "error"]));
+    if !error.get("name").equals("MessageAbortedError") && !error.get("type").equals("aborted") {
+        builder.provider_error(error);
     }
 }
 
 /// One part holds both the call and its result.
 fn tool(builder: &mut MessageBuilder, part: Json) {
     let id = part.get(if part.get("name").exists() && !part.get("callID").exists() { "id" } else { "callID" });
-    let [status, input, output, content, error, metadata] =
-        part.get("state").pick(["status", "input", "output", "content", "error", "metadata"]);
+    let [status, input, output, content, error, metadata, attachments] =
+        part.get("state").pick(["status", "input", "output", "content", "error", "metadata", "attachments"]);
     builder.tool_use(part.get("tool").or(part.get("name")), id, input);
-    let failed = status.equals("error") || metadata.get("exit").integer().is_some_and(|code| code != 0);
+    let failed = status.equals("error") || metadata.get("exit").is_nonzero();
     if output.exists() {
         builder.tool_result(id, output, failed);
     } else if status.equals("error") {
-        builder.tool_result(id, error.get("message").or(error), true);
+        // What it had printed by then comes before the reason.
+        let (index, reason) = (builder.parts.len(), builder.payload(error.get("message").or(error)));
+        builder.tool_result_of_blocks(id, content.or(metadata.get("output")), true);
+        if let Some(text) = builder.parts.get_mut(index).and_then(|result| result.text.as_mut()) {
+            text.extend([if text.is_empty() { "" } else { "\n" }, &reason]);
+        }
     } else if status.equals("completed") && content.exists() {
         builder.tool_result_of_blocks(id, content, failed);
     }
+    builder.attach_to_result(attachments.objects());
 }
 
 /// The agent's own name for a session, unless it is the placeholder that stands until one is generated.

@@ -14,7 +14,7 @@ use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subag
 use super::{AuthorClues, Content, Declaration, Documented};
 use crate::model::{Detail, Format, Session, Want};
 use crate::read::{Pass, rows};
-use crate::source::{glob, paths, sqlite};
+use crate::source::{file, glob, paths, sqlite};
 use crate::store::{Env, Home, LayerSpec, Listing, Os, Place, Root, Store};
 use crate::{Cancelled, Context, Error};
 
@@ -70,8 +70,15 @@ impl Declare for Opencode {
 impl Locate for Opencode {
     fn locate(&self, cx: &Context, env: &Env) -> Result<Store, Error> {
         let has_database = |base: &PathBuf| !glob::find(cx, base, DATABASES).is_empty();
-        let with_database = Some(DECLARATION.home.resolve_among(env, &[], has_database)?).filter(has_database);
-        let base = with_database.map_or_else(|| DECLARATION.home.resolve(env), Ok)?;
+        let chosen = DECLARATION.home.resolve_among(env, &[], has_database)?;
+        let has_tree = [TREE, OLDEST_TREE].iter().any(|tree| file::is_folder(cx, &chosen.join(tree.relative)));
+        let base = if has_database(&chosen) || has_tree {
+            chosen
+        } else {
+            // opencode itself ignores the variable, so a folder with no store in it does not hide the usual one.
+            let usual = Home { variable: None, ..DECLARATION.home }.candidates(env).unwrap_or_default();
+            usual.into_iter().find(has_database).map_or_else(|| DECLARATION.home.resolve(env), Ok)?
+        };
         let mut store = Store::new(env, base, DECLARATION.layers)?;
         if let Some(path) = env.get(DATABASE_VARIABLE).filter(|path| *path != b":memory:") {
             store.layers[0].path = store.base.join(crate::os::path(path));

@@ -84,7 +84,7 @@ pub fn read(session: &Session, want: &Want) -> Box<dyn Pass> {
             else {
                 continue;
             };
-            let part_files = if messages::needs_parts(data.root(), &out.want) {
+            let part_files = if messages::needs_parts(data.root(), &out.want, true) {
                 glob::find(cx, &part_folder(&path, &file), "*.json")
             } else {
                 Vec::new()

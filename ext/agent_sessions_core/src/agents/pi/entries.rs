@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::agents::dialects::markup;
+use super::runs;
+use crate::agents::dialects::{exit_code, markup};
 use crate::agents::names;
 use crate::json::{Json, Kind};
 use crate::model::{Key, Message, Origin, Ownership, Part, Request, Role, Timestamp, Usage, Want, fingerprint};
@@ -17,6 +18,7 @@ static TITLES: Keywords = Keywords::new("session_info");
 
 pub struct Entries {
     path: PathBuf,
+    subagent: bool,
     fork: Option<Fork>,
     model: Option<Arc<str>>,
 }
@@ -38,7 +40,7 @@ pub struct Step {
 
 impl Entries {
     pub fn new(path: &Path) -> Self {
-        Self { path: path.to_owned(), fork: None, model: None }
+        Self { path: path.to_owned(), subagent: runs::parent_of(path).is_some(), fork: None, model: None }
     }
 
     /// An upgrade gives each old file ids of its own, so a copy cannot always be matched with its original.
@@ -64,7 +66,8 @@ impl LineFormat for Entries {
         let [kind, id, parent, timestamp, message] = record.pick(["type", "id", "parentId", "timestamp", "message"]);
         let (at, mut builder, mut step) = (timestamp.time(), MessageBuilder::new(want), Step::default());
         let holder = if message.is_object() { message } else { record };
-        let (usage, model) = (usage(holder.get("usage")), holder.get("model").as_shared_str());
+        let (usage, model) =
+            (usage(holder.get("usage")), holder.get("responseModel").or(holder.get("model")).as_shared_str());
         let mapped = match &*kind.str_or_empty() {
             "session" => {
                 let parent = record.get("parentSession").or(record.get("branchedFrom")).as_text();
@@ -114,6 +117,7 @@ impl LineFormat for Entries {
             let copied = self.fork.filter(|fork| request.at.is_some_and(|at| at.millis() < fork.at));
             request.ownership = copied.map_or(Ownership::Own, |fork| fork.copies);
         }
+        step.entry.message.iter_mut().filter(|_| self.subagent).for_each(Message::delegate);
         out.entry(step.entry);
     }
 }
@@ -135,20 +139,24 @@ fn conversation(mut builder: MessageBuilder, message: Json, at: Option<Timestamp
         "system" | "custom" | "hookMessage" => Some(Role::System),
         "toolResult" => {
             builder.tool_result_of_blocks(message.get("toolCallId"), content, message.get("isError").is_true());
+            if let Some(result) = builder.parts.first_mut().filter(|_| message.get("toolName").equals("bash")) {
+                let note = exit_code::last_line(result.text.as_deref().unwrap_or_default());
+                result.failed |= exit_code::is_failure(note, "Command exited with code ");
+            }
             return Some(builder.finish(Role::Tool, at, record));
         }
         "bashExecution" => {
-            builder.push(Part::injected(format!(
-                "$ {}\n{}",
-                message.get("command").text_or_empty(),
-                message.get("output").text_or_empty()
-            )));
+            let [command, output, exit_code] = message.pick(["command", "output", "exitCode"]);
+            builder.own_command(command, output, exit_code);
             return Some(builder.finish(Role::User, at, record));
         }
         _ => None,
     };
     let role = builder.role(known, role);
     blocks(&mut builder, content);
+    if !message.get("stopReason").equals("aborted") {
+        builder.provider_error(message.get("errorMessage"));
+    }
     let mut message = builder.finish(role, at, record);
     message.attribute(origin);
     Some(message)

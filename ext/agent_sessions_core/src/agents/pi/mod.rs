@@ -1,11 +1,12 @@
 //! pi: `sessions/--<cwd>--/<UTC time>_<id>.jsonl`. Entries form a tree, and a fork is a copy with no marks.
 
 mod entries;
+mod runs;
 
 use std::path::{Path, PathBuf};
 
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents, declared_store};
-use super::{AuthorClues, Declaration, Documented};
+use super::{AuthorClues, Content, Declaration, Documented, files};
 use crate::model::{Format, Session, Timestamp, Want, Zone};
 use crate::read::{LinePass, Pass};
 use crate::source::{document, glob, paths, scan};
@@ -61,6 +62,14 @@ impl Locate for Pi {
 }
 
 impl List for Pi {
+    fn orphans(&self, cx: &Context, store: &Store) -> Result<Vec<Session>, Cancelled> {
+        let mut orphans = Vec::new();
+        for parent in deleted_parents(cx, store) {
+            orphans.extend(self.unlisted_subagents(cx, &self.session_at(parent))?);
+        }
+        Ok(orphans)
+    }
+
     fn session_at(&self, path: PathBuf) -> Session {
         let (started_at, id) = parse_name(&path).unwrap_or((None, paths::stem(&path)));
         let id = id.to_vec();
@@ -96,9 +105,38 @@ impl Describe for Pi {
     }
 }
 
-impl Subagents for Pi {}
+impl Subagents for Pi {
+    fn parent_id(&self, cx: &Context, session: &Session) -> Lookup {
+        let Some(parent) = runs::parent_of(&session.path) else { return Ok(None) };
+        if runs::parent_of(&parent).is_some() {
+            return runs::id(cx, &parent);
+        }
+        Ok(Some(self.session_at(parent).id_text().into_owned()))
+    }
 
-impl Contents for Pi {}
+    fn unlisted_subagents(&self, cx: &Context, session: &Session) -> Result<Vec<Session>, Cancelled> {
+        let mut children = files::children(cx, session, runs::of(cx, &session.path));
+        for child in &mut children {
+            let by_place = || [3, 2, 1].map(|level| paths::name_text(child.folder(level))).join("/");
+            child.id = runs::id(cx, &child.path)?.unwrap_or_else(by_place).into_bytes();
+        }
+        Ok(children)
+    }
+}
+
+impl Contents for Pi {
+    fn contents(&self, cx: &Context, session: &Session) -> Result<Vec<Content>, Cancelled> {
+        Ok(Content::files(cx, [session.path.clone(), runs::folder(&session.path)]))
+    }
+
+    fn other_shared_contents(&self, cx: &Context, store: &Store) -> Vec<Content> {
+        Content::files(cx, deleted_parents(cx, store).iter().map(|parent| runs::folder(parent)))
+    }
+}
+
+fn deleted_parents(cx: &Context, store: &Store) -> Vec<PathBuf> {
+    store.session_globs().flat_map(|(root, _)| runs::deleted_parents(cx, root)).collect()
+}
 
 /// The time and the id in `YYYY-MM-DDThh-mm-ss-mmmZ_<id>.jsonl`, or in the short form with eight hex digits.
 fn parse_name(path: &Path) -> Option<(Option<Timestamp>, &[u8])> {

@@ -4,9 +4,10 @@
 mod records;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::dialects::gemini::{self as dialect, chat, projects};
-use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents};
+use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Retention, Subagents};
 use super::{Content, Declaration, files};
 use crate::json::Document;
 use crate::model::{Detail, Format, Session, Want};
@@ -19,6 +20,7 @@ pub struct Qwen;
 
 const RUNTIME_DIR: &str = "QWEN_RUNTIME_DIR";
 const OLD_CHATS: LayerSpec = LayerSpec::sessions("old_chats", "tmp", "*/chats/session-*.json", Format::Json);
+const DEFAULT_SUBAGENT_DAYS: u64 = 30;
 const RECORDS_BEFORE_CWD: usize = 25;
 
 static DECLARATION: Declaration = Declaration {
@@ -50,7 +52,9 @@ impl Locate for Qwen {
         let configured =
             document::settings(cx, &settings).root().dig(&["advanced", "runtimeOutputDir"]).non_blank_string();
         // A relative setting names a folder in each project, and we do not know the projects.
-        let configured = configured.filter(|path| path.starts_with('~') || Path::new(path).is_absolute());
+        let configured = configured
+            .map(|path| with_variables(&path, env))
+            .filter(|path| path.starts_with('~') || Path::new(path).is_absolute());
         let moved_to = env.get(RUNTIME_DIR).or(configured.as_ref().map(String::as_bytes));
         let mut store = Store::new(env, moved_to.map_or(Ok(home), |path| env.expand(path))?, DECLARATION.layers)?;
         store.layers[1].path = settings;
@@ -100,6 +104,15 @@ impl Describe for Qwen {
         scan::first(cx, &session.path, RECORDS_BEFORE_CWD, |record| record.get("cwd").as_string())
     }
 
+    /// Only subagents' logs are ever deleted.
+    fn lifetime(&self, cx: &Context, session: &Session) -> Result<Option<Duration>, Cancelled> {
+        Ok(is_subagent(session).then(|| {
+            let settings = document::settings(cx, &session.folder(5).join("settings.json"));
+            let days = settings.root().dig(&["general", "cleanupPeriodDays"]).source().parse().ok();
+            Retention::new(days, DEFAULT_SUBAGENT_DAYS).duration()
+        }))
+    }
+
     fn resume_id(&self, _cx: &Context, session: &Session) -> Lookup {
         Ok((!is_subagent(session) && !is_document(&session.path)).then(|| session.id_text().into_owned()))
     }
@@ -129,6 +142,11 @@ impl Contents for Qwen {
     fn other_shared_contents(&self, cx: &Context, store: &Store) -> Vec<Content> {
         Content::files(cx, dialect::side_files(cx, &store.base.join(OLD_CHATS.relative)))
     }
+}
+
+/// Qwen expands `$NAME` and `${NAME}` in its settings, and leaves one that is not set.
+fn with_variables(setting: &str, env: &Env) -> String {
+    shellexpand::env_with_context_no_errors(setting, |name| env.get(name).map(String::from_utf8_lossy)).into_owned()
 }
 
 fn is_document(path: &Path) -> bool {

@@ -57,7 +57,7 @@ impl LineFormat for Records {
         let (at, builder, payload) = (timestamp.time(), MessageBuilder::new(want), record.get("systemPayload"));
         let mapped = match &*kind.str_or_empty() {
             "summary" => None,
-            "system" => builder.event(subtype, at, record),
+            "system" => builder.error_event(api_error(payload), subtype, at, record),
             "user" => Some(conversation(builder, Role::User, record)),
             "assistant" => Some(conversation(builder, Role::Assistant, record)),
             "tool_result" => Some(conversation(builder, Role::Tool, record)),
@@ -112,6 +112,12 @@ impl LineFormat for Records {
     }
 }
 
+/// A failed request leaves nothing but this event.
+fn api_error(payload: Json) -> Json {
+    let [name, error, message] = payload.get("uiEvent").pick(["event.name", "error", "error_message"]);
+    if name.equals("qwen-code.api_error") { message.or(error) } else { Json::default() }
+}
+
 fn usage(metadata: Json) -> Option<Usage> {
     parts::usage(metadata.pick([
         "promptTokenCount",
@@ -132,7 +138,8 @@ fn conversation(mut builder: MessageBuilder, role: Role, record: Json) -> Messag
     let [subtype, provenance, sidechain, outcome] =
         record.pick(["subtype", "provenance", "isSidechain", "toolCallResult"]);
     for part in builder.parts.iter_mut().filter(|part| part.kind == PartKind::ToolResult) {
-        part.failed |= outcome.get("status").equals("error");
+        part.failed |=
+            outcome.get("status").equals("error") || outcome.dig(&["resultDisplay", "exitCode"]).is_nonzero();
     }
     let mut message = builder.finish(role, None, record);
     let from_person = ["mid_turn_user_message", "realtime_message"].iter().any(|typed| subtype.equals(typed));

@@ -121,7 +121,15 @@ pub fn message(record: Json, results: Results, want: &Want) -> Option<Message> {
         "user" => Role::User,
         "gemini" | "qwen" => Role::Assistant,
         "info" | "error" | "warning" if want.events => Role::System,
-        "info" | "error" | "warning" => return None,
+        "error" => {
+            return builder.error_event(
+                content.listed().next().map(|first| first.get("text").or(first))?,
+                kind,
+                timestamp.time(),
+                record,
+            );
+        }
+        "info" | "warning" => return None,
         _ => Role::Unknown,
     };
     match role {
@@ -173,7 +181,9 @@ pub fn add_parts(builder: &mut MessageBuilder, record: Json, results: Results) {
         let [output, error] = own.unwrap_or_default().get("response").pick(["output", "error"]);
         if result.exists() && (results == Results::AsStored || !result.is_nil()) {
             let text = if results == Results::AsStored { result } else { error.or(output).or(result) };
-            builder.tool_result(id, text, status.equals("error") || !error.is_nil());
+            builder.tool_result(id, text, status.equals("error") || own.is_some_and(parts::has_failed));
+            let beside = result.listed().filter(|part| part.get("inlineData").exists() && answers().count() == 1);
+            builder.attach_to_result(own.unwrap_or_default().get("parts").objects().chain(beside));
         }
     }
 }
@@ -182,7 +192,7 @@ fn origin(text: &str) -> Origin {
     let opens_context = ["<session_context>", "<state_snapshot>"]
         .iter()
         .any(|tag| text.starts_with(tag) && !text.contains(&tag.replace('<', "</")));
-    if opens_context || text == "System: Please continue." {
+    if opens_context || text == "System: Please continue." || text.starts_with("I ran the following shell command:") {
         Origin::Injected
     } else {
         markup::origin(text, markup::without(text, CONTEXT))

@@ -1,8 +1,11 @@
 //! The content parts and usage of Google's API, which Gemini CLI and Qwen Code share.
 
+use crate::agents::dialects::exit_code;
 use crate::json::{Json, Kind};
 use crate::model::{Part, Usage};
 use crate::read::builder::MessageBuilder;
+
+const NOTES_AFTER_OUTPUT: [&str; 5] = ["Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ", "</"];
 
 /// A string, one part, or a list of either.
 pub fn content(builder: &mut MessageBuilder, content: Json) {
@@ -33,7 +36,18 @@ pub fn content(builder: &mut MessageBuilder, content: Json) {
 fn function_response(builder: &mut MessageBuilder, answer: Json) {
     let [id, response] = answer.pick(["id", "response"]);
     let [output, error] = response.pick(["output", "error"]);
-    builder.tool_result(id, error.or(output).or(response), !error.is_nil());
+    builder.tool_result(id, error.or(output).or(response), has_failed(answer));
+    builder.attach_to_result(answer.get("parts").objects());
+}
+
+/// Whether a `functionResponse` is an error, or that of a command which exited with one.
+pub fn has_failed(answer: Json) -> bool {
+    let [name, response] = answer.pick(["name", "response"]);
+    let [output, error] = response.pick(["output", "error"]);
+    let output = if name.equals("run_shell_command") { output.str_or_empty() } else { "".into() };
+    let is_note = |line: &&str| NOTES_AFTER_OUTPUT.iter().any(|start| line.starts_with(start));
+    let mut notes = output.trim_end().lines().rev().take_while(is_note);
+    !error.is_nil() || notes.any(|line| exit_code::is_failure(line, "Exit Code: "))
 }
 
 /// The input count holds the cached tokens. Whether the output count holds the thoughts depends on the provider,

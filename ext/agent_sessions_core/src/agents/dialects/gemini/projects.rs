@@ -1,5 +1,6 @@
 //! The project of a chat, whose folder is named by a slug or by the SHA-256 of the project's path.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
@@ -7,10 +8,12 @@ use sha2::{Digest, Sha256};
 
 use crate::Context;
 use crate::agents::jobs::Lookup;
-use crate::source::{document, file, paths};
+use crate::model::Detail;
+use crate::source::{document, file, paths, scan};
 
 /// How much of a chat is searched for a path with the right hash.
 const SEARCHED_BYTES: u64 = 256 * 1024;
+const RECORDS_BEFORE_CONTEXT: usize = 5;
 const HASH_LENGTH: usize = 64;
 const MAX_HASHED_PATHS: usize = 2000;
 
@@ -24,7 +27,15 @@ pub fn of(cx: &Context, chat: &Path) -> Lookup {
     let (name, file) = (paths::name_text(folder), folder.parent().unwrap_or(folder).with_file_name("projects.json"));
     let registry = cx.until_changed(&[&file], || Ok(Registry::read(cx, &file)))?;
     let mentioned = || (name.len() == HASH_LENGTH).then(|| mentioned_path(cx, chat, |path| hash(path) == name))?;
-    Ok(registry.0.get(&name).cloned().or_else(|| file::read_line(cx, &folder.join(".project_root"))).or_else(mentioned))
+    let noted = registry.0.get(&name).cloned().or_else(|| file::read_line(cx, &folder.join(".project_root")));
+    Detail::if_some(noted.or_else(mentioned))
+        .or_find(|| scan::first(cx, chat, RECORDS_BEFORE_CONTEXT, |record| record.scalars().find_map(workspace)))
+}
+
+/// The first of the folders that the opening context lists.
+fn workspace(text: Cow<str>) -> Option<String> {
+    let listed = text.strip_prefix("<session_context>")?.split_once("Workspace Directories")?.1.lines().nth(1)?;
+    listed.trim().strip_prefix("- ").map(String::from)
 }
 
 /// The paths in `projects.json`, by both names that their folder may have.

@@ -1,0 +1,52 @@
+//! The result of a tool call. `content` is what the screen showed, and `rawOutput` may have more.
+
+use crate::json::Json;
+use crate::model::{Part, Want};
+use crate::read::blocks;
+use crate::read::builder::MessageBuilder;
+
+pub fn add(builder: &mut MessageBuilder, update: Json, want: &Want) {
+    let [id, status, content, raw] = update.pick(["toolCallId", "status", "content", "rawOutput"]);
+    // A search that finds nothing exits with 1.
+    let exited = raw
+        .get("exit_code")
+        .integer()
+        .is_some_and(|code| code != 0 && !(code == 1 && raw.get("type").equals("GrepSearch")));
+    let others = Vec::from_iter(inner_blocks(content).filter(|block| blocks::text(*block).is_none()));
+    let mut output = if want.tool_text { text(content, raw) } else { String::new() };
+    if output.is_empty() && others.is_empty() {
+        output = builder.payload(raw);
+    }
+    builder.push(Part::tool_result(id.as_text(), output, status.equals("failed") || exited));
+    builder.attach_to_result(others);
+}
+
+fn inner_blocks(content: Json) -> impl Iterator<Item = Json> {
+    content.objects().filter(|item| item.get("type").equals("content")).map(|item| item.get("content"))
+}
+
+fn text(content: Json, raw: Json) -> String {
+    let mut text: String = inner_blocks(content).filter_map(blocks::text).collect();
+    let diffs = content.objects().filter(|item| item.get("type").equals("diff")).map(diff);
+    for more in diffs.chain(raw.pick(["stdout", "output", "stderr"]).into_iter().filter_map(printed)) {
+        if more.contains(text.trim()) {
+            text = more;
+        } else if !text.contains(more.trim()) {
+            text.extend(["\n", &more]);
+        }
+    }
+    text
+}
+
+/// What a program printed is stored as a list of bytes.
+fn printed(bytes: Json) -> Option<String> {
+    let bytes: Vec<u8> = bytes.items().map(|byte| byte.integer()?.try_into().ok()).collect::<Option<_>>()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned()).filter(|text| !text.trim().is_empty())
+}
+
+fn diff(item: Json) -> String {
+    let [path, old, new] = item.pick(["path", "oldText", "newText"]).map(Json::text_or_empty);
+    let marked =
+        |mark: char, text: &str| text.lines().map(|line| format!("\n{mark}{line}")).collect::<Vec<_>>().concat();
+    format!("--- {path}\n+++ {path}{}{}", marked('-', &old), marked('+', &new))
+}
