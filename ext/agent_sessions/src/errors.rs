@@ -10,7 +10,9 @@ pub fn to_ruby(ruby: &Ruby, error: CoreError) -> Error {
         CoreError::HomeNotResolvable => classes::error(ruby, "HomeNotResolvable"),
         CoreError::UnreadableStore { .. } => classes::error(ruby, "UnreadableStore"),
         CoreError::InvalidArgument(_) => ruby.exception_arg_error(),
-        CoreError::UnknownHome { .. } | CoreError::Cancelled => classes::error(ruby, "Error"),
+        CoreError::UnknownHome { .. } | CoreError::CannotRedact(_) | CoreError::Cancelled => {
+            classes::error(ruby, "Error")
+        }
     };
     Error::new(class, error.to_string())
 }

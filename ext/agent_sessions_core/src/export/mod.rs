@@ -143,7 +143,7 @@ impl Export {
     }
 
     /// The next whole lines of output, possibly none; `None` at the end. After [`Cancelled`] it can be called again.
-    pub fn step(&mut self, cx: &Context) -> Result<Option<String>, Cancelled> {
+    pub fn step(&mut self, cx: &Context) -> Result<Option<String>, Error> {
         let mut out = String::new();
         if let Some(reading) = &mut self.reading {
             let facts = reading.next_batch(cx)?.unwrap_or_default();
@@ -156,7 +156,7 @@ impl Export {
             self.transcript.session(heading, &mut out);
             self.next += 1;
         } else if self.transcript.is_surveying() {
-            self.transcript.start_writing();
+            self.transcript.start_writing()?;
             (self.next, self.troubles) = (0, Troubles::default());
         } else if std::mem::replace(&mut self.is_finished, true) {
             return Ok(None);

@@ -4,9 +4,6 @@ use std::borrow::Cow;
 
 use crate::redact::detect::terminal;
 
-/// Longer than any window title or hyperlink.
-const LONGEST_COMMAND: usize = 2048;
-
 /// Drops terminal codes and shows any other control character as its symbol.
 pub fn printable(text: &str) -> Cow<'_, str> {
     // 0xc2 begins the control characters beyond ASCII, and a few that are harmless.
@@ -35,11 +32,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 }
 
 fn after_code(text: &str) -> Option<&str> {
-    let Some(command) = text.strip_prefix(']') else {
-        return text.get(terminal::code_length(text.as_bytes())?..);
-    };
-    let end = command.get(command.bytes().take(LONGEST_COMMAND).position(|byte| byte < b' ')?..)?;
-    end.strip_prefix('\x07').or_else(|| end.strip_prefix("\x1b\\"))
+    text.get(terminal::code(text.as_bytes(), 0)?.length..)
 }
 
 #[cfg(test)]
@@ -49,6 +42,7 @@ mod tests {
     #[test]
     fn drops_codes_and_shows_other_controls() {
         assert_eq!(printable("\x1b[1;31mred\x1b[0m\x1b]0;title\x07\x1b]8;;x\x1b\\ £"), "red £");
-        assert_eq!(printable("a\r\nb\rc\0\x1bc\u{9b}\x1b]open"), "a\nb\nc␀␛c\u{fffd}␛]open");
+        assert_eq!(printable("a\x1b7\x1b(B\x1b[2 q\x1b[200~\x1bP1$r0m\x1b\\\x1b_Gé\x1b\\\x1bcb"), "ab");
+        assert_eq!(printable("a\r\nb\rc\0\x1bgo\u{9b}\x1b]open\nd\x07"), "a\nb\nc␀␛go\u{fffd}␛]open\nd␇");
     }
 }

@@ -118,17 +118,37 @@ fn part_row(part: &Part) -> PartRow<'_> {
     }
 }
 
-/// JSON allows the control characters above ASCII as they are, but terminals obey them.
 fn push_line(out: &mut String, json: &str, ending: &str) {
     let mut position = 0;
-    for at in memchr::memchr2_iter(0x7f, 0xc2, json.as_bytes()) {
-        if let Some(control) =
-            json.get(at..).and_then(|rest| rest.chars().next()).filter(|character| character.is_control())
-        {
+    // Of the characters to escape, only the Arabic letter mark begins with none of these three bytes.
+    let mut suspects: Vec<usize> = memchr::memchr3_iter(0x7f, 0xc2, 0xe2, json.as_bytes()).collect();
+    suspects.extend(memchr::memchr_iter(0xd8, json.as_bytes()));
+    suspects.sort();
+    for at in suspects {
+        if let Some(character) = json.get(at..).and_then(|rest| rest.chars().next()).filter(|&next| is_obeyed(next)) {
             out.push_str(json.get(position..at).unwrap_or_default());
-            out.push_str(&format!("\\u{:04x}", u32::from(control)));
-            position = at + control.len_utf8();
+            out.push_str(&format!("\\u{:04x}", u32::from(character)));
+            position = at + character.len_utf8();
         }
     }
     out.extend([json.get(position..).unwrap_or_default(), ending]);
+}
+
+/// JSON allows these as they are, but terminals and editors obey them: the controls beyond ASCII,
+/// the marks that reorder text, and the separators of lines and paragraphs.
+fn is_obeyed(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_what_a_terminal_would_obey() {
+        let mut out = String::new();
+        push_line(&mut out, "\u{61c}\x7f\u{9b}£\u{200f}→\u{2028}\u{2029}\u{202e}ب\u{2066}", "\n");
+        assert_eq!(out, "\\u061c\\u007f\\u009b£\\u200f→\\u2028\\u2029\\u202eب\\u2066\n");
+    }
 }

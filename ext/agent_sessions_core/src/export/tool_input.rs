@@ -1,5 +1,7 @@
 //! A tool call's arguments, laid out for reading.
 
+use std::borrow::Cow;
+
 use serde_json::{Map, Value};
 
 use super::one_line;
@@ -51,6 +53,20 @@ impl ToolInput {
             .or_else(|| arguments.values().find(|value| value.is_string()));
         Self { summary: telling.map(|value| one_line(&shown(value), SUMMARY_CHARACTERS)).unwrap_or_default(), sections }
     }
+}
+
+/// `input` with `redact` applied to each argument as a reader sees it, which is `name: value`.
+pub fn redact_as_shown(input: &str, mut redact: impl FnMut(&str) -> Cow<str>) -> Cow<'_, str> {
+    let Ok(mut arguments) = serde_json::from_str::<Map<String, Value>>(input) else { return Cow::Borrowed(input) };
+    let mut is_changed = false;
+    for (name, value) in &mut arguments {
+        let label = format!("{}: ", one_line(name, usize::MAX));
+        if let Cow::Owned(line) = redact(&format!("{label}{}", shown(value))) {
+            *value = line.strip_prefix(&label).unwrap_or(&line).into();
+            is_changed = true;
+        }
+    }
+    if is_changed { Cow::Owned(Value::Object(arguments).to_string()) } else { Cow::Borrowed(input) }
 }
 
 fn shown(value: &Value) -> String {

@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::collections::VecDeque;
 
-use super::{Format, Heading, Renderer, Selection, one_line, replace};
-use crate::model::{Message, PartKind};
+use super::printable::printable;
+use super::{Format, Heading, Renderer, Selection, one_line, replace, tool_input};
+use crate::Error;
+use crate::model::{Message, Part, PartKind};
 use crate::redact::{Redactor, Rules, Survey};
 
 const TITLE_CHARACTERS: usize = 100;
@@ -17,6 +19,8 @@ enum Stage {
 pub struct Transcript {
     stage: Stage,
     selection: Selection,
+    /// Whether the format lays text out for reading, where JSON keeps it as it was stored.
+    is_laid_out: bool,
     renderer: Box<dyn Renderer>,
     /// How many messages of each session were surveyed. A live log may have grown since.
     surveyed: VecDeque<usize>,
@@ -25,21 +29,26 @@ pub struct Transcript {
 
 impl Transcript {
     pub fn new(format: Format, selection: Selection, rules: Rules, home: Option<&str>) -> Self {
-        let needs_survey = rules.need_survey();
-        let mut survey = Survey::new(rules);
-        home.into_iter().for_each(|home| survey.read_home(home));
-        let stage = if needs_survey { Stage::Surveying(survey) } else { Stage::Writing(survey.finish()) };
-        Self { stage, selection, renderer: format.renderer(), surveyed: VecDeque::new(), remaining: 0 }
+        let stage = if rules.need_survey() {
+            let mut survey = Survey::new(rules);
+            home.into_iter().for_each(|home| survey.read_home(home));
+            Stage::Surveying(survey)
+        } else {
+            Stage::Writing(Redactor::for_patterns(rules.patterns))
+        };
+        let is_laid_out = matches!(format, Format::Markdown | Format::Html);
+        Self { stage, selection, is_laid_out, renderer: format.renderer(), surveyed: VecDeque::new(), remaining: 0 }
     }
 
     pub fn is_surveying(&self) -> bool {
         matches!(self.stage, Stage::Surveying(_))
     }
 
-    pub fn start_writing(&mut self) {
+    pub fn start_writing(&mut self) -> Result<(), Error> {
         if let Stage::Surveying(survey) = &mut self.stage {
-            self.stage = Stage::Writing(std::mem::take(survey).finish());
+            self.stage = Stage::Writing(survey.finish()?);
         }
+        Ok(())
     }
 
     pub(super) fn session(&mut self, heading: &Heading, out: &mut String) {
@@ -52,11 +61,15 @@ impl Transcript {
             Stage::Writing(redactor) => {
                 self.remaining = self.surveyed.pop_front().unwrap_or(usize::MAX);
                 let mut heading = heading.clone();
+                heading.title.iter_mut().for_each(|title| replace(title, printable));
                 let optional = [&mut heading.title, &mut heading.project, &mut heading.parent_id];
                 for text in optional.into_iter().flatten().chain([&mut heading.id]) {
+                    if self.is_laid_out {
+                        replace(text, printable);
+                    }
                     replace(text, |text| redactor.text(text));
                 }
-                heading.title = heading.title.map(|title| one_line(&title, TITLE_CHARACTERS));
+                heading.title = heading.title.map(|title| short_title(&title, redactor));
                 self.renderer.session(&heading, out);
             }
         }
@@ -72,14 +85,19 @@ impl Transcript {
             Stage::Surveying(survey) => {
                 self.surveyed.back_mut().into_iter().for_each(|count| *count += 1);
                 // Parts that are left out can still give away a secret that the others only repeat.
-                message.parts.iter().filter_map(|part| part.text.as_deref()).for_each(|text| survey.read(text));
+                for text in message.parts.iter().filter_map(|part| part.text.as_deref()) {
+                    survey.read(text);
+                    if let Cow::Owned(shown) = printable(text) {
+                        survey.read(&shown);
+                    }
+                }
             }
             Stage::Writing(_) if self.remaining == 0 => {}
             Stage::Writing(redactor) => {
                 self.remaining -= 1;
                 self.selection.apply(&mut message);
                 if !message.parts.is_empty() {
-                    redact(&mut message, redactor);
+                    redact(&mut message, redactor, self.is_laid_out);
                     self.renderer.message(message, out);
                 }
             }
@@ -98,22 +116,42 @@ impl Transcript {
     }
 }
 
-fn redact(message: &mut Message, redactor: &mut Redactor) {
+fn short_title(redacted: &str, redactor: &mut Redactor) -> String {
+    one_line(&redactor.laid_out(&one_line(redacted, usize::MAX)), TITLE_CHARACTERS)
+}
+
+fn redact(message: &mut Message, redactor: &mut Redactor, is_laid_out: bool) {
     if let Some(Cow::Owned(model)) = message.model.as_deref().map(|model| redactor.text(model)) {
         message.model = Some(model.into());
     }
-    for part in &mut message.parts {
-        let is_tool = matches!(part.kind, PartKind::ToolUse | PartKind::ToolResult);
-        for text in [&mut part.name, &mut part.call_id, &mut part.text].into_iter().flatten() {
-            replace(text, |text| if is_tool { redactor.json(text) } else { redactor.text(text) });
+    message.parts.iter_mut().for_each(|part| redact_part(part, redactor, is_laid_out));
+}
+
+fn redact_part(part: &mut Part, redactor: &mut Redactor, is_laid_out: bool) {
+    for text in [&mut part.name, &mut part.call_id, &mut part.text].into_iter().flatten() {
+        // Dropping a terminal code joins what was around it, so the rules have to come after that.
+        if is_laid_out {
+            replace(text, printable);
         }
+        replace(text, |text| match part.kind {
+            PartKind::ToolUse => redactor.tool_input(text),
+            PartKind::ToolResult => redactor.tool_output(text),
+            _ => redactor.text(text),
+        });
+    }
+    if let Some(input) = &mut part.text
+        && part.kind == PartKind::ToolUse
+        && is_laid_out
+        && redactor.has_patterns()
+    {
+        replace(input, |input| tool_input::redact_as_shown(input, |line| redactor.laid_out(line)));
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Part, Role};
+    use crate::model::Role;
 
     fn prompt(text: &str) -> Message {
         Message::new(Role::User, None, vec![Part::text(text.to_owned())])
@@ -129,7 +167,7 @@ mod tests {
         transcript.message(prompt("surveyed"), &mut out);
         assert_eq!(out, "");
 
-        transcript.start_writing();
+        transcript.start_writing().unwrap();
         transcript.session(&Heading::default(), &mut out);
         transcript.message(prompt(&format!("rewritten {token}")), &mut out);
         transcript.message(prompt("appended"), &mut out);

@@ -17,6 +17,8 @@ pub enum Error {
     InvalidArgument(String),
     #[error("{}: {cause}", path.display())]
     UnreadableStore { path: PathBuf, cause: String },
+    #[error("cannot redact this session, so nothing was exported: {0}")]
+    CannotRedact(String),
 }
 
 impl From<Cancelled> for Error {

@@ -7,6 +7,7 @@ use regex::bytes::Regex;
 
 use super::Span;
 use super::placeholders::{HOME, Placeholders, USER};
+use crate::Error;
 use crate::redact::detect::Decoded;
 
 const EMAIL: &str = "email";
@@ -25,15 +26,17 @@ const HOMES: &str = r"(?:(?:/var|/mnt/[a-z]|/[a-z]|[A-Zc]:)?\\*/(?:home|Users)\\
 /// What a path or a name can follow. An escaped line break ends in a letter.
 const START: &str = r"(?:^|(?-u:[^\w.-])|\\[nrt]|\[[0-9;]*m|(?:^|(?-u:\s))-[A-Za-z]?)";
 
-static OWN_HOME: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(&format!(r"^{HOMES}([^/\\]+)|^/(root)(?:/|$)")).ok());
-static ANY_HOME: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(&format!(r"{START}{HOMES}([\w.-]{{1,32}})[/\\]")).ok());
-static ADDRESS: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"(?-u)\w[\w.%+'-]{0,63}@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}\b").ok());
+static OWN_HOME: LazyLock<Regex> = LazyLock::new(|| constant(&format!(r"^{HOMES}([^/\\]+)|^/(root)(?:/|$)")));
+static ANY_HOME: LazyLock<Regex> = LazyLock::new(|| constant(&format!(r"{START}{HOMES}([\w.-]{{1,32}})[/\\]")));
+static ADDRESS: LazyLock<Regex> =
+    LazyLock::new(|| constant(r"(?-u)\w[\w.%+'-]{0,63}@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}\b"));
+
+fn constant(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("a constant pattern compiles")
+}
 
 /// The names seen in a session.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct People {
     /// Whose session it is.
     owners: BTreeSet<String>,
@@ -59,7 +62,7 @@ impl People {
         }
     }
 
-    pub fn compile(mut self) -> Anonymizer {
+    pub fn compile(mut self) -> Result<Anonymizer, Error> {
         if self.owners.iter().all(|owner| owner == "root") {
             self.owners.extend(self.mentioned.iter().cloned());
         }
@@ -82,20 +85,19 @@ impl People {
             (USER, format!(r"{START}({everyone})@[A-Za-z0-9-]+[: ]")),
         ];
         let in_words = format!(r"(?:^|(?-u:[^0-9A-Za-z])|\\[nrt]|\[[0-9;]*m)((?i:{distinctive}))");
-        Anonymizer {
-            in_context: patterns
-                .into_iter()
-                .filter_map(|(kind, pattern)| Some((kind, Regex::new(&pattern).ok()?)))
-                .collect(),
-            anywhere: Regex::new(&in_words).ok(),
-        }
+        let compile = |pattern: &str| {
+            // The regex's own message may quote the names that were to be hidden.
+            Regex::new(pattern).map_err(|_| Error::CannotRedact("its user names are too long to search for".into()))
+        };
+        let in_context = patterns.into_iter().map(|(kind, pattern)| Ok((kind, compile(&pattern)?)));
+        Ok(Anonymizer { in_context: in_context.collect::<Result<_, Error>>()?, anywhere: compile(&in_words)? })
     }
 }
 
 pub struct Anonymizer {
     /// Each group of a pattern is hidden.
     in_context: Vec<(&'static str, Regex)>,
-    anywhere: Option<Regex>,
+    anywhere: Regex,
 }
 
 impl Anonymizer {
@@ -103,9 +105,9 @@ impl Anonymizer {
     pub fn find(&self, text: &str, decoded: &Decoded, placeholders: &mut Placeholders, spans: &mut Vec<Span>) {
         let text = text.as_bytes();
         let mut hide = |kind, range, value: &[u8]| {
-            spans.push(Span { range, label: placeholders.label(kind, value.to_ascii_lowercase()) })
+            spans.push(Span::new(range, placeholders.label(kind, value.to_ascii_lowercase())))
         };
-        for address in ADDRESS.iter().flat_map(|pattern| pattern.find_iter(decoded.bytes())) {
+        for address in ADDRESS.find_iter(decoded.bytes()) {
             if is_personal(address.as_bytes()) {
                 hide(EMAIL, decoded.source_range(address.range()), address.as_bytes());
             }
@@ -115,7 +117,7 @@ impl Anonymizer {
                 hide(kind, name.range(), name.as_bytes());
             }
         }
-        for name in self.anywhere.iter().flat_map(|pattern| groups(pattern, text)) {
+        for name in groups(&self.anywhere, text) {
             if !text.get(name.end()).is_some_and(u8::is_ascii_alphanumeric) {
                 hide(USER, name.range(), name.as_bytes());
             }
@@ -133,9 +135,9 @@ fn groups<'a>(pattern: &Regex, text: &'a [u8]) -> Vec<regex::bytes::Match<'a>> {
     found
 }
 
-fn names(pattern: &Option<Regex>, text: &str) -> impl Iterator<Item = String> {
-    let found = pattern.iter().flat_map(|pattern| groups(pattern, text.as_bytes()));
-    found
+fn names(pattern: &Regex, text: &str) -> impl Iterator<Item = String> {
+    groups(pattern, text.as_bytes())
+        .into_iter()
         .map(|name| String::from_utf8_lossy(name.as_bytes()).into_owned())
         .filter(|name| !SHARED.contains(&name.as_str()) && !name.starts_with('.'))
 }
@@ -158,4 +160,14 @@ fn choice<'a>(names: impl Iterator<Item = &'a String>) -> String {
 fn is_personal(address: &[u8]) -> bool {
     let endings = [".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".service", ".patch", ".tgz"];
     !address.starts_with(b"git@") && !endings.iter().any(|ending| address.ends_with(ending.as_bytes()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_constant_pattern_compiles() {
+        assert!(OWN_HOME.is_match(b"/home/elm") && ANY_HOME.is_match(b"/home/elm/") && ADDRESS.is_match(b"a@b.test"));
+    }
 }

@@ -7,6 +7,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::Span;
 use super::placeholders::Label;
+use crate::Error;
 use crate::redact::detect::{Decoded, TELLING_START, UNMISTAKABLE};
 
 #[derive(Default)]
@@ -19,26 +20,30 @@ impl Spellings {
         }
     }
 
-    pub fn compile(self) -> Known {
+    pub fn compile(&self) -> Result<Known, Error> {
         let heads: BTreeSet<&[u8]> =
             self.0.keys().map(|secret| secret.get(..TELLING_START).unwrap_or(secret)).collect();
-        let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&heads).ok();
-        Known { heads: if heads.is_empty() { None } else { build() }, spellings: self.0 }
+        let heads = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&heads);
+        let heads = heads.map_err(|error| Error::CannotRedact(format!("it has too many secrets ({error})")))?;
+        Ok(Known { heads, spellings: self.0.clone() })
     }
 }
 
 pub struct Known {
-    heads: Option<AhoCorasick>,
+    heads: AhoCorasick,
     spellings: BTreeMap<Vec<u8>, Label>,
 }
 
 impl Known {
     pub fn find(&self, decoded: &Decoded, spans: &mut Vec<Span>) {
-        for head in self.heads.iter().flat_map(|heads| heads.find_iter(decoded.bytes())) {
+        if self.spellings.is_empty() {
+            return;
+        }
+        for head in self.heads.find_iter(decoded.bytes()) {
             let rest = decoded.slice(head.start()..decoded.bytes().len());
             let exact = self.spellings.get(decoded.slice(head.range())).map(|&label| (head.len(), label));
             if let Some((length, label)) = self.longest_start(rest).or(exact) {
-                spans.push(Span { range: decoded.source_range(head.start()..head.start() + length), label });
+                spans.push(Span::new(decoded.source_range(head.start()..head.start() + length), label));
             }
         }
     }

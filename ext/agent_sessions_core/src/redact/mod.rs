@@ -5,6 +5,7 @@
 
 mod anonymize;
 pub mod detect;
+mod json_values;
 mod known;
 mod patterns;
 mod placeholders;
@@ -18,8 +19,10 @@ use std::ops::Range;
 use self::anonymize::{Anonymizer, People};
 use self::detect::Decoded;
 use self::known::{Known, Spellings};
+use self::patterns::Layout;
 pub use self::patterns::Patterns;
 use self::placeholders::{Label, Placeholders};
+use crate::Error;
 
 /// What to hide.
 #[derive(Clone, Debug, Default)]
@@ -39,6 +42,14 @@ impl Rules {
 struct Span {
     range: Range<usize>,
     label: Label,
+    /// Whether it is a number or a literal in JSON, where only a string can hold a placeholder.
+    needs_quotes: bool,
+}
+
+impl Span {
+    fn new(range: Range<usize>, label: Label) -> Self {
+        Self { range, label, needs_quotes: false }
+    }
 }
 
 #[derive(Default)]
@@ -78,14 +89,14 @@ impl Survey {
         }
     }
 
-    pub fn finish(self) -> Redactor {
-        Redactor {
-            secrets: self.rules.secrets.then(|| self.spellings.compile()),
-            anonymizer: self.rules.anonymize.then(|| self.people.compile()),
-            patterns: self.rules.patterns,
-            decoded: self.decoded,
-            placeholders: self.placeholders,
-        }
+    /// A failure leaves the survey as it was, so that trying again cannot give a redactor that hides less.
+    pub fn finish(&mut self) -> Result<Redactor, Error> {
+        Ok(Redactor {
+            secrets: self.rules.secrets.then(|| self.spellings.compile()).transpose()?,
+            anonymizer: self.rules.anonymize.then(|| self.people.clone().compile()).transpose()?,
+            placeholders: self.placeholders.clone(),
+            ..Redactor::for_patterns(self.rules.patterns.clone())
+        })
     }
 }
 
@@ -98,16 +109,34 @@ pub struct Redactor {
 }
 
 impl Redactor {
+    /// Hides only what `patterns` match, which needs no survey.
+    pub fn for_patterns(patterns: Patterns) -> Self {
+        let (decoded, placeholders) = Default::default();
+        Self { secrets: None, anonymizer: None, patterns, decoded, placeholders }
+    }
+
     pub fn text<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
-        self.redact(text, false)
+        self.redact(text, Layout::Text)
     }
 
     /// Like [`Self::text`], but if `text` is JSON then so is the result.
-    pub fn json<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
-        let is_json = !self.patterns.is_empty()
-            && text.starts_with(['{', '['])
-            && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
-        self.redact(text, is_json)
+    pub fn tool_output<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
+        self.redact(text, Layout::Json)
+    }
+
+    /// Like [`Self::tool_output`], but a pattern that matches in an argument stops at the end of it.
+    pub fn tool_input<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
+        self.redact(text, Layout::Arguments)
+    }
+
+    /// Applies the user's patterns to redacted text that has since been laid out in another way.
+    pub fn laid_out<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
+        let spans = self.patterns.find_among_placeholders(text, &mut self.placeholders);
+        self.splice(text, spans)
+    }
+
+    pub fn has_patterns(&self) -> bool {
+        !self.patterns.is_empty()
     }
 
     /// How many distinct values of each kind have been replaced.
@@ -115,7 +144,7 @@ impl Redactor {
         self.placeholders.counts()
     }
 
-    fn redact<'a>(&mut self, text: &'a str, is_json: bool) -> Cow<'a, str> {
+    fn redact<'a>(&mut self, text: &'a str, layout: Layout) -> Cow<'a, str> {
         if self.secrets.is_none() && self.anonymizer.is_none() && self.patterns.is_empty() {
             return Cow::Borrowed(text);
         }
@@ -124,30 +153,35 @@ impl Redactor {
         if let Some(known) = &self.secrets {
             for finding in detect::scan(&self.decoded) {
                 let label = self.placeholders.label(finding.kind, finding.secret(&self.decoded));
-                spans.push(Span { range: self.decoded.source_range(finding.range), label });
+                spans.push(Span::new(self.decoded.source_range(finding.range), label));
             }
             known.find(&self.decoded, &mut spans);
         }
-        self.patterns.find(text, is_json, &mut self.placeholders, &mut spans);
+        self.patterns.find(text, layout, &mut self.placeholders, &mut spans);
         if let Some(anonymizer) = &self.anonymizer {
             anonymizer.find(text, &self.decoded, &mut self.placeholders, &mut spans);
         }
-        if spans.is_empty() { Cow::Borrowed(text) } else { Cow::Owned(self.splice(text, spans)) }
+        self.splice(text, spans)
     }
 
-    fn splice(&mut self, text: &str, mut spans: Vec<Span>) -> String {
+    fn splice<'a>(&mut self, text: &'a str, mut spans: Vec<Span>) -> Cow<'a, str> {
+        if spans.is_empty() {
+            return Cow::Borrowed(text);
+        }
         spans.sort_by_key(|span| (span.range.start, Reverse(span.range.end)));
         let mut redacted = String::with_capacity(text.len());
         let mut position = 0;
-        for Span { range, label } in spans {
+        for Span { range, label, needs_quotes } in spans {
             let start = (0..=range.start).rev().find(|&at| text.is_char_boundary(at)).unwrap_or(0);
             let end = (range.end..text.len()).find(|&at| text.is_char_boundary(at)).unwrap_or(text.len());
             if end > position {
-                redacted.push_str(text.get(position..start).unwrap_or_default());
+                let quote = if needs_quotes { "\"" } else { "" };
+                redacted.extend([text.get(position..start).unwrap_or_default(), quote]);
                 self.placeholders.write(label, &mut redacted);
+                redacted.push_str(quote);
                 position = end;
             }
         }
-        redacted + text.get(position..).unwrap_or_default()
+        Cow::Owned(redacted + text.get(position..).unwrap_or_default())
     }
 }

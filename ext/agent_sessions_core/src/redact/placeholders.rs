@@ -14,13 +14,14 @@ pub const USER: &str = "user-name";
 #[derive(Clone, Copy, Debug)]
 pub struct Label(usize);
 
+#[derive(Clone)]
 struct Entry {
     kind: &'static str,
     /// Given when first written, so that numbers run in reading order.
     number: Option<usize>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Placeholders {
     entries: IndexMap<Vec<u8>, Entry>,
     counts: BTreeMap<&'static str, usize>,

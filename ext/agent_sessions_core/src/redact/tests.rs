@@ -5,7 +5,7 @@ fn redactor(rules: Rules, project: &str, texts: &[&str]) -> Redactor {
     let mut survey = Survey::new(rules);
     survey.read_own_path(project);
     texts.iter().for_each(|text| survey.read(text));
-    survey.finish()
+    survey.finish().unwrap()
 }
 
 fn redacted(texts: &[&str]) -> Vec<String> {
@@ -74,16 +74,60 @@ fn counts_distinct_values_by_kind() {
 #[test]
 fn a_pattern_stays_inside_its_json_string() {
     assert_eq!(
-        with_pattern("acme.*").json(r#"{"a":"x acme \"y\"\nz","b":1}"#),
+        with_pattern("acme.*").tool_input(r#"{"a":"x acme \"y\"\nz","b":1}"#),
         r#"{"a":"x [REDACTED:custom:1]\nz","b":1}"#
     );
+}
+
+#[test]
+fn a_pattern_matches_json_as_it_is_written_and_leaves_it_valid() {
+    let json = r#"{"account": 123456789012, "member": "M-4417", "note": "a \"b\""}"#;
+    for (pattern, from, to) in [
+        (r"\d{12}", "123456789012", r#""§""#),
+        (r"5678", "123456789012", r#""§""#),
+        (r#""member": "[^"]+""#, r#""member": "M-4417""#, r#""§": "§""#),
+        (r#"ber": "M-\d"#, r#"ber": "M-4"#, r#"§": "§"#),
+        (r#"a \\"b\\"#, r#"a \"b\""#, "§"),
+    ] {
+        let expected = json.replace(from, &to.replace('§', "[REDACTED:custom:1]"));
+        assert_eq!(with_pattern(pattern).tool_output(json), expected, "{pattern}");
+        assert_eq!(with_pattern(pattern).tool_input(json), expected, "{pattern}");
+    }
+}
+
+#[test]
+fn a_pattern_runs_to_the_end_of_a_line_of_tool_output() {
+    assert_eq!(
+        with_pattern("acme.*").tool_output("[\"an acme\", 7,\n8]"),
+        "[\"an [REDACTED:custom:1]\", \"[REDACTED:custom:2]\",\n8]"
+    );
+}
+
+#[test]
+fn a_pattern_matches_across_terminal_codes_and_windows_line_ends() {
+    assert_eq!(with_pattern("^acme$").text("ac\x1b]8;;\x07me\r\n"), "[REDACTED:custom:1]\r\n");
+}
+
+#[test]
+fn a_pattern_leaves_placeholders_whole() {
+    assert_eq!(with_pattern(r"\d+").laid_out("[REDACTED:jwt:12] 34"), "[REDACTED:jwt:12] [REDACTED:custom:1]");
+    assert_eq!(with_pattern(r"id: .{4}").laid_out("id: [REDACTED:jwt:12] a"), "[REDACTED:custom:1] a");
+}
+
+#[test]
+fn names_that_cannot_be_searched_for_are_an_error_every_time() {
+    let mut survey = Survey::new(Rules { anonymize: true, ..Rules::default() });
+    survey.read_own_path(&format!("/home/{}/shop", "n".repeat(400_000)));
+    for _ in 0..2 {
+        assert!(matches!(survey.finish(), Err(Error::CannotRedact(_))));
+    }
 }
 
 #[test]
 fn a_pattern_matches_a_windows_path() {
     let mut redactor = with_pattern(r"D:\\team");
     assert_eq!(redactor.text(r"in D:\team\a"), r"in [REDACTED:custom:1]\a");
-    assert_eq!(redactor.json(r#"["D:\\team\\a"]"#), r#"["[REDACTED:custom:1]\\a"]"#);
+    assert_eq!(redactor.tool_input(r#"["D:\\team\\a"]"#), r#"["[REDACTED:custom:1]\\a"]"#);
 }
 
 #[test]

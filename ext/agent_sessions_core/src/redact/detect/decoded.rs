@@ -3,16 +3,24 @@
 use std::ops::Range;
 
 use super::terminal::{self, ESCAPE};
-use super::{after, leading};
+use super::{after, before, leading};
 
-/// Text without JSON escapes or terminal colours. Reuse one to keep its buffers.
+/// The first byte of every invisible character that is dropped.
+const PUNCTUATION: u8 = 0xe2;
+
+/// Text without JSON escapes, terminal codes or invisible characters. Reuse one to keep its buffers.
 ///
 /// A run of backslashes counts as one, which decodes JSON inside JSON at any depth in one pass
-/// and needs no well-formed document.
+/// and needs no well-formed document. What the codes carried follows the text, a line for each:
+/// the address of a hyperlink can hold a secret too.
 #[derive(Debug, Default)]
 pub struct Decoded {
     bytes: Vec<u8>,
     escapes: Vec<Escape>,
+    /// Where in the source the codes carry text.
+    payloads: Vec<Range<usize>>,
+    /// Where the text ends and those payloads begin.
+    shown: usize,
 }
 
 /// How many layers of JSON escapes to undo.
@@ -39,32 +47,67 @@ impl Decoded {
     pub fn read_to(&mut self, depth: Depth, source: &[u8]) {
         self.bytes.clear();
         self.escapes.clear();
-        let mut position = 0;
-        while let Some(plain) = memchr::memchr2(b'\\', ESCAPE, after(source, position)) {
+        self.payloads.clear();
+        self.append(depth, source, 0);
+        self.shown = self.bytes.len();
+        let mut done = 0;
+        while let Some(payload) = self.payloads.get(done).cloned() {
+            self.bytes.push(b'\n');
+            self.mark(payload.start);
+            self.append(depth, before(source, payload.end), payload.start);
+            done += 1;
+        }
+    }
+
+    fn append(&mut self, depth: Depth, source: &[u8], mut position: usize) {
+        while let Some(plain) = memchr::memchr3(b'\\', ESCAPE, PUNCTUATION, after(source, position)) {
             self.bytes.extend(source.get(position..position + plain).unwrap_or_default());
-            position += plain;
-            let (character, length) = match (depth, after(source, position)) {
+            let start = position + plain;
+            let (character, length) = match (depth, after(source, start)) {
+                (_, rest @ [PUNCTUATION, ..]) => match punctuation(rest).filter(|&mark| is_invisible(mark)) {
+                    Some(invisible) => (invisible, invisible.len_utf8()),
+                    None => {
+                        self.bytes.push(PUNCTUATION);
+                        position = start + 1;
+                        continue;
+                    }
+                },
                 (Depth::None, [b'\\', ..]) => ('\\', 1),
                 (Depth::One, [b'\\', b'\\', ..]) => ('\\', 2),
                 (_, escape) => unescape(escape),
             };
-            let start = Escape { decoded: self.bytes.len(), source: position };
-            position += length;
+            position = start + length;
             match character {
-                '\x1b' => match terminal::code_length(after(source, position)) {
-                    Some(code) => {
-                        // Both ends are kept, so that a range can stop before the code or start after it.
-                        self.escapes.push(start);
-                        position += code;
-                    }
-                    None => self.bytes.push(ESCAPE),
-                },
+                '\x1b' => position = self.skip_code(source, start..position),
                 ascii if ascii.is_ascii() => self.bytes.push(ascii as u8),
+                invisible if is_invisible(invisible) => self.mark(start),
                 other => self.bytes.extend(other.encode_utf8(&mut [0; 4]).as_bytes()),
             }
-            self.escapes.push(Escape { decoded: self.bytes.len(), source: position });
+            self.mark(position);
         }
         self.bytes.extend(after(source, position));
+    }
+
+    /// Drops the code that the escape character at `escape` begins, and gives the position after it.
+    fn skip_code(&mut self, source: &[u8], escape: Range<usize>) -> usize {
+        // Each layer of JSON doubles the backslashes. Any more are literal ones before the escape.
+        let run = escape.len().saturating_sub("u001b".len());
+        let backslashes = if run == 0 { 0 } else { 1 << run.trailing_zeros() };
+        let Some(code) = terminal::code(after(source, escape.end), backslashes) else {
+            self.bytes.push(ESCAPE);
+            return escape.end;
+        };
+        // Both ends are marked, so that a range can stop before the code or start after it.
+        self.mark(escape.start);
+        if !code.payload.is_empty() {
+            self.payloads.push(escape.end + code.payload.start..escape.end + code.payload.end);
+        }
+        escape.end + code.length
+    }
+
+    /// Notes that what is decoded next comes from this position in the source.
+    fn mark(&mut self, source: usize) {
+        self.escapes.push(Escape { decoded: self.bytes.len(), source });
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -77,12 +120,19 @@ impl Decoded {
 
     /// The part of the source that `range` was decoded from. It never splits an escape.
     pub fn source_range(&self, range: Range<usize>) -> Range<usize> {
+        let range = range.start..range.end.min(self.section_end(range.start));
         let start = self.escapes.partition_point(|escape| escape.decoded <= range.start);
         let mut end = self.escapes.partition_point(|escape| escape.decoded < range.end);
         if self.escapes.get(end).is_some_and(|escape| escape.decoded == range.end) {
             end += 1;
         }
-        self.source_offset(start, range.start)..self.source_offset(end, range.end)
+        let start = self.source_offset(start, range.start);
+        start..self.source_offset(end, range.end).max(start)
+    }
+
+    /// The end of the text, or of the payloads if `at` is among those. No secret runs from one into the other.
+    pub fn section_end(&self, at: usize) -> usize {
+        if at <= self.shown { self.shown } else { self.bytes.len() }
     }
 
     /// How many source bytes stand for the byte at `at`. A quote in a nested string takes more.
@@ -95,6 +145,18 @@ impl Decoded {
         let last = last.copied().unwrap_or_default();
         last.source + (at - last.decoded)
     }
+}
+
+fn punctuation(text: &[u8]) -> Option<char> {
+    match text {
+        [_, 0x80 | 0x81, ..] => str::from_utf8(text.get(..3)?).ok()?.chars().next(),
+        _ => None,
+    }
+}
+
+/// Zero-width spaces, joiners and marks of direction. A key with one inside still reads as the key.
+fn is_invisible(character: char) -> bool {
+    matches!(character, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
 }
 
 /// The character that the start of `text` stands for, and how many bytes spell it.
@@ -110,7 +172,7 @@ fn unescape(text: &[u8]) -> (char, usize) {
             let own = (1 << run.trailing_ones()) - 1;
             if own == run { ('"', run + 1) } else { ('\\', run - own) }
         }
-        [plain @ (b'/' | b'\'' | b'_'), ..] => (char::from(*plain), run + 1),
+        [plain @ (b'/' | b'\'' | b'_' | b'-'), ..] => (char::from(*plain), run + 1),
         [b'u', digits @ ..] => match code_point(digits) {
             Some((character, length)) => (character, run + 1 + length),
             None => ('\\', run),
@@ -157,6 +219,18 @@ mod tests {
             ("a\x1b[01;31mb\\u001b[Kc\x1b", "abc\x1b"),
         ] {
             assert_eq!(decode(source).bytes(), expected.as_bytes(), "{source}");
+        }
+    }
+
+    #[test]
+    fn what_a_code_carries_follows_the_text() {
+        let plain = "a\x1b]8;;C:\\x\x1b\\nb\x1b]0;title\x07c\u{200b}d";
+        let in_json = serde_json::to_string(plain).unwrap();
+        for source in [plain, in_json.trim_matches('"')] {
+            let decoded = decode(source);
+            assert_eq!(decoded.bytes(), b"anbcd\n8;;C:\\x\n0;title");
+            assert_eq!(&source[decoded.source_range(16..21)], "title");
+            assert_eq!(&source[decoded.source_range(4..9)], "d");
         }
     }
 
