@@ -85,9 +85,9 @@ impl Transcript {
             Stage::Surveying(survey) => {
                 self.surveyed.back_mut().into_iter().for_each(|count| *count += 1);
                 // Parts that are left out can still give away a secret that the others only repeat.
-                for text in message.parts.iter().filter_map(|part| part.text.as_deref()) {
-                    survey.read(text);
-                    if let Cow::Owned(shown) = printable(text) {
+                for part in &message.parts {
+                    survey.read_part(part);
+                    if let Some(Cow::Owned(shown)) = part.text.as_deref().map(printable) {
                         survey.read(&shown);
                     }
                 }

@@ -17,12 +17,13 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use self::anonymize::{Anonymizer, People};
-use self::detect::Decoded;
+use self::detect::{Decoded, Dialogue, Finding};
 use self::known::{Known, Spellings};
 use self::patterns::Layout;
 pub use self::patterns::Patterns;
 use self::placeholders::{Label, Placeholders};
 use crate::Error;
+use crate::model::Part;
 
 /// What to hide.
 #[derive(Clone, Debug, Default)]
@@ -57,6 +58,7 @@ pub struct Survey {
     rules: Rules,
     decoded: Decoded,
     placeholders: Placeholders,
+    dialogue: Dialogue,
     spellings: Spellings,
     people: People,
 }
@@ -79,11 +81,28 @@ impl Survey {
     pub fn read(&mut self, text: &str) {
         if self.rules.secrets {
             self.decoded.read(text.as_bytes());
-            for finding in detect::scan(&self.decoded) {
-                let label = self.placeholders.label(finding.kind, finding.secret(&self.decoded));
-                self.spellings.add(finding.spellings(&self.decoded), label);
-            }
+            self.learn(detect::scan(&self.decoded).findings);
         }
+        self.read_people(text);
+    }
+
+    /// Takes the parts of a session in order, since a call can tell what its result is.
+    pub fn read_part(&mut self, part: &Part) {
+        if self.rules.secrets {
+            let findings = self.dialogue.scan(part, &mut self.decoded);
+            self.learn(findings);
+        }
+        self.read_people(part.text.as_deref().unwrap_or_default());
+    }
+
+    fn learn(&mut self, findings: Vec<Finding>) {
+        for finding in findings {
+            let label = self.placeholders.label(finding.kind, finding.secret(&self.decoded));
+            self.spellings.add(finding.spellings(&self.decoded), label);
+        }
+    }
+
+    fn read_people(&mut self, text: &str) {
         if self.rules.anonymize {
             self.people.read(text);
         }
@@ -151,7 +170,7 @@ impl Redactor {
         self.decoded.read(text.as_bytes());
         let mut spans = Vec::new();
         if let Some(known) = &self.secrets {
-            for finding in detect::scan(&self.decoded) {
+            for finding in detect::scan(&self.decoded).findings {
                 let label = self.placeholders.label(finding.kind, finding.secret(&self.decoded));
                 spans.push(Span::new(self.decoded.source_range(finding.range), label));
             }

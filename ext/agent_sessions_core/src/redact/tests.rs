@@ -63,6 +63,13 @@ fn other_spellings_of_a_secret_are_removed() {
 }
 
 #[test]
+fn a_known_secret_is_removed_where_it_is_wrapped() {
+    let key = Faker::new(6).text("{h128}");
+    let wrapped = format!("1→{}\n2→{}\n3→{}.", &key[..60], &key[60..125], &key[125..]);
+    assert_eq!(redacted(&[&wrapped, &format!("SECRET_KEY_BASE={key}")])[0], "1→[REDACTED:generic-secret:1].");
+}
+
+#[test]
 fn counts_distinct_values_by_kind() {
     let mut faker = Faker::new(5);
     let text = faker.text("npm_{a36} ghp_{a36} ghp_{a36} ").repeat(2);

@@ -20,7 +20,7 @@ use self::sightings::{Sessions, Sightings};
 use super::{Progress, Subject, Troubles, sweep};
 use crate::agents::{Agent, Holding, Provenance};
 use crate::model::{Fact, Format, Origin, Want};
-use crate::redact::detect::{self, Decoded};
+use crate::redact::detect::{self, Decoded, Dialogue, Finding};
 use crate::store::Store;
 use crate::{Cancelled, Context};
 
@@ -121,11 +121,12 @@ fn scan_session(
     let nobody = Sessions::default();
     let mut reader = Reader::new(&nobody);
     let mut sightings = holdings.iter().map(|holding| reader.read(cx, holding)).collect::<Result<Vec<_>, _>>()?;
+    let is_suspect = sightings.iter().any(|sightings| sightings.asks_for_secret || !sightings.seen.is_empty());
     sightings.retain(|sightings| !sightings.seen.is_empty() || !sightings.warnings.is_empty());
 
     let (mut spoken, mut troubles) = (Spoken::default(), Troubles::default());
     // A third party's reader may decode what its files do not show.
-    if subject.reader().is_none() || sightings.iter().any(|sightings| !sightings.seen.is_empty()) {
+    if subject.reader().is_none() || is_suspect {
         for member in std::iter::once(subject.clone()).chain(subject.unlisted_descendants(cx)?) {
             listen(cx, &member, &mut spoken, &mut troubles)?;
         }
@@ -134,20 +135,20 @@ fn scan_session(
 }
 
 fn listen(cx: &Context, subject: &Subject, spoken: &mut Spoken, troubles: &mut Troubles) -> Result<(), Cancelled> {
-    let mut decoded = Decoded::default();
-    let mut note = |text: &str, provenance: Provenance, times: u64| {
-        decoded.read(text.as_bytes());
-        for finding in detect::scan(&decoded) {
-            let (_, count, first) = spoken.entry(finding.secret(&decoded)).or_insert((finding.kind, 0, provenance));
+    let (mut decoded, mut dialogue) = (Decoded::default(), Dialogue::default());
+    let mut note = |findings: Vec<Finding>, decoded: &Decoded, provenance: Provenance, times: u64| {
+        for finding in findings {
+            let (_, count, first) = spoken.entry(finding.secret(decoded)).or_insert((finding.kind, 0, provenance));
             (*count, *first) = (*count + times, provenance.min(*first));
         }
     };
     subject.read(cx, &Want::messages())?.for_each(cx, |fact| match fact {
         Fact::Message(message) => {
             for part in &message.parts {
-                note(part.text.as_deref().unwrap_or_default(), Provenance::of_part(message.role, part), 1);
+                note(dialogue.scan(part, &mut decoded), &decoded, Provenance::of_part(message.role, part), 1);
                 if let Origin::Wrapped(typed) = &part.origin {
-                    note(typed, Provenance::Typed, 0);
+                    decoded.read(typed.as_bytes());
+                    note(detect::scan(&decoded).findings, &decoded, Provenance::Typed, 0);
                 }
             }
         }

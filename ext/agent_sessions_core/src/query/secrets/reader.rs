@@ -90,7 +90,9 @@ impl<'a> Reader<'a> {
         let failure = feed.failure.as_ref().map(|error| file::unreadable(path, &file::cause(error)));
         all.warnings.extend(failure.map(|text| Warning { kind: WarningKind::Unreadable, text }));
         for share in shares {
-            share?.seen.into_iter().for_each(|(key, sighting)| all.add(key, sighting));
+            let share = share?;
+            all.asks_for_secret |= share.asks_for_secret;
+            share.seen.into_iter().for_each(|(key, sighting)| all.add(key, sighting));
         }
         all.seen.sort_by(|key, one, other_key, other| (&one.first, key).cmp(&(&other.first, other_key)));
         Ok(all)
@@ -128,7 +130,9 @@ impl<'a> Reader<'a> {
     fn scan(&mut self, bytes: &[u8], names: &[&[u8]], position: impl Fn(u64) -> Position, sightings: &mut Sightings) {
         self.decoded.read(bytes);
         let mut record = Record { range: 0..0, line: 0, session: None, guess: Provenance::Other };
-        for finding in detect::scan(&self.decoded) {
+        let scan = detect::scan(&self.decoded);
+        sightings.asks_for_secret |= scan.asks_for_secret();
+        for finding in scan.findings {
             if is_private_member(self.decoded.slice(0..finding.range.start)) {
                 continue;
             }

@@ -90,7 +90,7 @@ impl Findings {
     }
 
     fn add(&mut self, agent: &Arc<str>, owner: Option<&str>, sightings: Sightings, spoken: &Spoken) {
-        let Sightings { path, seen, first_lines, warnings } = sightings;
+        let Sightings { path, seen, first_lines, warnings, .. } = sightings;
         let label = owner.map_or_else(|| agent.to_string(), |id| format!("{agent}:{id}"));
         warnings.iter().for_each(|warning| self.troubles.note_for(&label, warning));
         for ((secret, named), sighting) in seen {

@@ -41,6 +41,8 @@ pub struct Sightings {
     /// The number of each piece's first line.
     pub first_lines: Vec<u64>,
     pub warnings: Vec<Warning>,
+    /// Whether a command in it prints a secret that only the messages, read in order, would give away.
+    pub asks_for_secret: bool,
 }
 
 impl Sightings {

@@ -5,70 +5,52 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
+use super::extent::{self, Surroundings};
+use super::link::{self, Link};
 use super::name::{self, Hint};
 use super::value::{self, Form};
-use super::{
-    AUTHORIZATION, AWS_SECRET, Decoded, Finding, GENERIC, PASSWORD, after, before, leading, listed, shape, trailing,
-};
+use super::{Decoded, Finding, after, before, leading, line, listed, pattern, shape, wrapped};
 
-const LONGEST_NAME: usize = 80;
-const LONGEST_VALUE: usize = 4096;
 const SCHEMES: &str = "bearer basic token bot apikey api-key key oauth jwt ssws negotiate ntlm splunk";
+/// How far from a password the other settings of its connection are looked for.
+const NEIGHBOURHOOD: usize = 200;
 
-/// What stands between a name and its value.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Link {
-    Assign,
-    Element,
-    Argument,
-    Space,
-}
-
-/// Tried in order. Those of the first kind that begin with a comma or a line break are the
-/// `name`/`value` pairs of Kubernetes, Postman and HAR files.
-static LINKS: LazyLock<Vec<(Link, Regex)>> = LazyLock::new(|| {
-    [
-        (Link::Assign, r#"["']?,?\s+["']?value["']?\s*[:=] *|["'], *["']value["'] *: *|" value="#),
-        (Link::Assign, r#"["']?: *&?(?:'static )?(?:[sS]tr|[sS]tring|SecretStr|Optional\[str\]) *= *"#),
-        (Link::Assign, r#"["']?: *[|>]-?\r?\n +"#),
-        (Link::Assign, r#"(?:["'`]\]?|\]|\*\*)?[ \t]*(?::=|=>|\?=|\|\|=?|\?\?|:-|:\*\*|:|=)[ \t]*"#),
-        (Link::Element, ">"),
-        (Link::Argument, r#"["'], *|\("#),
-        (Link::Space, r#"["'`]?[ \t]+(?:(?:is|to):? +)?"#),
-    ]
-    .into_iter()
-    .filter_map(|(link, pattern)| Some((link, Regex::new(&format!("(?-u)^(?:{pattern})")).ok()?)))
-    .collect()
+static NEXT_ITEM: LazyLock<Regex> = LazyLock::new(|| pattern::compile(r#"^["']?(?:,(?: *|⏎)["']|⏎- +["']?)"#));
+static CONNECTION_SETTING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern::compile(concat!(
+        r#"(?:^|[\n"])⇥(?:(?:production|staging):\r?\n|\[client\]|"#,
+        r#""?(?:adapter|database|host|port|user_name|username|user)"?(?:: +| ?= ?)"#,
+        r#"(?:[a-z0-9][\w.@-]*\r?\n|["'][a-z0-9][\w.@-]*["']))"#,
+    ))
 });
 
-pub fn find(decoded: &Decoded, anchor: Range<usize>) -> Option<Finding> {
+/// `name` ends where the name does, and starts at its anchor.
+pub fn find(decoded: &Decoded, name: Range<usize>, horizon: usize, found: &mut Vec<Finding>) -> Option<()> {
     let text = decoded.bytes();
-    let tail = leading(after(text, anchor.end), LONGEST_NAME, is_name);
-    let name_end = anchor.end + tail.len();
-    if is_plural(tail) || !could_have_value(after(text, name_end)) {
-        return None;
-    }
-    let head = trailing(before(text, anchor.start), LONGEST_NAME, is_name);
-    let name_start = anchor.start - head.len();
-    let name = text.get(name_start..name_end)?;
-    let hint = name::hint(name)?;
+    let name = name::start(text, name.start)..name.end;
+    let hint = name::hint(text.get(name.clone())?)?;
+    let (link, separator) = link::find(after(text, name.end))?;
+    let site = Site { decoded, horizon, name: text.get(name.clone())?, name_start: name.start, hint, link, separator };
 
-    let rest = after(text, name_end);
-    let (link, separator) = LINKS.iter().find_map(|(link, pattern)| Some((*link, pattern.find(rest)?.as_bytes())))?;
-    let site = Site { decoded, name, left: before(text, name_start), link, separator };
-    let (range, quoted) = site.value(name_end + separator.len())?;
-    let form = site.form(quoted, hint, &range)?;
-    let (hint, range) = without_scheme(text, hint, range);
-    let found = text.get(range.clone())?;
-    let is_encoded = name.len() >= 24 && shape::is_mixed_case(name) && shape::wordiness(name) < 50;
-    (!is_encoded && value::is_secret(found, hint, form)).then(|| Finding { kind: kind(name, hint, found), range })
+    let mut start = name.end + separator.len();
+    loop {
+        let (range, is_quoted) = site.value(start)?;
+        found.extend(site.judge(range.clone(), is_quoted));
+        if link != Link::List {
+            return Some(());
+        }
+        let gap = NEXT_ITEM.find(before(text.get(range.end..horizon)?, 2 * line::LONGEST_MARGIN))?;
+        start = range.end + gap.len() - usize::from(matches!(gap.as_bytes(), [.., b'"' | b'\'']));
+    }
 }
 
 /// A name and what links it to the text after it.
 struct Site<'a> {
     decoded: &'a Decoded,
+    horizon: usize,
     name: &'a [u8],
-    left: &'a [u8],
+    name_start: usize,
+    hint: Hint,
     link: Link,
     separator: &'a [u8],
 }
@@ -76,127 +58,139 @@ struct Site<'a> {
 impl Site<'_> {
     /// The range of the value at `start`, and whether it is delimited.
     fn value(&self, start: usize) -> Option<(Range<usize>, bool)> {
-        let text = self.decoded.bytes();
+        let text = before(self.decoded.bytes(), self.horizon);
+        let quoted = |open| Some((extent::quoted(self.decoded, open, self.horizon)?, true));
         match after(text, start) {
-            rest if self.link == Link::Element => {
-                let length = leading(rest, LONGEST_VALUE, |byte| byte != b'<' && byte >= b' ').len();
-                after(rest, length).starts_with(b"</").then_some((start..start + length, true))
-            }
-            [b'"' | b'\'' | b'`', ..] => Some((self.quoted(start)?, true)),
-            [b'b' | b'r' | b'u', b'"' | b'\'', ..] => Some((self.quoted(start + 1)?, true)),
+            _ if self.link == Link::Element => Some((extent::element(text, start)?, true)),
+            [b'"' | b'\'' | b'`', ..] => quoted(start),
+            [b'b' | b'r' | b'u', b'"' | b'\'', ..] => quoted(start + 1),
             // What follows a JSON key without quotes is a number, a literal or a container.
             _ if self.link == Link::Argument || matches!(self.separator, b"\":" | b"\": ") => None,
-            _ => Some((self.bare(start), false)),
+            rest => {
+                let start = start + scheme_length(rest).unwrap_or(0);
+                Some((extent::bare(text, start, self.surroundings()), false))
+            }
         }
     }
 
-    fn quoted(&self, open: usize) -> Option<Range<usize>> {
+    fn judge(&self, range: Range<usize>, is_quoted: bool) -> Option<Finding> {
         let text = self.decoded.bytes();
-        let quote = *text.get(open)?;
-        let depth = self.decoded.source_width(open);
-        let inside = after(text, open + 1);
-        // The quote was the end of a string such as "Password: ", not the start of a value.
-        if matches!(inside, [b' ' | b',' | b')' | b']' | b'}' | b';' | b'\n', ..]) {
+        // Most values are too short, which costs the least to find out.
+        if range.len() < value::SHORTEST && wrapped::next_line(text, range.end).is_none() {
             return None;
         }
-        let ends = |&(index, &byte): &(usize, &u8)| {
-            (byte == quote || byte < b' ') && self.decoded.source_width(open + 1 + index) <= depth
+        let form = self.form(is_quoted, &range)?;
+        let (hint, range) = match scheme_length(text.get(range.clone())?) {
+            Some(scheme) => (Hint::Authorization, range.start + scheme..range.end),
+            None => (self.hint, range),
         };
-        let (length, _) = inside.iter().enumerate().take(LONGEST_VALUE).find(ends).unwrap_or((inside.len(), &quote));
-        let spans_lines = before(inside, length).iter().filter(|&&byte| byte < b' ').count() > 1;
-        (length < LONGEST_VALUE && !spans_lines).then(|| open + 1..open + 1 + length)
+        let found = text.get(range.clone()).filter(|found| !found.is_empty())?;
+        let is_wrapped_secret = || {
+            let whole = wrapped::joined(text, range.clone(), self.horizon);
+            whole.is_some_and(|whole| shape::is_generated(&whole) && value::is_secret(&whole, hint, form))
+                && found.iter().all(|&byte| shape::is_base64(byte))
+                && (found.len() < value::SHORTEST || shape::wordiness(found) < 80)
+        };
+        let is_secret =
+            value::is_secret(found, hint, form) || self.is_plain_password(&range, form) || is_wrapped_secret();
+        let is_encoded =
+            || self.name.len() >= 24 && shape::is_mixed_case(self.name) && shape::wordiness(self.name) < 50;
+        (is_secret && !is_encoded()).then(|| Finding::new(name::kind(self.name, hint, found), range))
     }
 
-    fn bare(&self, start: usize) -> Range<usize> {
+    /// A word or a number could be anything, except beside the host or the user that it is the password for.
+    fn is_plain_password(&self, value: &Range<usize>, form: Form) -> bool {
         let text = self.decoded.bytes();
-        let word = |at| leading(after(text, at), LONGEST_VALUE, |byte| byte > b' ' && !b"\"'`".contains(&byte));
-        let first = word(start);
-        let start = if listed(SCHEMES, first) && text.get(start + first.len()) == Some(&b' ') {
-            start + first.len() + 1
-        } else {
-            start
-        };
-        let mut value = word(start);
-        // In a query or a connection string, the next parameter follows without a space.
-        let in_query = matches!(self.left.last(), Some(b'?' | b'&'));
-        let next = (0..value.len()).find(|&index| match after(value, index) {
-            [b'&' | b'#', ..] if in_query => true,
-            [b'&' | b';' | b',', rest @ ..] => starts_parameter(rest) || rest.starts_with(b"&"),
-            [b'}', b'}' | b')' | b',', ..] => true,
-            [b'<', b'/', ..] | [0xe2, 0x80, ..] => true,
-            _ => false,
-        });
-        value = before(value, next.unwrap_or(value.len()));
-        start..start + value.len() - trailing(value, usize::MAX, |byte| b",;.)]}\\".contains(&byte)).len()
+        let around = self.name_start.saturating_sub(NEIGHBOURHOOD)..text.len().min(value.end + NEIGHBOURHOOD);
+        self.hint == Hint::Password
+            && self.link == Link::Assign
+            && (form == Form::Quoted || (form == Form::Setting && self.separator != b" = "))
+            && value::is_plain_password(self.decoded.slice(value.clone()))
+            && CONNECTION_SETTING.is_match(self.decoded.slice(around))
     }
 
-    fn form(&self, quoted: bool, hint: Hint, value: &Range<usize>) -> Option<Form> {
+    fn left(&self) -> &[u8] {
+        before(self.decoded.bytes(), self.name_start)
+    }
+
+    fn surroundings(&self) -> Surroundings {
+        match self.left() {
+            [.., b'?' | b'&'] => Surroundings::Query,
+            [.., b'{' | b',' | b'(' | b'.' | b';'] if !self.separator.contains(&b' ') => Surroundings::Minified,
+            _ if self.separator == b"=" && name::is_environment(self.name) => Surroundings::Environment,
+            _ => Surroundings::Other,
+        }
+    }
+
+    /// `None` where what follows the name is not its value.
+    fn form(&self, is_quoted: bool, value: &Range<usize>) -> Option<Form> {
+        let text = self.decoded.bytes();
         let is_flag = self.name.starts_with(b"--");
         let is_environment = name::is_environment(self.name);
-        let in_query = matches!(self.left.last(), Some(b'?' | b'&'));
-        // A field that is only called `key` is an index into something.
-        if self.name.eq_ignore_ascii_case(b"key") && !is_environment && !in_query && self.link != Link::Space {
+        if self.has_other_meaning(is_environment) {
             return None;
         }
-        // The word is also a verb, and what test runners print before the name of each test.
-        if (self.name == b"PASS" && self.separator != b"=")
-            || (self.name.eq_ignore_ascii_case(b"pass") && self.link == Link::Space)
-        {
-            return None;
-        }
-        let ends_argument = matches!(self.decoded.bytes().get(value.end), Some(b',' | b')' | b';'));
+        let rest = after(text, value.end + usize::from(is_quoted));
+        let ends_argument = matches!(rest, [b',' | b')' | b';', ..])
+            && !shape::is_scrambled(before(text.get(value.clone())?, value::LONGEST_SAMPLE));
+        let ends_line = || line::ends_at(text, value.end);
+        // `${NAME:-fallback}` in a shell, and `${NAME:fallback}` in Spring.
+        let is_expansion = self.left().ends_with(b"${");
+        let is_assigned = self.separator == b"=" && (is_environment || (is_flag && self.hint == Hint::Password));
+        let is_lookup =
+            is_environment && matches!(self.left(), [.., b'(', b'"' | b'\''] | [.., b'(', b' ', b'"' | b'\'']);
         Some(match self.link {
-            Link::Assign if is_environment && self.separator == b"=" && (quoted || !ends_argument) => Form::Environment,
-            Link::Argument | Link::Space if !is_flag && hint != Hint::Authorization => Form::Loose,
-            _ if quoted => Form::Quoted,
+            Link::Assign if is_expansion || (is_assigned && (is_quoted || !ends_argument)) => Form::Environment,
+            Link::Fallback if self.hint == Hint::Password => Form::Environment,
+            Link::Argument if is_lookup && self.hint == Hint::Password => Form::Environment,
+            Link::Argument if is_lookup => Form::Quoted,
+            // The next line may as well begin a mapping.
+            Link::NextLine | Link::List if matches!(rest, [b':' | b'=', ..] | [b' ', b'=', ..]) => return None,
+            Link::NextLine | Link::List if !is_quoted => {
+                let inside = text.get(value.start..value.end.checked_sub(2)?)?;
+                let is_setting = inside.contains(&b'=') || text.get(value.end - 1) == Some(&b':');
+                (ends_line() && !is_setting).then_some(Form::Loose)?
+            }
+            Link::NextLine if self.separator.starts_with(b"\",") || self.separator.starts_with(b"',") => {
+                if is_environment {
+                    Form::Loose
+                } else {
+                    return None;
+                }
+            }
+            Link::List => Form::Loose,
+            Link::Cell if !matches!(rest.trim_ascii_start(), [] | [b'|' | b'"' | 0xe2, ..]) && !ends_line() => {
+                return None;
+            }
+            Link::Cell => Form::Loose,
+            // SQL, as in `WITH PASSWORD 'value'`.
+            Link::Space if self.name == b"PASSWORD" && self.separator == b" " && is_quoted => Form::Environment,
+            Link::Argument | Link::Space if !is_flag && self.hint != Hint::Authorization => Form::Loose,
+            _ if is_quoted => Form::Quoted,
+            Link::Field => Form::Setting,
+            // A type, as in `const NAME: Type = 7`.
+            Link::Assign if self.separator == b": " && rest.starts_with(b" = ") => return None,
+            Link::Assign if ends_line() && line::starts_at(text, self.name_start) => Form::Setting,
             _ => Form::Bare,
         })
     }
-}
 
-/// Drops the `Bearer ` from `"Bearer …"`.
-fn without_scheme(text: &[u8], hint: Hint, range: Range<usize>) -> (Hint, Range<usize>) {
-    let scheme = leading(text.get(range.clone()).unwrap_or_default(), 10, |byte| byte != b' ');
-    if listed(SCHEMES, scheme) && scheme.len() < range.len() {
-        (Hint::Authorization, range.start + scheme.len() + 1..range.end)
-    } else {
-        (hint, range)
+    fn has_other_meaning(&self, is_environment: bool) -> bool {
+        let is_named = |word: &[u8]| self.name.eq_ignore_ascii_case(word);
+        // A field that is only called `key` is an index into something.
+        let is_index = is_named(b"key")
+            && !is_environment
+            && self.surroundings() != Surroundings::Query
+            && self.link != Link::Space;
+        // The word is also a verb, the end of `two-pass`, and what test runners print before the name of each test.
+        let is_hyphenated = !self.name.starts_with(b"-") && self.name.ends_with(b"-pass");
+        let is_prose = self.link == Link::Space && (is_named(b"pass") || is_hyphenated);
+        is_index || is_prose || (self.name == b"PASS" && self.separator != b"=")
     }
 }
 
-fn kind(name: &[u8], hint: Hint, value: &[u8]) -> &'static str {
-    let has = |word| super::contains(name, word);
-    match hint {
-        Hint::Password => PASSWORD,
-        Hint::Authorization | Hint::Bearer => AUTHORIZATION,
-        _ if value.len() == 40 && has("secret") && (has("aws") || has("access")) => AWS_SECRET,
-        _ => GENERIC,
-    }
-}
-
-fn is_name(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
-}
-
-/// Token counts are in almost every record, so they are turned away first.
-fn is_plural(tail: &[u8]) -> bool {
-    matches!(tail, [b's', b'_' | b'A'..=b'Z', ..])
-}
-
-/// A cheap test that spares most names the rest: every value has six bytes without a space.
-fn could_have_value(rest: &[u8]) -> bool {
-    match rest {
-        [b'"', b':', b'0'..=b'9' | b'{' | b'[' | b'n' | b't' | b'f', ..] => false,
-        [b' ', b'a'..=b'z', b'a'..=b'z', b'a'..=b'z', ..] => {
-            let word = leading(after(rest, 1), 16, |byte| byte.is_ascii_lowercase());
-            word.len() == 16 || word == b"value" || rest.get(word.len() + 1).is_some_and(|&byte| byte > b' ')
-        }
-        [first, ..] => b"\"'`]* \t\r\n:=?|>(,".contains(first),
-        [] => false,
-    }
-}
-
-fn starts_parameter(text: &[u8]) -> bool {
-    let name = leading(text, 32, |byte| byte.is_ascii_alphabetic() || byte == b'_');
-    name.len() >= 3 && text.get(name.len()) == Some(&b'=')
+/// The length of the `Bearer ` in `Bearer …`.
+fn scheme_length(value: &[u8]) -> Option<usize> {
+    let scheme = leading(value, 10, |byte| byte.is_ascii_alphabetic() || byte == b'-');
+    (value.get(scheme.len()) == Some(&b' ') && listed(SCHEMES, scheme)).then_some(scheme.len() + 1)
 }

@@ -60,7 +60,9 @@ impl Decoded {
     }
 
     fn append(&mut self, depth: Depth, source: &[u8], mut position: usize) {
-        while let Some(plain) = memchr::memchr3(b'\\', ESCAPE, PUNCTUATION, after(source, position)) {
+        // Arrows and dashes begin with the same byte, and stopping at each would be slow.
+        let third = if has_invisible(after(source, position)) { PUNCTUATION } else { ESCAPE };
+        while let Some(plain) = memchr::memchr3(b'\\', ESCAPE, third, after(source, position)) {
             self.bytes.extend(source.get(position..position + plain).unwrap_or_default());
             let start = position + plain;
             let (character, length) = match (depth, after(source, start)) {
@@ -147,9 +149,14 @@ impl Decoded {
     }
 }
 
+fn has_invisible(text: &[u8]) -> bool {
+    let mut second_bytes = memchr::memchr2_iter(0x80, 0x81, text);
+    second_bytes.any(|at| punctuation(after(text, at.saturating_sub(1))).is_some_and(is_invisible))
+}
+
 fn punctuation(text: &[u8]) -> Option<char> {
     match text {
-        [_, 0x80 | 0x81, ..] => str::from_utf8(text.get(..3)?).ok()?.chars().next(),
+        [PUNCTUATION, 0x80 | 0x81, ..] => str::from_utf8(text.get(..3)?).ok()?.chars().next(),
         _ => None,
     }
 }

@@ -22,13 +22,19 @@ impl Faker {
 
     /// Fills in a shape, in the notation of `fixtures/secret_shapes.txt`.
     pub fn fake(&mut self, shape: &str) -> Fake {
+        let filled = self.marked(shape);
+        let secret = filled.split(['«', '»']).nth(1).unwrap_or(&filled).to_owned();
+        Fake { text: filled.replace(['«', '»'], ""), secret }
+    }
+
+    /// Fills in a shape and keeps the marks around its secrets.
+    pub fn marked(&mut self, shape: &str) -> String {
         let filled = self.field.replace_all(shape, |field: &Captures| {
             let alphabet = alphabet(&field[1]);
             let pick = |_| alphabet[self.random.usize(..alphabet.len())];
             (0..field[2].parse().unwrap()).map(pick).collect::<String>()
         });
-        let secret = filled.split(['«', '»']).nth(1).unwrap_or(&filled).to_owned();
-        Fake { text: filled.replace(['«', '»'], ""), secret }
+        filled.into_owned()
     }
 
     pub fn text(&mut self, shape: &str) -> String {

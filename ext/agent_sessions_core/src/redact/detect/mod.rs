@@ -6,26 +6,41 @@
 
 mod anchors;
 mod assignment;
+mod cookie;
 mod decoded;
+mod dialogue;
+mod encoded;
+mod extent;
 #[cfg(test)]
 pub(crate) mod fake;
+mod key_pair;
+mod line;
+mod link;
 mod name;
+mod pattern;
+mod phrase;
+mod phrases;
 mod private_key;
 mod provider;
 mod providers;
+mod request;
+mod rule;
 mod scan;
 mod shape;
+mod table;
 pub(crate) mod terminal;
 #[cfg(test)]
 mod tests;
 mod url;
 mod value;
+pub(super) mod wrapped;
 
 use std::ops::Range;
 
 pub use decoded::{Decoded, Depth};
+pub use dialogue::Dialogue;
 pub use private_key::may_continue;
-pub use scan::scan;
+pub use scan::{Scan, scan};
 
 /// A secret this long is that secret wherever it appears. A shorter one could be innocent text.
 pub const UNMISTAKABLE: usize = 8;
@@ -36,11 +51,12 @@ const PRIVATE_KEY: &str = "private-key";
 const AWS_SECRET: &str = "aws-secret-access-key";
 const URL_PASSWORD: &str = "url-password";
 const AUTHORIZATION: &str = "authorization-header";
+const COOKIE: &str = "cookie";
 const PASSWORD: &str = "password";
 const GENERIC: &str = "generic-secret";
 
 /// Kinds known by their surroundings rather than their own shape, the most telling first.
-const CONTEXTUAL_KINDS: [&str; 5] = [AWS_SECRET, AUTHORIZATION, URL_PASSWORD, PASSWORD, GENERIC];
+const CONTEXTUAL_KINDS: [&str; 6] = [AWS_SECRET, AUTHORIZATION, URL_PASSWORD, COOKIE, PASSWORD, GENERIC];
 
 /// One occurrence of a secret.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,22 +64,40 @@ pub struct Finding {
     pub kind: &'static str,
     /// Where it is in the decoded text.
     pub range: Range<usize>,
+    /// What each line has of a secret that was wrapped. Empty for any other.
+    pieces: Vec<Range<usize>>,
 }
 
 impl Finding {
+    fn new(kind: &'static str, range: Range<usize>) -> Self {
+        Self { kind, range, pieces: Vec::new() }
+    }
+
     /// The bytes that identify the secret, whatever escapes or line prefixes it was stored with.
     pub fn secret(&self, text: &Decoded) -> Vec<u8> {
-        let found = text.slice(self.range.clone());
-        if self.kind == PRIVATE_KEY { private_key::material(found).concat() } else { found.to_vec() }
+        self.lines(text).concat()
     }
 
     /// The forms in which the secret could turn up with nothing around it to give it away.
     pub fn spellings(&self, text: &Decoded) -> Vec<Vec<u8>> {
-        let found = text.slice(self.range.clone());
+        let (lines, secret) = (self.lines(text), self.secret(text));
+        let mut spellings: Vec<Vec<u8>> = lines.into_iter().map(<[u8]>::to_vec).collect();
         match self.kind {
-            PRIVATE_KEY => private_key::material(found).into_iter().map(<[u8]>::to_vec).collect(),
-            URL_PASSWORD => vec![found.to_vec(), percent_encoding::percent_decode(found).collect()],
-            _ => vec![found.to_vec()],
+            URL_PASSWORD | COOKIE => spellings.push(percent_encoding::percent_decode(&secret).collect()),
+            // The second half of a `user:password` that is secret as a whole.
+            PASSWORD => spellings.extend(memchr::memchr(b':', &secret).map(|at| after(&secret, at + 1).to_vec())),
+            _ => {}
+        }
+        spellings.push(secret);
+        spellings
+    }
+
+    fn lines<'a>(&self, text: &'a Decoded) -> Vec<&'a [u8]> {
+        let found = text.slice(self.range.clone());
+        match self.pieces.as_slice() {
+            _ if self.kind == PRIVATE_KEY => private_key::material(found),
+            [] => vec![found],
+            pieces => pieces.iter().map(|piece| text.slice(piece.clone())).collect(),
         }
     }
 }
@@ -96,8 +130,9 @@ pub fn preview(kind: &str, secret: &[u8]) -> String {
     characters.iter().take(head).chain(&['*'; 8]).chain(characters.iter().skip(hidden)).collect()
 }
 
+/// All of `text` if it is shorter than `at`.
 fn before(text: &[u8], at: usize) -> &[u8] {
-    text.get(..at).unwrap_or_default()
+    text.get(..at).unwrap_or(text)
 }
 
 fn after(text: &[u8], at: usize) -> &[u8] {
@@ -114,11 +149,20 @@ fn trailing(text: &[u8], limit: usize, accept: impl Fn(u8) -> bool) -> &[u8] {
     after(text, text.len() - text.iter().rev().take(limit).take_while(|&&byte| accept(byte)).count())
 }
 
+/// Whether `needle` is in `text`, in any case.
 fn contains(text: &[u8], needle: &str) -> bool {
-    text.windows(needle.len()).any(|window| window.eq_ignore_ascii_case(needle.as_bytes()))
+    let Some(first) = needle.bytes().next() else { return true };
+    let mut starts = memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), text);
+    starts.any(|at| before(after(text, at), needle.len()).eq_ignore_ascii_case(needle.as_bytes()))
 }
 
-/// Whether `word` is in the space-separated `list`, in any case.
+/// Whether `word` is in the space-separated `list` of small letters, in any case.
 fn listed(list: &str, word: &[u8]) -> bool {
-    list.as_bytes().split(|&byte| byte == b' ').any(|entry| entry.eq_ignore_ascii_case(word))
+    let (list, Some(first)) = (list.as_bytes(), word.first()) else { return false };
+    memchr::memchr_iter(first.to_ascii_lowercase(), list).any(|at| {
+        let is_edge = |byte: Option<&u8>| byte.is_none_or(|&byte| byte == b' ');
+        is_edge(before(list, at).last())
+            && is_edge(list.get(at + word.len()))
+            && list.get(at..at + word.len()).is_some_and(|entry| entry.eq_ignore_ascii_case(word))
+    }) && !word.contains(&b' ')
 }

@@ -36,7 +36,19 @@ const FOLLOWERS: [&str; 26] = [
 ];
 
 /// Too long to occur in a generated string by chance.
-const PLACEHOLDER_TEXT: &str = "example placeholder redacted changeme change_me change-me replaceme xxxxxx *** ... …";
+const PLACEHOLDER_TEXT: [&str; 11] = [
+    "example",
+    "placeholder",
+    "redacted",
+    "changeme",
+    "change_me",
+    "change-me",
+    "replaceme",
+    "xxxxxx",
+    "***",
+    "...",
+    "…",
+];
 const PLACEHOLDER_WORDS: &str =
     "your here dummy fake mock sample replace insert todo invalid required optional masked hidden";
 
@@ -55,9 +67,24 @@ pub fn wordiness(text: &[u8]) -> usize {
     (natural * 100).checked_div(pairs).unwrap_or(100)
 }
 
+/// [`FOLLOWERS`] with a bit for each letter.
+const FOLLOWER_BITS: [u32; 26] = {
+    let (mut bits, mut letter) = ([0; 26], 0);
+    while letter < bits.len() {
+        let mut followers = FOLLOWERS[letter].as_bytes();
+        while let [next, rest @ ..] = followers {
+            bits[letter] |= 1 << (*next - b'a');
+            followers = rest;
+        }
+        letter += 1;
+    }
+    bits
+};
+
 fn follows(first: u8, second: u8) -> bool {
-    let letter = usize::from(first.to_ascii_lowercase().wrapping_sub(b'a'));
-    FOLLOWERS.get(letter).is_some_and(|next| next.as_bytes().contains(&second.to_ascii_lowercase()))
+    let index = |byte: u8| byte.to_ascii_lowercase().wrapping_sub(b'a');
+    let followers = FOLLOWER_BITS.get(usize::from(index(first))).copied().unwrap_or(0);
+    second.is_ascii_alphabetic() && followers >> index(second) & 1 == 1
 }
 
 /// Whether `text` is random enough to be a key on the strength of a name or a prefix.
@@ -68,6 +95,16 @@ pub fn is_generated(text: &[u8]) -> bool {
     solid && wordiness(text) < if has_digit { 66 } else { 60 }
 }
 
+/// Whether `text` has the jumble of letters, digits and symbols that a password manager makes.
+pub fn is_scrambled(text: &[u8]) -> bool {
+    let has_rare_symbol = text.iter().skip(1).any(|byte| b"@#%^".contains(byte));
+    text.len() >= 10
+        && text.iter().any(u8::is_ascii_digit)
+        && text.iter().any(u8::is_ascii_alphabetic)
+        && (has_rare_symbol || is_mixed_case(text))
+        && wordiness(text) < if has_rare_symbol { 66 } else { 50 }
+}
+
 pub fn is_mixed_case(text: &[u8]) -> bool {
     text.iter().any(u8::is_ascii_lowercase) && text.iter().any(u8::is_ascii_uppercase)
 }
@@ -75,7 +112,7 @@ pub fn is_mixed_case(text: &[u8]) -> bool {
 /// Whether `text` stands in for a secret, as in documentation or masked output.
 pub fn is_placeholder(text: &[u8]) -> bool {
     let marked = |word| listed(PLACEHOLDER_WORDS, word);
-    PLACEHOLDER_TEXT.split(' ').any(|marker| contains(text, marker))
+    PLACEHOLDER_TEXT.iter().any(|marker| contains(text, marker))
         || pieces(text).any(marked)
         || (wordiness(text) >= 66 && words(text).any(marked))
         || text.ends_with(&[b'0'; 12]) && trailing(text, usize::MAX, |byte| byte == b'0').len() * 2 > text.len()

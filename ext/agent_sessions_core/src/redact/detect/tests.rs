@@ -1,11 +1,20 @@
 use super::fake::{Faker, shapes};
 use super::*;
+use crate::model::{Part, PartKind};
 
 fn found(text: &str) -> Vec<(&'static str, String)> {
     let mut decoded = Decoded::default();
     decoded.read(text.as_bytes());
     let secret = |finding: &Finding| String::from_utf8_lossy(&finding.secret(&decoded)).into_owned();
-    scan(&decoded).iter().map(|finding| (finding.kind, secret(finding))).collect()
+    scan(&decoded).findings.iter().map(|finding| (finding.kind, secret(finding))).collect()
+}
+
+/// What each finding covers of `text`.
+fn hidden(text: &str) -> Vec<(&'static str, String)> {
+    let mut decoded = Decoded::default();
+    decoded.read(text.as_bytes());
+    let covered = |finding: Finding| (finding.kind, text[decoded.source_range(finding.range)].to_owned());
+    scan(&decoded).findings.into_iter().map(covered).collect()
 }
 
 fn in_json(text: &str) -> String {
@@ -54,19 +63,147 @@ fn finds_a_key_that_escapes_or_colours_break_up() {
     }
 }
 
+/// What tools put before each line of a file.
+const MARGINS: [&str; 11] =
+    ["", "    12\t", "    12→", "12:", "L12: ", "00012| ", "config/app.yml:12:", "app.yml-12-", "+", "-", "web-1  | "];
+
+fn with_margin(margin: &str, text: &str) -> String {
+    text.split('\n').map(|line| format!("{margin}{line}")).collect::<Vec<_>>().join("\n")
+}
+
+fn secrets_in(text: &str) -> Vec<String> {
+    found(text).into_iter().map(|(_, secret)| secret).collect()
+}
+
 #[test]
-fn finds_values_by_their_names() {
+fn finds_values_by_their_surroundings_behind_any_margin() {
     let mut faker = Faker::new(4);
     let mut missed = Vec::new();
     for shape in include_str!("assigned.txt").lines() {
-        let fake = faker.fake(&shape.replace('⏎', "\n"));
-        for text in nestings(&fake.text) {
-            if !found(&text).iter().map(|(_, secret)| secret).eq([&fake.secret]) {
-                missed.push((found(&text), text));
+        let marked = faker.marked(&shape.replace('⏎', "\n"));
+        // A wrapped secret is its letters, without what is between its lines.
+        let pieces = marked.split(['«', '»']).skip(1).step_by(2);
+        let expected: Vec<String> = pieces.map(|secret| secret.replace("\" \\\n  \"", "").replace('\n', "")).collect();
+        for margin in MARGINS {
+            for text in nestings(&with_margin(margin, &marked.replace(['«', '»'], ""))) {
+                if secrets_in(&text) != expected {
+                    missed.push((secrets_in(&text), text));
+                    break;
+                }
             }
         }
     }
     assert_eq!(missed, []);
+}
+
+#[test]
+fn finds_a_key_wherever_it_is_wrapped() {
+    let mut faker = Faker::new(11);
+    for (name, shape) in [("", "sk-ant-api03-{a95}"), ("", "ghp_{a36}"), ("secret_key_base: ", "{h128}")] {
+        let key = faker.text(shape);
+        for at in 8..key.len() - 8 {
+            for margin in MARGINS {
+                let text = with_margin(margin, &format!("{name}{}\n{}\nnext: line", &key[..at], &key[at..]));
+                assert_eq!(secrets_in(&text), [key.as_str()], "{text}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_line_after_a_key_is_not_always_its_tail() {
+    let mut faker = Faker::new(12);
+    let key = faker.text("ghp_{a36}");
+    for next in ["done", "200", "x86_64", "S3_BUCKET2=shop", "{h40}", "2026-01-02", "v2/a.rb:12: warning", "README.md"]
+    {
+        assert_eq!(secrets_in(&format!("{key}\n{}\n", faker.text(next))), [key.as_str()], "{next}");
+    }
+}
+
+#[test]
+fn finds_secrets_in_base64() {
+    let mut faker = Faker::new(13);
+    let key = faker.private_key();
+    let account = format!("{:#}", serde_json::json!({ "type": "service_account", "private_key": key }));
+    let address = faker.text("postgres://shop:{a12}{d2}@db/shop");
+    for (kind, plain) in [(PRIVATE_KEY, key), (PRIVATE_KEY, account), (URL_PASSWORD, address)] {
+        let encoded = base64::Engine::encode(&base64::engine::general_purpose::STANDARD, plain);
+        let lines: Vec<_> = encoded.as_bytes().chunks(76).map(String::from_utf8_lossy).collect();
+        for shown in [encoded.clone(), lines.join("\n")] {
+            let text = format!("data:\n  file: {shown}\nkind: Secret");
+            assert_eq!(hidden(&text), [(kind, shown)]);
+        }
+    }
+}
+
+#[test]
+fn finds_a_private_key_that_lacks_a_marker() {
+    let mut faker = Faker::new(14);
+    let key = faker.private_key();
+    let lines: Vec<_> = key.lines().collect();
+    let unmarked = faker.text("MIIEvQIBADANBgkqhkiG9w0BAQEFAASC{a32}\n{a64}\n{a22}==");
+    for part in [lines[..5].join("\n"), lines[3..].join("\n"), unmarked] {
+        for margin in ["", "    12→", "config/deploy/certificates/production/server.pem:12:"] {
+            let shown = with_margin(margin, &part);
+            assert_eq!(hidden(&format!("first\n{shown}\nlast")), [(PRIVATE_KEY, shown[margin.len()..].to_owned())]);
+        }
+    }
+}
+
+#[test]
+fn a_long_value_is_found_to_its_end() {
+    let mut faker = Faker::new(15);
+    for shape in ["API_TOKEN=«{h30000}»", "api_token: \"«{h30000}»\"", "«eyJ{a33}.eyJ{a30000}.{a43}»"] {
+        let fake = faker.fake(shape);
+        assert_eq!(secrets_in(&fake.text), [fake.secret]);
+    }
+}
+
+#[test]
+fn repeated_anchors_hide_nothing_after_them() {
+    let mut faker = Faker::new(16);
+    for (anchor, shape) in
+        [("password:", "password: «{a9}{d2}»"), ("sk-", "«sk-{h32}»"), ("mysql ", "mysql -p«{a9}{d2}»")]
+    {
+        let fake = faker.fake(shape);
+        assert_eq!(secrets_in(&format!("{} {}", anchor.repeat(2000), fake.text)), [fake.secret]);
+    }
+}
+
+#[test]
+fn finds_keys_around_and_inside_any_terminal_code() {
+    let mut faker = Faker::new(17);
+    let (key, linked) = (faker.text("ghp_n{a35}"), faker.text("npm_{a36}"));
+    for code in ["\x1b]8;;§\x07", "\x1b]8;;§\x1b\\", "\x1bP1$r§\x1b\\", "\x1b_§\x1b\\\x1b7\x1b[2 q\u{200b}"] {
+        for text in nestings(&format!("{}{}{}", &key[..4], code.replace('§', &format!(" {linked}")), &key[4..])) {
+            assert_eq!(secrets_in(&text), [key.as_str(), &linked], "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_result_is_read_in_the_light_of_its_call() {
+    let mut faker = Faker::new(18);
+    for (command, shape) in [
+        ("cat config/master.key", "«{h32}»"),
+        ("cat config/credentials/production.key config/database.yml", "«{h32}»default: &default"),
+        (r#"{"file_path":"/srv/shop/config/master.key"}"#, "     1→«{h32}»\n"),
+        ("bin/rails secret", "Exit code: 0\nOutput:\n«{h128}»\n"),
+        ("heroku config:get DB_PASSWORD", r#"{"output":"«{a12}{d2}»\n"}"#),
+        ("echo $STRIPE_API_KEY", "«{a32}»"),
+        ("md5 -q Gemfile", "{h32}"),
+        ("md5sum config/master.key", "{h32}  config/master.key"),
+        ("echo $HOSTNAME", "{a32}"),
+    ] {
+        let fake = faker.fake(shape);
+        let part = |kind, id: &str, text: &str| Part { kind, call_id: Some(id.into()), ..Part::text(text.to_owned()) };
+        let (mut dialogue, mut decoded) = (Dialogue::default(), Decoded::default());
+        dialogue.scan(&part(PartKind::ToolUse, "asked", command), &mut decoded);
+        assert_eq!(dialogue.scan(&part(PartKind::ToolResult, "other", &fake.text), &mut decoded), []);
+        let findings = dialogue.scan(&part(PartKind::ToolResult, "asked", &fake.text), &mut decoded);
+        let secrets: Vec<_> = findings.iter().map(|finding| finding.secret(&decoded)).collect();
+        assert_eq!(secrets, Vec::from_iter(shape.contains('«').then_some(fake.secret.as_bytes())), "{command}");
+    }
 }
 
 #[test]
@@ -144,7 +281,7 @@ fn any_bytes_give_ordered_ranges_inside_the_source() {
         }
         decoded.read(&source);
         let mut end = 0;
-        for finding in scan(&decoded) {
+        for finding in scan(&decoded).findings {
             let range = decoded.source_range(finding.range);
             assert!(end <= range.start && range.start < range.end && range.end <= source.len());
             end = range.end;

@@ -1,16 +1,16 @@
-//! Credentials before a host: `scheme://user:password@host`, and `curl -u user:password`.
+//! Credentials before a host: `scheme://user:password@host`.
 
 use std::ops::Range;
 
-use super::{Finding, PASSWORD, URL_PASSWORD, after, before, leading, shape, value};
+use super::{Finding, URL_PASSWORD, after, before, leading, shape, value};
 
 pub const ANCHOR: &str = "://";
-pub const LOGIN_FLAGS: [&str; 2] = [" -u ", " --user "];
 
-const LONGEST_LOGIN: usize = 512;
+/// Cloud databases and package registries take a token of a kilobyte or two for a password.
+const LONGEST_LOGIN: usize = 4096;
 
-pub fn find(text: &[u8], anchor: Range<usize>) -> Option<Finding> {
-    let address = leading(after(text, anchor.end), LONGEST_LOGIN, is_address);
+pub fn find(text: &[u8], anchor: Range<usize>, horizon: usize) -> Option<Finding> {
+    let address = leading(text.get(anchor.end..horizon)?, LONGEST_LOGIN, is_address);
     let first_at = memchr::memchr(b'@', address)?;
     // People leave `@` unescaped in passwords, so the last one before the path ends the login.
     let rest = leading(after(address, first_at), usize::MAX, |byte| !b"/?,".contains(&byte));
@@ -29,25 +29,14 @@ pub fn find(text: &[u8], anchor: Range<usize>) -> Option<Finding> {
     } else {
         return None;
     };
-    Some(Finding { kind: URL_PASSWORD, range: anchor.end + range.start..anchor.end + range.end })
-}
-
-pub fn find_login_flag(text: &[u8], anchor: Range<usize>) -> Option<Finding> {
-    // Other programs use the same flag for `user:group`.
-    let command = super::trailing(before(text, anchor.start), 400, |byte| !b"|;".contains(&byte));
-    memchr::memmem::find(command, b"curl")?;
-    let start = anchor.end + leading(after(text, anchor.end), 1, |byte| b"\"'".contains(&byte)).len();
-    let login = leading(after(text, start), LONGEST_LOGIN, is_address);
-    let password = memchr::memchr(b':', login)? + 1;
-    is_password(after(login, password))
-        .then(|| Finding { kind: PASSWORD, range: start + password..start + login.len() })
+    Some(Finding::new(URL_PASSWORD, anchor.end + range.start..anchor.end + range.end))
 }
 
 fn is_address(byte: u8) -> bool {
     byte > b' ' && !b"\"'`<>\\".contains(&byte)
 }
 
-fn is_password(text: &[u8]) -> bool {
+pub fn is_password(text: &[u8]) -> bool {
     let port = leading(text, 6, |byte| byte.is_ascii_digit()).len();
     let is_port = matches!(text.get(port), Some(b'/' | b'?' | b'#' | b',' | b')' | b']')) && port > 0;
     let is_path = text.starts_with(b"/") || (text.contains(&b'/') && shape::wordiness(text) >= 60);
