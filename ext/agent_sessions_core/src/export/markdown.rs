@@ -5,10 +5,14 @@ use super::prose::{code_span, fenced, plain_line, to_markdown};
 use super::tool_input::ToolInput;
 use crate::model::{Image, Part};
 
-pub struct Markdown;
+#[derive(Default)]
+pub struct Markdown {
+    follows_prose: bool,
+}
 
 impl Markup for Markdown {
     fn write(&mut self, block: Block, out: &mut String) {
+        let follows_prose = std::mem::replace(&mut self.follows_prose, matches!(block, Block::Prose(_)));
         match block {
             Block::Session { title, facts, is_subagent } => {
                 out.extend([if is_subagent { "\n# Subagent: " } else { "# " }, &plain_line(title), "\n\n"]);
@@ -22,7 +26,13 @@ impl Markup for Markdown {
                     paragraph(out, &format!("*{}*", plain_line(details)));
                 }
             }
-            Block::Prose(text) => paragraph(out, &to_markdown(text.trim_end())),
+            Block::Prose(text) => {
+                // A list that ended the last message would take in indented code as live text.
+                if follows_prose && text.trim_start_matches('\n').starts_with([' ', '\t']) {
+                    paragraph(out, "---");
+                }
+                paragraph(out, &to_markdown(text.trim_end()));
+            }
             Block::Thinking(text) => labelled(out, "**Thinking**", text),
             Block::Context(text) => labelled(out, "**Context**", text),
             Block::Image(image) => picture(out, image),

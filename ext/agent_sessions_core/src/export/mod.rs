@@ -42,7 +42,7 @@ impl Format {
 
     fn renderer(self) -> Box<dyn Renderer> {
         match self {
-            Self::Markdown => Box::new(Blocks::new(markdown::Markdown)),
+            Self::Markdown => Box::new(Blocks::new(markdown::Markdown::default())),
             Self::Html => Box::new(Blocks::new(html::Html::default())),
             Self::Json => Box::new(rows::Rows::array()),
             Self::Jsonl => Box::new(rows::Rows::lines()),

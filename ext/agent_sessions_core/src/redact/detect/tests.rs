@@ -99,7 +99,7 @@ fn finds_values_by_their_surroundings_behind_any_margin() {
 #[test]
 fn finds_a_key_wherever_it_is_wrapped() {
     let mut faker = Faker::new(11);
-    for (name, shape) in [("", "sk-ant-api03-{a95}"), ("", "ghp_{a36}"), ("secret_key_base: ", "{h128}")] {
+    for (name, shape) in [("", "sk-proj-{a95}"), ("", "ghp_{a36}"), ("secret_key_base: ", "{h128}")] {
         let key = faker.text(shape);
         for at in 8..key.len() - 8 {
             for margin in MARGINS {
