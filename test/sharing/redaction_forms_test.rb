@@ -48,7 +48,7 @@ class RedactionFormsTest < HomeTest
   end
 
   def test_names_that_cannot_be_searched_for_stop_the_export
-    write_claude([claude_user("hello", cwd: "/home/#{"n" * 50_000}/shop")])
+    write_claude([claude_user("hello", cwd: "/home/#{"n" * 400_000}/shop")])
     error = assert_raises(Sessions::Error) { export(anonymize: true, to: path("out.md")) }
     assert_match(/cannot redact/, error.message)
     refute_path_exists path("out.md")

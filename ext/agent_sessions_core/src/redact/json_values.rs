@@ -5,6 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::placeholders::Label;
+use super::{Span, widened};
+
 static TOKEN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?s)"(?:[^"\\]|\\.)*"|[0-9A-Za-z.+-]+"#).expect("a constant pattern compiles"));
 
@@ -23,9 +26,14 @@ pub struct JsonValue {
     pub range: Range<usize>,
 }
 
-/// In the order of the text. `None` unless `text` is a JSON object or array.
+/// Whether `text` is a JSON object or array.
+pub fn is_json(text: &str) -> bool {
+    text.starts_with(['{', '[']) && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
+}
+
+/// In the order of the text. `None` unless `text` is JSON.
 pub fn json_values(text: &str) -> Option<Vec<JsonValue>> {
-    if !text.starts_with(['{', '[']) || serde_json::from_str::<serde::de::IgnoredAny>(text).is_err() {
+    if !is_json(text) {
         return None;
     }
     let value = |token: regex::Match| {
@@ -38,9 +46,24 @@ pub fn json_values(text: &str) -> Option<Vec<JsonValue>> {
     Some(TOKEN.find_iter(text).map(value).collect())
 }
 
+/// What `spans` cover of each value, so that escapes stay whole and the punctuation stays.
+pub fn split_by_value(text: &str, values: &[JsonValue], spans: Vec<Span>) -> Vec<Span> {
+    let escapes: Vec<_> = values.iter().flat_map(|value| value.escapes(text)).collect();
+    spans.into_iter().flat_map(|span| values_within(widened(span.range, &escapes), span.label, values)).collect()
+}
+
+fn values_within(range: Range<usize>, label: Label, values: &[JsonValue]) -> impl Iterator<Item = Span> {
+    let first = values.partition_point(|value| value.range.end <= range.start);
+    let covered = values.get(first..).unwrap_or_default().iter().take_while(move |value| value.range.start < range.end);
+    covered.filter(|value| !value.range.is_empty()).map(move |value| match value.kind {
+        Kind::Literal => Span { range: value.range.clone(), label, needs_quotes: true },
+        _ => Span::new(value.range.start.max(range.start)..value.range.end.min(range.end), label),
+    })
+}
+
 impl JsonValue {
     /// Where each escape in this value is.
-    pub fn escapes(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+    fn escapes(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
         let (bytes, mut position) = (text.as_bytes(), self.range.start);
         std::iter::from_fn(move || {
             let start = position + memchr::memchr(b'\\', bytes.get(position..self.range.end)?)?;

@@ -18,6 +18,7 @@ use std::ops::Range;
 
 use self::anonymize::{Anonymizer, People};
 use self::detect::{Decoded, Dialogue, Finding};
+use self::json_values::{is_json, json_values, split_by_value};
 use self::known::{Known, Spellings};
 use self::patterns::Layout;
 pub use self::patterns::Patterns;
@@ -40,6 +41,7 @@ impl Rules {
 }
 
 /// A stretch of the original text and what replaces it.
+#[derive(Clone)]
 struct Span {
     range: Range<usize>,
     label: Label,
@@ -51,6 +53,12 @@ impl Span {
     fn new(range: Range<usize>, label: Label) -> Self {
         Self { range, label, needs_quotes: false }
     }
+}
+
+/// `range`, grown so that it splits none of `wholes`, which are in order.
+fn widened(range: Range<usize>, wholes: &[Range<usize>]) -> Range<usize> {
+    let split_at = |at| wholes.get(wholes.partition_point(|whole| whole.end <= at)).filter(|whole| whole.start < at);
+    split_at(range.start).unwrap_or(&range).start..split_at(range.end).unwrap_or(&range).end
 }
 
 #[derive(Default)]
@@ -180,7 +188,13 @@ impl Redactor {
         if let Some(anonymizer) = &self.anonymizer {
             anonymizer.find(text, &self.decoded, &mut self.placeholders, &mut spans);
         }
-        self.splice(text, spans)
+        let redacted = self.splice(text, spans.clone());
+        // A secret with no closing quote, or one over several strings, can take punctuation with it.
+        let may_be_broken = layout != Layout::Text && !spans.is_empty() && !is_json(&redacted);
+        match may_be_broken.then(|| json_values(text)).flatten() {
+            Some(values) => self.splice(text, split_by_value(text, &values, spans)),
+            None => redacted,
+        }
     }
 
     fn splice<'a>(&mut self, text: &'a str, mut spans: Vec<Span>) -> Cow<'a, str> {

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use foldhash::HashSet;
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::Span;
-use super::json_values::{JsonValue, Kind, json_values};
-use super::placeholders::{Label, Placeholders};
+use super::json_values::{JsonValue, Kind, json_values, split_by_value};
+use super::placeholders::Placeholders;
+use super::{Span, widened};
 use crate::Error;
 use crate::redact::detect::{Decoded, Depth};
 
@@ -108,27 +108,8 @@ impl Search<'_> {
             }
             spans.extend(found);
         }
-        let escapes: Vec<_> = values.iter().flat_map(|value| value.escapes(self.text)).collect();
-        for span in self.within(0..self.text.len(), Depth::None) {
-            if !starts_in_arguments.contains(&span.range.start) {
-                spans.extend(values_within(widened(span.range, &escapes), span.label, values));
-            }
-        }
+        let mut as_written = self.within(0..self.text.len(), Depth::None);
+        as_written.retain(|span| !starts_in_arguments.contains(&span.range.start));
+        spans.extend(split_by_value(self.text, values, as_written));
     }
-}
-
-/// A span for what `range` covers of each value, so that the punctuation between them stays.
-fn values_within(range: Range<usize>, label: Label, values: &[JsonValue]) -> impl Iterator<Item = Span> {
-    let first = values.partition_point(|value| value.range.end <= range.start);
-    let covered = values.get(first..).unwrap_or_default().iter().take_while(move |value| value.range.start < range.end);
-    covered.filter(|value| !value.range.is_empty()).map(move |value| match value.kind {
-        Kind::Literal => Span { range: value.range.clone(), label, needs_quotes: true },
-        _ => Span::new(value.range.start.max(range.start)..value.range.end.min(range.end), label),
-    })
-}
-
-/// `range`, grown so that it splits none of `wholes`, which are in order.
-fn widened(range: Range<usize>, wholes: &[Range<usize>]) -> Range<usize> {
-    let split_at = |at| wholes.get(wholes.partition_point(|whole| whole.end <= at)).filter(|whole| whole.start < at);
-    split_at(range.start).unwrap_or(&range).start..split_at(range.end).unwrap_or(&range).end
 }

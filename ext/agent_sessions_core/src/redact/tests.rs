@@ -79,6 +79,13 @@ fn counts_distinct_values_by_kind() {
 }
 
 #[test]
+fn json_stays_valid_when_a_secret_has_no_closing_quote() {
+    let json = Faker::new(7).text(r#"{"command":"DB_PASSWORD='{a12}{d2}"}"#);
+    let mut redactor = redactor(Rules { secrets: true, ..Rules::default() }, "", &[&json]);
+    assert_eq!(redactor.tool_input(&json), r#"{"command":"DB_PASSWORD='[REDACTED:password:1]"}"#);
+}
+
+#[test]
 fn a_pattern_stays_inside_its_json_string() {
     assert_eq!(
         with_pattern("acme.*").tool_input(r#"{"a":"x acme \"y\"\nz","b":1}"#),

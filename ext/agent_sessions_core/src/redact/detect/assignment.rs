@@ -138,7 +138,7 @@ impl Site<'_> {
         let is_expansion = self.left().ends_with(b"${");
         let is_assigned = self.separator == b"=" && (is_environment || (is_flag && self.hint == Hint::Password));
         let is_lookup =
-            is_environment && matches!(self.left(), [.., b'(', b'"' | b'\''] | [.., b'(', b' ', b'"' | b'\'']);
+            is_environment && matches!(self.left(), [.., b'(', b'"' | b'\'' | b':'] | [.., b'(', b' ', b'"' | b'\'']);
         Some(match self.link {
             Link::Assign if is_expansion || (is_assigned && (is_quoted || !ends_argument)) => Form::Environment,
             Link::Fallback if self.hint == Hint::Password => Form::Environment,
@@ -148,8 +148,9 @@ impl Site<'_> {
             Link::NextLine | Link::List if matches!(rest, [b':' | b'=', ..] | [b' ', b'=', ..]) => return None,
             Link::NextLine | Link::List if !is_quoted => {
                 let inside = text.get(value.start..value.end.checked_sub(2)?)?;
-                let is_setting = inside.contains(&b'=') || text.get(value.end - 1) == Some(&b':');
-                (ends_line() && !is_setting).then_some(Form::Loose)?
+                let is_structure =
+                    inside.contains(&b'=') || inside.contains(&b',') || text.get(value.end - 1) == Some(&b':');
+                (ends_line() && !is_structure).then_some(Form::Loose)?
             }
             Link::NextLine if self.separator.starts_with(b"\",") || self.separator.starts_with(b"',") => {
                 if is_environment {
@@ -185,7 +186,13 @@ impl Site<'_> {
         // The word is also a verb, the end of `two-pass`, and what test runners print before the name of each test.
         let is_hyphenated = !self.name.starts_with(b"-") && self.name.ends_with(b"-pass");
         let is_prose = self.link == Link::Space && (is_named(b"pass") || is_hyphenated);
-        is_index || is_prose || (self.name == b"PASS" && self.separator != b"=")
+        // With no sign of its own, only a symbol is followed by its fallback, and only a heading by its value.
+        let is_unlinked = match self.link {
+            Link::Argument => self.separator.starts_with(b",") && !(is_environment && self.left().ends_with(b"(:")),
+            Link::NextLine => matches!(self.separator, [b'\r' | b'\n', ..]) && !self.name.contains(&b' '),
+            _ => false,
+        };
+        is_index || is_prose || is_unlinked || (self.name == b"PASS" && self.separator != b"=")
     }
 }
 

@@ -13,7 +13,9 @@ const LONGEST_LINK: usize = 512;
 
 /// From the name of the header to its first cookie.
 static LINK: LazyLock<Regex> = LazyLock::new(|| {
-    pattern::compile(r#"^(?:[sS]?["']?\]?(?:,(?: *|⏎)"value":|[ \t]*(?:=>|[:=,])|[ \t])(?:[ \t\[]*|⏎))?\$?["']?"#)
+    pattern::compile(
+        r#"^(?:[sS]?["']?\]?(?:,(?: *|⏎)"value":|[ \t]*(?:=>|[:=,])|[ \t])(?:⏎(?:- +)?|[ \t\[]*))?\$?["']?"#,
+    )
 });
 
 pub fn find(text: &[u8], anchor: Range<usize>, horizon: usize) -> Vec<Finding> {
@@ -45,6 +47,10 @@ fn pair(text: &[u8], start: usize) -> Option<(Range<usize>, usize)> {
     match after(text, name_end) {
         _ if name.is_empty() => None,
         [b'=', b'"', ..] => Some((value(name_end + 2), value(name_end + 2).end + 1)),
+        // A date has a comma and spaces of its own, as in `Wed, 21 Oct 2026 07:28:00 GMT`.
+        [b'=', date @ ..] if name.eq_ignore_ascii_case(b"expires") => {
+            Some((name_end..name_end, name_end + 1 + memchr::memmem::find(before(date, 40), b"GMT")? + "GMT".len()))
+        }
         [b'=', ..] => Some((value(name_end + 1), value(name_end + 1).end)),
         _ => Some((name_end..name_end, name_end)),
     }

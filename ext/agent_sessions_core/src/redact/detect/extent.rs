@@ -61,7 +61,7 @@ pub fn bare(text: &[u8], start: usize, surroundings: Surroundings) -> Range<usiz
     }
     let ends = |index: &usize| match after(rest, *index) {
         [..=b' ' | b'"', ..] | [b'<', b'/', ..] | [0xe2, 0x80, ..] => true,
-        [b'\'' | b'`', next @ ..] => surroundings == Surroundings::Minified || !starts_word(next),
+        [b'\'' | b'`', next @ ..] => surroundings == Surroundings::Minified || *index < 3 || !starts_word(next),
         [b'&' | b'#', ..] if surroundings == Surroundings::Query => true,
         // In a connection string, the next parameter follows without a space.
         [b'&' | b';' | b',', next @ ..] => starts_parameter(next, surroundings) || next.starts_with(b"& "),

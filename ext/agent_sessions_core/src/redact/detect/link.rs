@@ -45,7 +45,7 @@ const SIGNS: [(char, &str); 4] = [
 ];
 
 /// Tried in order.
-const LINKS: [(Link, &str); 18] = [
+const LINKS: [(Link, &str); 19] = [
     // Kubernetes, Postman, HAR, CloudFormation and .NET settings; then Terraform and `gh secret set`.
     (Link::Field, r#"(?:["']?,?·+|["']?,)(?:…){0,2}["']?(?:value|Value|ParameterValue)["']? *[:=] *"#),
     (Link::Field, r#"["']?[ :=]*\{·*(?:…){0,3}["']?(?:value|default)["']? *[:=] *"#),
@@ -61,11 +61,13 @@ const LINKS: [(Link, &str); 18] = [
     (Link::Fallback, r#"≔process\.env\.\w+·*(?:\|\||\?\?)·*["']"#),
     (Link::List, r#"≔\[·*["']"#),
     (Link::List, r#"["']?:⏎- +"#),
-    (Link::NextLine, r#"(?:≔\(?|["'],|\()⏎(?:(?:```\w*)?⏎){0,3}"#),
+    (Link::NextLine, r#"(?:≔\(?|["'],|\()?⏎(?:(?:```\w*)?⏎){0,3}"#),
+    // YAML's tags and anchors.
+    (Link::Field, r": +(?:!!str|&[a-z_]+) +"),
     (Link::Assign, "≔"),
     (Link::Element, r"</(?:key|name)>·*<(?:string|value)>"),
     (Link::Element, r#"["']?>(?:<!\[CDATA\[|⏎)?"#),
-    (Link::Argument, r#"["'], *|\("#),
+    (Link::Argument, r#"["']?, *|\("#),
     (Link::Cell, r"(?:`|\*\*)? +(?:\||\xE2\x94\x82) +"),
     (Link::Space, r#"["'`]? +(?:for [\w.@-]+ )?(?:is|to):? +"#),
     (Link::Space, r#"["'`]?[ \t]+"#),

@@ -42,6 +42,10 @@ pub fn find(text: &[u8], row: usize, anchor: Range<usize>, horizon: usize) -> Op
             let word = trailing(left_of(text, &anchor), REACH_BACK, |byte| {
                 byte.is_ascii_graphic() && !b"\"'`;".contains(&byte)
             });
+            // A word with two anchors is read at the first.
+            if before(text, anchor.start - word.len()).ends_with(text.get(anchor.clone())?) {
+                return None;
+            }
             anchor.start - word.len()..end
         }
         Place::Before => anchor.start - left_of(text, &anchor).len()..anchor.start,

@@ -40,13 +40,16 @@ pub fn is_password(text: &[u8]) -> bool {
     let port = leading(text, 6, |byte| byte.is_ascii_digit()).len();
     let is_port = matches!(text.get(port), Some(b'/' | b'?' | b'#' | b',' | b')' | b']')) && port > 0;
     let is_path = text.starts_with(b"/") || (text.contains(&b'/') && shape::wordiness(text) >= 60);
-    text.len() >= 4 && !is_port && !is_path && !value::is_stand_in(text) && !value::is_stock(text)
+    // What Git hosts want beside a token.
+    let is_filler = text == b"x-oauth-basic";
+    text.len() >= 4 && !is_filler && !is_port && !is_path && !value::is_stand_in(text) && !value::is_stock(text)
 }
 
-/// Git hosts take a token in place of the user. The one in a Sentry address is public.
+/// Git hosts and package registries take a token in place of the user. The one in a Sentry address is public.
 fn is_token(user: &[u8], host: &[u8]) -> bool {
-    user.len() >= 20
-        && user.iter().all(u8::is_ascii_alphanumeric)
+    let is_registry = ["gem.", "gems.", "npm.", "pypi."].iter().any(|start| host.starts_with(start.as_bytes()));
+    user.len() >= if is_registry { 12 } else { 20 }
+        && user.iter().all(|&byte| byte.is_ascii_alphanumeric() || (is_registry && shape::is_base64(byte)))
         && shape::is_generated(user)
         && !shape::is_placeholder(user)
         && !super::contains(host, "sentry")

@@ -107,7 +107,9 @@ pub fn is_stand_in(value: &[u8]) -> bool {
         let field = leading(rest, 32, is_identifier);
         field.len() >= 3 && shape::wordiness(field) >= 60
     });
+    let is_pattern = value.contains(&b'[') && (contains(value, "a-z") || contains(value, "0-9"));
     is_hash
+        || is_pattern
         || starts_with_field
         || contains(value, "://")
         || (is_template() && !is_generated(3))
@@ -132,6 +134,7 @@ fn is_password(value: &[u8], form: Form) -> bool {
             let dashes = value.iter().filter(|&&byte| byte == b'-').count();
             is_chosen(value) || is_key(value) || is_gibberish(value) || (is_phrase && dashes >= 2)
         }
+        Form::Loose if value.contains(&b'_') && !value.iter().any(u8::is_ascii_lowercase) => false,
         Form::Loose => (is_chosen(value) && has_digit(value)) || (is_gibberish(value) && value.len() >= 12),
     }
 }
