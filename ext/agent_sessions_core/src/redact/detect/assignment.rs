@@ -79,7 +79,10 @@ impl Site<'_> {
         if range.len() < value::SHORTEST && wrapped::next_line(text, range.end).is_none() {
             return None;
         }
-        let form = self.form(is_quoted, &range)?;
+        if self.has_other_meaning() || !self.is_own_value(&range, is_quoted) {
+            return None;
+        }
+        let form = self.form(&range, is_quoted);
         let (hint, range) = match scheme_length(text.get(range.clone())?) {
             Some(scheme) => (Hint::Authorization, range.start + scheme..range.end),
             None => (self.hint, range),
@@ -122,61 +125,66 @@ impl Site<'_> {
         }
     }
 
-    /// `None` where what follows the name is not its value.
-    fn form(&self, is_quoted: bool, value: &Range<usize>) -> Option<Form> {
+    /// Whether what follows the name is its value, rather than a type, a message or the next setting.
+    fn is_own_value(&self, range: &Range<usize>, is_quoted: bool) -> bool {
         let text = self.decoded.bytes();
-        let is_flag = self.name.starts_with(b"--");
-        let is_environment = name::is_environment(self.name);
-        if self.has_other_meaning(is_environment) {
-            return None;
+        let (value, rest) = (self.decoded.slice(range.clone()), after(text, range.end + usize::from(is_quoted)));
+        let ends_line = || line::ends_at(text, range.end);
+        match self.link {
+            Link::NextLine | Link::List if matches!(rest, [b':' | b'=', ..] | [b' ', b'=', ..]) => false,
+            Link::NextLine | Link::List if !is_quoted => {
+                let unpadded = before(value, value.len().saturating_sub("==".len()));
+                ends_line() && !unpadded.contains(&b'=') && !value.contains(&b',') && !value.ends_with(b":")
+            }
+            Link::NextLine if self.is_argument() => name::is_environment(self.name),
+            Link::Cell => matches!(rest.trim_ascii_start(), [] | [b'|' | b'"' | 0xe2, ..]) || ends_line(),
+            // A shell's `${NAME:?message}` and `${NAME:+message}`.
+            Link::Assign if self.is_expansion() => !matches!((self.separator, value), (b":", [b'?' | b'+', ..])),
+            // As in `const NAME: Type = 7`.
+            Link::Assign => is_quoted || self.separator != b": " || !rest.starts_with(b" = "),
+            _ => true,
         }
-        let rest = after(text, value.end + usize::from(is_quoted));
-        let ends_argument = matches!(rest, [b',' | b')' | b';', ..])
-            && !shape::is_scrambled(before(text.get(value.clone())?, value::LONGEST_SAMPLE));
-        let ends_line = || line::ends_at(text, value.end);
-        // `${NAME:-fallback}` in a shell, and `${NAME:fallback}` in Spring.
-        let is_expansion = self.left().ends_with(b"${");
-        let is_assigned = self.separator == b"=" && (is_environment || (is_flag && self.hint == Hint::Password));
+    }
+
+    fn form(&self, range: &Range<usize>, is_quoted: bool) -> Form {
+        let text = self.decoded.bytes();
+        let (is_flag, is_password) = (self.name.starts_with(b"--"), self.hint == Hint::Password);
+        let is_environment = name::is_environment(self.name);
+        let is_keyword_argument = !is_quoted
+            && matches!(text.get(range.end), Some(b',' | b')' | b';'))
+            && !shape::is_scrambled(before(self.decoded.slice(range.clone()), value::LONGEST_SAMPLE));
+        let is_variable = self.separator == b"=" && (is_environment || (is_flag && is_password));
         let is_lookup =
             is_environment && matches!(self.left(), [.., b'(', b'"' | b'\'' | b':'] | [.., b'(', b' ', b'"' | b'\'']);
-        Some(match self.link {
-            Link::Assign if is_expansion || (is_assigned && (is_quoted || !ends_argument)) => Form::Environment,
-            Link::Fallback if self.hint == Hint::Password => Form::Environment,
-            Link::Argument if is_lookup && self.hint == Hint::Password => Form::Environment,
+        match self.link {
+            Link::Assign if self.is_expansion() || (is_variable && !is_keyword_argument) => Form::Environment,
+            Link::Fallback if is_password => Form::Environment,
+            Link::Argument if is_lookup && is_password => Form::Environment,
             Link::Argument if is_lookup => Form::Quoted,
-            // The next line may as well begin a mapping.
-            Link::NextLine | Link::List if matches!(rest, [b':' | b'=', ..] | [b' ', b'=', ..]) => return None,
-            Link::NextLine | Link::List if !is_quoted => {
-                let inside = text.get(value.start..value.end.checked_sub(2)?)?;
-                let is_structure =
-                    inside.contains(&b'=') || inside.contains(&b',') || text.get(value.end - 1) == Some(&b':');
-                (ends_line() && !is_structure).then_some(Form::Loose)?
-            }
-            Link::NextLine if self.separator.starts_with(b"\",") || self.separator.starts_with(b"',") => {
-                if is_environment {
-                    Form::Loose
-                } else {
-                    return None;
-                }
-            }
-            Link::List => Form::Loose,
-            Link::Cell if !matches!(rest.trim_ascii_start(), [] | [b'|' | b'"' | 0xe2, ..]) && !ends_line() => {
-                return None;
-            }
-            Link::Cell => Form::Loose,
+            Link::NextLine if !is_quoted || self.is_argument() => Form::Loose,
+            Link::List | Link::Cell => Form::Loose,
             // SQL, as in `WITH PASSWORD 'value'`.
             Link::Space if self.name == b"PASSWORD" && self.separator == b" " && is_quoted => Form::Environment,
             Link::Argument | Link::Space if !is_flag && self.hint != Hint::Authorization => Form::Loose,
             _ if is_quoted => Form::Quoted,
             Link::Field => Form::Setting,
-            // A type, as in `const NAME: Type = 7`.
-            Link::Assign if self.separator == b": " && rest.starts_with(b" = ") => return None,
-            Link::Assign if ends_line() && line::starts_at(text, self.name_start) => Form::Setting,
+            Link::Assign if line::ends_at(text, range.end) && line::starts_at(text, self.name_start) => Form::Setting,
             _ => Form::Bare,
-        })
+        }
     }
 
-    fn has_other_meaning(&self, is_environment: bool) -> bool {
+    /// As in a shell's `${NAME:-fallback}` and Spring's `${NAME:fallback}`.
+    fn is_expansion(&self) -> bool {
+        self.left().ends_with(b"${")
+    }
+
+    /// Whether the name is a string in a list of arguments.
+    fn is_argument(&self) -> bool {
+        matches!(self.separator, [b'"' | b'\'', b',', ..])
+    }
+
+    fn has_other_meaning(&self) -> bool {
+        let is_environment = name::is_environment(self.name);
         let is_named = |word: &[u8]| self.name.eq_ignore_ascii_case(word);
         // A field that is only called `key` is an index into something.
         let is_index = is_named(b"key")

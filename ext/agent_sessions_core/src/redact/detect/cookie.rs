@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{COOKIE, Finding, after, before, leading, pattern, shape, value};
+use super::{COOKIE, Finding, after, before, leading, lookalike, pattern, shape, value};
 
 /// The last is curl's flag for them.
 pub const ANCHORS: [&str; 4] = ["cookie", "Cookie", "COOKIE", " -b "];
@@ -61,5 +61,5 @@ pub fn is_secret(cookie: &[u8]) -> bool {
     cookie.len() >= 16
         && sample.iter().any(u8::is_ascii_alphabetic)
         && shape::is_generated(sample)
-        && !value::is_stand_in(sample)
+        && !lookalike::is_stand_in(sample)
 }

@@ -37,7 +37,11 @@ const SIGNS: [(char, &str); 4] = [
     // What comes between the name of a variable and its fallback.
     (
         '∨',
-        r#"(?:["']?\) *(?:\{|do|\{ *\|\w+\|)·*|["']?[\])](?:\.presence)?·*(?:\|\|=?|or|\?\?|\?:)·*|["'], *default *[:=] *|["']\)\.unwrap_or\()"#,
+        concat!(
+            r#"(?:["']?\) *(?:\{|do|\{ *\|\w+\|)·*"#,
+            r#"|["']?[\])](?:\.presence)?·*(?:\|\|=?|or|\?\?|\?:)·*"#,
+            r#"|["'], *default *[:=] *|["']\)\.unwrap_or\()"#,
+        ),
     ),
     // A field that says more about the value.
     ('…', r#"["']?(?i:type|description|sensitive|enabled|version)["']? *[:=] *(?:"[^"\n]*"|\w+),?·*"#),

@@ -16,6 +16,7 @@ pub(crate) mod fake;
 mod key_pair;
 mod line;
 mod link;
+mod lookalike;
 mod name;
 mod pattern;
 mod phrase;

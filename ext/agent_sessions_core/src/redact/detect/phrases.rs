@@ -85,14 +85,17 @@ pub const PHRASES: &[Phrase] = &[
     after(&["requirepass", "masterauth", "rootpw", "bindpw", "auth_pass"], r"[ \t]+§¶", Password),
     after(&[" on >", " on ~* >"], r"§(?: +[~+&]|¶)", Password),
     after(&["machine "], r"\S+(?: +|⏎)login +\S+(?: +|⏎)password +§", Password),
+    // `.pgpass`, whose lines are `host:port:database:user:password`, perhaps behind grep's prefix.
     word(&[":543", ":643", ":654", ":1543", ":2506", ":*:"],
-        r#"(?:[^:\s]*pgpass[:-]|[^:\s]+:\d+:|\d+[:-])?[+#]?[\w./*-]+:(?:\d{4,5}|\*):[\w*-]+:[\w*.@-]+:((?:\\:|[^\s:"'`])+)¶"#, Password),
+        concat!(r"(?:[^:\s]*pgpass[:-]|[^:\s]+:\d+:|\d+[:-])?[+#]?",
+            r#"[\w./*-]+:(?:\d{4,5}|\*):[\w*-]+:[\w*.@-]+:((?:\\:|[^\s:"'`])+)¶"#), Password),
     before(&["@tcp(", "@unix("], r#"\w:([^\s"':]+)"#, Password),
     // Statements
     after(&["IDENTIFIED ", "identified "], r#"(?i:(?:with +\S+ +)?by) +(?:'([^'\n]+)'|"([^"\n]+)"|(\w+);)"#, Password),
     after(&["PASSWORD FOR "], r"\S+ *= *'([^'\n]+)'", Password),
     after(&["> AUTH ", "> auth "], r"(?:[\w-]+ +)?§¶", Password),
-    after(&["basic_auth", "BasicAuth", "auth=(", "db.auth("], r#"[ (]*["'][^"'\n]+["'], *["']([^"'\n]+)["']\)?(?:[,)]|¶)"#, Password),
+    after(&["basic_auth", "BasicAuth", "auth=(", "db.auth("],
+        r#"[ (]*["'][^"'\n]+["'], *["']([^"'\n]+)["']\)?(?:[,)]|¶)"#, Password),
     // Addresses and cookies
     after(&["X-Amz-Signature=", "X-Goog-Signature=", "&Signature="], r"([\w%+/=~-]+)", Key),
     after(&["_session=", "sessionid=", "SESSID=", "SESSIONID=", ".sid="], r"([\w%+/=.:|~-]+)", Cookie),

@@ -118,6 +118,24 @@ pub fn is_placeholder(text: &[u8]) -> bool {
         || text.ends_with(&[b'0'; 12]) && trailing(text, usize::MAX, |byte| byte == b'0').len() * 2 > text.len()
 }
 
+/// Letters alone that make no words.
+pub fn is_gibberish(value: &[u8]) -> bool {
+    value.len() >= 10 && value.iter().all(u8::is_ascii_alphabetic) && wordiness(value) < 78
+}
+
+/// How many different symbols `value` has.
+pub fn symbol_kinds(value: &[u8]) -> u32 {
+    value.iter().filter(|byte| byte.is_ascii_punctuation()).fold(0u128, |seen, byte| seen | 1 << byte).count_ones()
+}
+
+pub fn is_identifier(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+pub fn has_digit(value: &[u8]) -> bool {
+    value.iter().any(u8::is_ascii_digit)
+}
+
 pub fn is_uuid(text: &[u8]) -> bool {
     text.split(|&byte| byte == b'-').map(<[u8]>::len).eq([8, 4, 4, 4, 12])
         && text.iter().all(|&byte| byte == b'-' || byte.is_ascii_hexdigit())

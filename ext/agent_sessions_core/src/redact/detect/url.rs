@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Finding, URL_PASSWORD, after, before, leading, shape, value};
+use super::{Finding, URL_PASSWORD, after, before, leading, lookalike, shape};
 
 pub const ANCHOR: &str = "://";
 
@@ -42,7 +42,7 @@ pub fn is_password(text: &[u8]) -> bool {
     let is_path = text.starts_with(b"/") || (text.contains(&b'/') && shape::wordiness(text) >= 60);
     // What Git hosts want beside a token.
     let is_filler = text == b"x-oauth-basic";
-    text.len() >= 4 && !is_filler && !is_port && !is_path && !value::is_stand_in(text) && !value::is_stock(text)
+    text.len() >= 4 && !is_filler && !is_port && !is_path && !lookalike::is_stand_in(text) && !lookalike::is_stock(text)
 }
 
 /// Git hosts and package registries take a token in place of the user. The one in a Sentry address is public.
