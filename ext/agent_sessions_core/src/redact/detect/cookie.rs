@@ -60,6 +60,6 @@ pub fn is_secret(cookie: &[u8]) -> bool {
     let sample = before(cookie, value::LONGEST_SAMPLE);
     cookie.len() >= 16
         && sample.iter().any(u8::is_ascii_alphabetic)
-        && shape::is_generated(sample)
+        && (shape::is_generated(sample) || (shape::is_mixed_case(sample) && shape::wordiness(sample) < 75))
         && !lookalike::is_stand_in(sample)
 }

@@ -41,7 +41,7 @@ pub fn is_stand_in(value: &[u8]) -> bool {
         || is_pattern
         || starts_with_field
         || contains(value, "://")
-        || (is_template() && !is_generated(3))
+        || (is_template() && !is_generated(if marked { 3 } else { 1 }))
         || (shape::is_placeholder(value) && !is_generated(5))
 }
 
