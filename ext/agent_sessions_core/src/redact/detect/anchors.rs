@@ -93,6 +93,7 @@ fn rarity(bytes: &[u8]) -> usize {
 }
 
 /// Of the first three bytes: the shift in the multiplier drops the fourth.
+#[inline]
 fn hash(bytes: [u8; 4]) -> usize {
     (u32::from_le_bytes(bytes).wrapping_mul(0x009e_3779 << 8) >> (32 - SLOT_BITS)) as usize
 }

@@ -66,6 +66,9 @@ impl Decoded {
             self.bytes.extend(source.get(position..position + plain).unwrap_or_default());
             let start = position + plain;
             let (character, length) = match (depth, after(source, start)) {
+                // Nearly every escape in a log is one of these two.
+                (Depth::Any, [b'\\', b'n', ..]) => ('\n', 2),
+                (Depth::Any, [b'\\', b'"', ..]) => ('"', 2),
                 (_, rest @ [PUNCTUATION, ..]) => match punctuation(rest).filter(|&mark| is_invisible(mark)) {
                     Some(invisible) => (invisible, invisible.len_utf8()),
                     None => {

@@ -69,7 +69,7 @@ pub const PHRASES: &[Phrase] = &[
     after(&["htpasswd"], r"(?: +-\w+)*? +-\w*n\w*(?: +-\w+| +\d+)* +[\w.@-]+ +§", Password),
     after(&["htpasswd"], r"(?: +-\w+)*? +-\w*b\w*(?: +-\w+| +\d+)* +\S+ +[\w.@-]+ +§", Password),
     after(&["rabbitmqctl"], r"…(?:add_user|change_password|authenticate_user) +\S+ +§", Password),
-    after(&["net user "], r"[\w.-]+ +§ +/", Password),
+    before(&[" /add", " /ADD"], r"(?i:net user) +[\w.-]+ +§", Password),
     after(&["ConvertTo-SecureString "], r"(?:-String +)?§ +-AsPlainText", Password),
     after(&["vault login "], "§", Key),
     after(&["sqlplus", "expdp", "impdp"], r#"…\w+/([^\s@"']+)@"#, Password),
@@ -77,7 +77,7 @@ pub const PHRASES: &[Phrase] = &[
     before(&["--password-stdin", "--with-token", "sudo -S"], r"(?:echo(?: +-n)?|printf) +§ *\|[^\n|]*", Password),
     // Rails and Bundler
     after(&["omniauth :", "omniauth(:", "provider :"], r#"\w+,(?: *|⏎)[^,\n]+,(?: *|⏎)["']([^\s"']+)["']"#, Key),
-    after(&["attr_encrypted"], r#"[^\n]*? key: *["']([^"'\n]+)["']"#, Key),
+    after(&["attr_encr"], r#"[^\n]*? key: *["']([^"'\n]+)["']"#, Key),
     after(&["bundle config"], r"(?: +set)?(?: +--\w+)* +(?:https?://)?[\w-]+(?:\.[\w-]+)+\S* +§", Licence),
     after(&["BUNDLE_"], r#"[A-Z0-9_:/]*__[A-Z0-9_/.-]+["']?(?:=|: +)§"#, Licence),
     after(&["/.bundle/config): "], "§", Licence),

@@ -14,7 +14,7 @@ const KEY_FILE: &str = ".key";
 pub const ANCHORS: [&str; 15] = [
     // Files that hold a secret and nothing else, and commands that print one.
     KEY_FILE, "_secret.txt", "/run/secrets/", ".vault-token", "vault_pass",
-    "rails secret", "rake secret", "gh auth token", "auth:token", "print-access-token",
+    "rails secret", "rake secret", "gh auth to", "auth:token", "print-access-token",
     // Commands that print the variable named after them.
     "printenv ", "config:get ", "echo $", "echo \"$", "credentials:fetch ",
 ];
