@@ -15,6 +15,17 @@ class SecretsTest < HomeTest
                    .local/share/amp/secrets.json .local/share/opencode/auth.json .copilot/config.json
                    .cursor/cli-config.json].freeze
 
+  def test_a_key_that_the_store_split_or_spelled_as_bytes_is_found
+    split, printed = Array.new(2) { fake_token }
+    halves = [split[0, 12], split[12..]].map { |text| { content: { type: "text", text: } } }
+    updates = [*halves.map { |half| { sessionUpdate: "agent_message_chunk", **half } },
+               { sessionUpdate: "tool_call_update", status: "completed", rawOutput: { output: printed.bytes } }]
+    write_json(".grok/sessions/shop/s1/summary.json", {})
+    write_lines(".grok/sessions/shop/s1/updates.jsonl", updates.map { |update| { params: { update: } } })
+
+    assert_equal [split, printed].map { _1[-4..] }.sort, cli("secrets", "--json").json.map { _1["preview"][-4..] }.sort
+  end
+
   def test_a_row_says_what_where_and_how_often
     token = fake_token
     file = write_claude([claude_user("hello"), claude_user("use\n#{token}"), claude_reply("got #{token}")])

@@ -3,7 +3,6 @@
 use std::cell::Cell;
 use std::ffi::c_long;
 use std::hash::BuildHasher;
-use std::sync::OnceLock;
 
 use agent_sessions_core::json::{Json, Kind, Parser};
 use agent_sessions_core::limits::MAX_NESTING;
@@ -22,7 +21,8 @@ const MAX_KEPT_KEY_BYTES: usize = 32;
 const PROBES: usize = 4;
 
 /// Keys as the log spells them, with their frozen Strings. A slot is filled once, so the table stays small.
-static KEYS: [OnceLock<(Box<str>, VALUE)>; 1024] = [const { OnceLock::new() }; 1024];
+#[expect(clippy::disallowed_types, reason = "only the thread that holds the GVL fills it, so none ever waits")]
+static KEYS: [std::sync::OnceLock<(Box<str>, VALUE)>; 1024] = [const { std::sync::OnceLock::new() }; 1024];
 
 impl Builder<'_> {
     /// The value under `keys` in JSON that the core has checked or written.

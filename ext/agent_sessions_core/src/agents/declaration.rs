@@ -47,6 +47,8 @@ pub struct Declaration {
 
     /// What `secrets` scans besides the sessions: globs under the base folder. Never credentials.
     pub shared_content: &'static [&'static str],
+    /// A text may be stored in pieces or as numbers, so that a scan of the bytes would miss a key in it.
+    pub splits_text: bool,
     pub author_clues: AuthorClues,
     /// Members of a record that are the agent's own keys, not part of a conversation.
     pub private_members: &'static [&'static str],
@@ -71,6 +73,7 @@ impl Declaration {
         response_rows: None,
         resume: None,
         shared_content: &[],
+        splits_text: false,
         author_clues: AuthorClues::NONE,
         private_members: &[],
     };

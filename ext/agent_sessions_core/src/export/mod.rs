@@ -42,7 +42,7 @@ impl Format {
 
     fn renderer(self) -> Box<dyn Renderer> {
         match self {
-            Self::Markdown => Box::new(Blocks::new(markdown::Markdown)),
+            Self::Markdown => Box::new(Blocks::new(markdown::Markdown::default())),
             Self::Html => Box::new(Blocks::new(html::Html::default())),
             Self::Json => Box::new(rows::Rows::array()),
             Self::Jsonl => Box::new(rows::Rows::lines()),
@@ -142,7 +142,7 @@ impl Export {
     }
 
     /// The next whole lines of output, possibly none; `None` at the end. After [`Cancelled`] it can be called again.
-    pub fn step(&mut self, cx: &Context) -> Result<Option<String>, Cancelled> {
+    pub fn step(&mut self, cx: &Context) -> Result<Option<String>, Error> {
         let mut out = String::new();
         if let Some(reading) = &mut self.reading {
             let uid = || self.sessions.get(self.next - 1).map(|(readable, _)| readable.uid()).unwrap_or_default();
@@ -162,7 +162,7 @@ impl Export {
             self.transcript.session(heading, &mut out);
             self.next += 1;
         } else if self.transcript.is_surveying() {
-            self.transcript.start_writing();
+            self.transcript.start_writing()?;
             self.next = 0;
         } else if std::mem::replace(&mut self.is_finished, true) {
             return Ok(None);

@@ -5,6 +5,7 @@
 
 mod anonymize;
 pub mod detect;
+mod json_values;
 mod known;
 mod patterns;
 mod placeholders;
@@ -16,10 +17,14 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use self::anonymize::{Anonymizer, People};
-use self::detect::Decoded;
+use self::detect::{Decoded, Dialogue, Finding};
+use self::json_values::{is_json, json_values, split_by_value};
 use self::known::{Known, Spellings};
+use self::patterns::Layout;
 pub use self::patterns::Patterns;
 use self::placeholders::{Label, Placeholders};
+use crate::Error;
+use crate::model::Part;
 
 /// What to hide.
 #[derive(Clone, Debug, Default)]
@@ -36,9 +41,24 @@ impl Rules {
 }
 
 /// A stretch of the original text and what replaces it.
+#[derive(Clone)]
 struct Span {
     range: Range<usize>,
     label: Label,
+    /// Whether it is a number or a literal in JSON, where only a string can hold a placeholder.
+    needs_quotes: bool,
+}
+
+impl Span {
+    fn new(range: Range<usize>, label: Label) -> Self {
+        Self { range, label, needs_quotes: false }
+    }
+}
+
+/// `range`, grown so that it splits none of `wholes`, which are in order.
+fn widened(range: Range<usize>, wholes: &[Range<usize>]) -> Range<usize> {
+    let split_at = |at| wholes.get(wholes.partition_point(|whole| whole.end <= at)).filter(|whole| whole.start < at);
+    split_at(range.start).unwrap_or(&range).start..split_at(range.end).unwrap_or(&range).end
 }
 
 #[derive(Default)]
@@ -46,6 +66,7 @@ pub struct Survey {
     rules: Rules,
     decoded: Decoded,
     placeholders: Placeholders,
+    dialogue: Dialogue,
     spellings: Spellings,
     people: People,
 }
@@ -68,24 +89,41 @@ impl Survey {
     pub fn read(&mut self, text: &str) {
         if self.rules.secrets {
             self.decoded.read(text.as_bytes());
-            for finding in detect::scan(&self.decoded) {
-                let label = self.placeholders.label(finding.kind, finding.secret(&self.decoded));
-                self.spellings.add(finding.spellings(&self.decoded), label);
-            }
+            self.learn(detect::scan(&self.decoded).findings);
         }
+        self.read_people(text);
+    }
+
+    /// Takes the parts of a session in order, since a call can tell what its result is.
+    pub fn read_part(&mut self, part: &Part) {
+        if self.rules.secrets {
+            let findings = self.dialogue.scan(part, &mut self.decoded);
+            self.learn(findings);
+        }
+        self.read_people(part.text.as_deref().unwrap_or_default());
+    }
+
+    fn learn(&mut self, findings: Vec<Finding>) {
+        for finding in findings {
+            let label = self.placeholders.label(finding.kind, finding.secret(&self.decoded));
+            self.spellings.add(finding.spellings(&self.decoded), label);
+        }
+    }
+
+    fn read_people(&mut self, text: &str) {
         if self.rules.anonymize {
             self.people.read(text);
         }
     }
 
-    pub fn finish(self) -> Redactor {
-        Redactor {
-            secrets: self.rules.secrets.then(|| self.spellings.compile()),
-            anonymizer: self.rules.anonymize.then(|| self.people.compile()),
-            patterns: self.rules.patterns,
-            decoded: self.decoded,
-            placeholders: self.placeholders,
-        }
+    /// A failure leaves the survey as it was, so that trying again cannot give a redactor that hides less.
+    pub fn finish(&mut self) -> Result<Redactor, Error> {
+        Ok(Redactor {
+            secrets: self.rules.secrets.then(|| self.spellings.compile()).transpose()?,
+            anonymizer: self.rules.anonymize.then(|| self.people.clone().compile()).transpose()?,
+            placeholders: self.placeholders.clone(),
+            ..Redactor::for_patterns(self.rules.patterns.clone())
+        })
     }
 }
 
@@ -98,16 +136,34 @@ pub struct Redactor {
 }
 
 impl Redactor {
+    /// Hides only what `patterns` match, which needs no survey.
+    pub fn for_patterns(patterns: Patterns) -> Self {
+        let (decoded, placeholders) = Default::default();
+        Self { secrets: None, anonymizer: None, patterns, decoded, placeholders }
+    }
+
     pub fn text<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
-        self.redact(text, false)
+        self.redact(text, Layout::Text)
     }
 
     /// Like [`Self::text`], but if `text` is JSON then so is the result.
-    pub fn json<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
-        let is_json = !self.patterns.is_empty()
-            && text.starts_with(['{', '['])
-            && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
-        self.redact(text, is_json)
+    pub fn tool_output<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
+        self.redact(text, Layout::Json)
+    }
+
+    /// Like [`Self::tool_output`], but a pattern that matches in an argument stops at the end of it.
+    pub fn tool_input<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
+        self.redact(text, Layout::Arguments)
+    }
+
+    /// Applies the user's patterns to redacted text that has since been laid out in another way.
+    pub fn laid_out<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
+        let spans = self.patterns.find_among_placeholders(text, &mut self.placeholders);
+        self.splice(text, spans)
+    }
+
+    pub fn has_patterns(&self) -> bool {
+        !self.patterns.is_empty()
     }
 
     /// How many distinct values of each kind have been replaced.
@@ -115,39 +171,50 @@ impl Redactor {
         self.placeholders.counts()
     }
 
-    fn redact<'a>(&mut self, text: &'a str, is_json: bool) -> Cow<'a, str> {
+    fn redact<'a>(&mut self, text: &'a str, layout: Layout) -> Cow<'a, str> {
         if self.secrets.is_none() && self.anonymizer.is_none() && self.patterns.is_empty() {
             return Cow::Borrowed(text);
         }
         self.decoded.read(text.as_bytes());
         let mut spans = Vec::new();
         if let Some(known) = &self.secrets {
-            for finding in detect::scan(&self.decoded) {
+            for finding in detect::scan(&self.decoded).findings {
                 let label = self.placeholders.label(finding.kind, finding.secret(&self.decoded));
-                spans.push(Span { range: self.decoded.source_range(finding.range), label });
+                spans.push(Span::new(self.decoded.source_range(finding.range), label));
             }
             known.find(&self.decoded, &mut spans);
         }
-        self.patterns.find(text, is_json, &mut self.placeholders, &mut spans);
+        self.patterns.find(text, layout, &mut self.placeholders, &mut spans);
         if let Some(anonymizer) = &self.anonymizer {
             anonymizer.find(text, &self.decoded, &mut self.placeholders, &mut spans);
         }
-        if spans.is_empty() { Cow::Borrowed(text) } else { Cow::Owned(self.splice(text, spans)) }
+        let redacted = self.splice(text, spans.clone());
+        // A secret with no closing quote, or one over several strings, can take punctuation with it.
+        let may_be_broken = layout != Layout::Text && !spans.is_empty() && !is_json(&redacted);
+        match may_be_broken.then(|| json_values(text)).flatten() {
+            Some(values) => self.splice(text, split_by_value(text, &values, spans)),
+            None => redacted,
+        }
     }
 
-    fn splice(&mut self, text: &str, mut spans: Vec<Span>) -> String {
+    fn splice<'a>(&mut self, text: &'a str, mut spans: Vec<Span>) -> Cow<'a, str> {
+        if spans.is_empty() {
+            return Cow::Borrowed(text);
+        }
         spans.sort_by_key(|span| (span.range.start, Reverse(span.range.end)));
         let mut redacted = String::with_capacity(text.len());
         let mut position = 0;
-        for Span { range, label } in spans {
+        for Span { range, label, needs_quotes } in spans {
             let start = (0..=range.start).rev().find(|&at| text.is_char_boundary(at)).unwrap_or(0);
             let end = (range.end..text.len()).find(|&at| text.is_char_boundary(at)).unwrap_or(text.len());
             if end > position {
-                redacted.push_str(text.get(position..start).unwrap_or_default());
+                let quote = if needs_quotes { "\"" } else { "" };
+                redacted.extend([text.get(position..start).unwrap_or_default(), quote]);
                 self.placeholders.write(label, &mut redacted);
+                redacted.push_str(quote);
                 position = end;
             }
         }
-        redacted + text.get(position..).unwrap_or_default()
+        Cow::Owned(redacted + text.get(position..).unwrap_or_default())
     }
 }

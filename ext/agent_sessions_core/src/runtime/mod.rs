@@ -11,7 +11,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use context::Context;
 pub use diagnostics::{Diagnostic, Diagnostics};
-pub use lazy::Lazy;
+pub use lazy::{Lazy, MadeOnce};
 pub use shared_files::SharedFiles;
 
 /// A panic on another thread is on its way to the caller already, so poison adds nothing.

@@ -1,6 +1,6 @@
 //! Words that a line must hold to matter, and the search that finds them and the line's end in one pass.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::Arc;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
@@ -8,7 +8,7 @@ use memchr::memchr;
 use regex::bytes::Regex;
 
 use crate::json::block::{BLOCK, positions};
-use crate::runtime::lock;
+use crate::runtime::MadeOnce;
 
 /// JSON may spell any ASCII letter as an escape, so a line with one may hold any word.
 const ASCII_ESCAPE: &str = r"\\u00[2-7]";
@@ -18,27 +18,23 @@ const WINDOW: usize = 2 * BLOCK;
 /// Words of which every record that matters holds at least one.
 pub struct Keywords {
     words: &'static str,
-    probe: OnceLock<Option<Probe>>,
-    regex: OnceLock<Arc<Regex>>,
-    /// Taken to make either, so that no thread parks in a `OnceLock`.
-    turn: Mutex<()>,
+    probe: MadeOnce<Option<Probe>>,
+    regex: MadeOnce<Arc<Regex>>,
 }
 
 impl Keywords {
     /// `words` are separated by `|`. They are found fastest if they all have two bytes or more in common.
     pub const fn new(words: &'static str) -> Self {
-        Self { words, probe: OnceLock::new(), regex: OnceLock::new(), turn: Mutex::new(()) }
+        Self { words, probe: MadeOnce::empty(), regex: MadeOnce::empty() }
     }
 
     /// `None` if the words have too little in common.
     pub(super) fn probe(&self) -> Option<&Probe> {
-        let _turn = lock(&self.turn);
         self.probe.get_or_init(|| Probe::new(&Vec::from_iter(self.words.split('|').map(str::as_bytes)))).as_ref()
     }
 
     /// Matches any of the words, or an escaped letter.
     pub(super) fn regex(&self) -> Arc<Regex> {
-        let _turn = lock(&self.turn);
         let any = || Vec::from_iter(self.words.split('|').map(regex::escape)).join("|");
         self.regex
             .get_or_init(|| Regex::new(&format!("{}|{ASCII_ESCAPE}", any())).expect("escaped words").into())

@@ -40,6 +40,7 @@ static DECLARATION: Declaration = Declaration {
     layers: &[DATABASE, TRANSCRIPTS],
     resume: Some(&["copilot", "--resume"]),
     shared_content: &["command-history-state.json", "history-session-state"],
+    splits_text: true,
     author_clues: AuthorClues {
         typed_places: &["command-history-state."],
         tool_marks: &["toolCallId", "toolCalls"],

@@ -48,6 +48,7 @@ static DECLARATION: Declaration = Declaration {
     project_folder_level: 2,
     resume: Some(&["grok", "--resume"]),
     shared_content: &[turns::SHARED_LOG],
+    splits_text: true,
     author_clues: AuthorClues {
         typed_places: &["prompt_history."],
         tool_marks: &["toolCallId", "tool_result", "tool_use"],

@@ -35,6 +35,7 @@ static DECLARATION: Declaration = Declaration {
     ],
     id_prefixes: &["agent-"],
     resume: Some(&["qwen", "--resume"]),
+    splits_text: true,
     author_clues: dialect::AUTHOR_CLUES,
     ..Declaration::USUAL
 };

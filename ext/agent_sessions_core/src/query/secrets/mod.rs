@@ -20,7 +20,7 @@ use self::sightings::{SessionIds, Sightings};
 use super::{Progress, ReadableSession, for_each_session};
 use crate::agents::{Agent, Author, Content, Declaration};
 use crate::model::{Fact, Format, Origin, Want};
-use crate::redact::detect::{self, Decoded};
+use crate::redact::detect::{self, Decoded, Dialogue, Finding};
 use crate::store::Store;
 use crate::{Cancelled, Context};
 
@@ -128,6 +128,7 @@ fn scan_session(
     let (nobody, agent) = (SessionIds::default(), readable.built_in_agent());
     let mut reader = Reader::new(agent.map_or(&Declaration::USUAL, |agent| agent.declaration()), &nobody);
     let mut sightings = contents.iter().map(|content| reader.read(cx, content)).collect::<Result<Vec<_>, _>>()?;
+    let is_suspect = sightings.iter().any(|sightings| sightings.asks_for_secret || !sightings.seen.is_empty());
     sightings.retain(|sightings| !sightings.seen.is_empty());
 
     let mut spoken = Spoken::default();
@@ -138,7 +139,7 @@ fn scan_session(
     if agent.is_none() {
         // A third party's reader may decode what its files do not show.
         listen_to_all()?;
-    } else if !sightings.is_empty() {
+    } else if is_suspect || agent.is_some_and(|agent| agent.declaration().splits_text) {
         // Damage hides nothing from a scan of the bytes.
         cx.ignoring_damage(listen_to_all)?;
     }
@@ -146,20 +147,20 @@ fn scan_session(
 }
 
 fn listen(cx: &Context, readable: &ReadableSession, spoken: &mut Spoken) -> Result<(), Cancelled> {
-    let mut decoded = Decoded::default();
-    let mut note = |text: &str, author: Author, times: u64| {
-        decoded.read(text.as_bytes());
-        for finding in detect::scan(&decoded) {
-            let (_, count, first) = spoken.entry(finding.secret(&decoded)).or_insert((finding.kind, 0, author));
+    let (mut decoded, mut dialogue) = (Decoded::default(), Dialogue::default());
+    let mut note = |findings: Vec<Finding>, decoded: &Decoded, author: Author, times: u64| {
+        for finding in findings {
+            let (_, count, first) = spoken.entry(finding.secret(decoded)).or_insert((finding.kind, 0, author));
             (*count, *first) = (*count + times, author.min(*first));
         }
     };
     readable.for_each(cx, &Want::messages(), |fact| {
         let Fact::Message(message) = fact else { return };
         for part in &message.parts {
-            note(part.text.as_deref().unwrap_or_default(), Author::of_part(message.role, part), 1);
+            note(dialogue.scan(part, &mut decoded), &decoded, Author::of_part(message.role, part), 1);
             if let Origin::Wrapped(typed) = &part.origin {
-                note(typed, Author::Typed, 0);
+                decoded.read(typed.as_bytes());
+                note(detect::scan(&decoded).findings, &decoded, Author::Typed, 0);
             }
         }
     })

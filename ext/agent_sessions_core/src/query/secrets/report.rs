@@ -83,7 +83,7 @@ impl Findings {
     }
 
     fn add(&mut self, agent: &Arc<str>, owner: Option<&str>, sightings: Sightings, spoken: &Spoken) {
-        let Sightings { path, seen, first_lines } = sightings;
+        let Sightings { path, seen, first_lines, .. } = sightings;
         for ((secret, named), sighting) in seen {
             let (line, row) = match sighting.first {
                 Position::Line(piece, line) => (first_lines.get(piece).map(|first| first + line), None),

@@ -40,6 +40,8 @@ pub struct Sightings {
     pub seen: IndexMap<Key, Sighting>,
     /// The number of each piece's first line.
     pub first_lines: Vec<u64>,
+    /// Whether a command in it prints a secret that only the messages, read in order, would give away.
+    pub asks_for_secret: bool,
 }
 
 impl Sightings {
