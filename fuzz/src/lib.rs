@@ -2,16 +2,16 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
 use agent_sessions_core::json::Parser;
 use agent_sessions_core::model::{Fact, Want};
 use agent_sessions_core::query::session_usage;
+use agent_sessions_core::runtime::Lazy;
 use agent_sessions_core::store::{Env, Os};
 use agent_sessions_core::{Context, agents, os};
 use tempfile::TempDir;
 
-static HOME: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().expect("a temporary folder"));
+static HOME: Lazy<TempDir> = Lazy::new(|| TempDir::new().expect("a temporary folder"));
 
 /// A path in the scratch home, with its folder made.
 pub fn in_home(relative: &str) -> PathBuf {

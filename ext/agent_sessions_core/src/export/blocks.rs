@@ -23,6 +23,7 @@ pub enum Block<'a> {
     Prose(&'a str),
     Thinking(&'a str),
     Context(&'a str),
+    ProviderError(&'a str),
     Image(&'a Image),
     /// Either the input or the result may be missing from the log.
     Tool {
@@ -117,6 +118,7 @@ fn write_part(markup: &mut impl Markup, part: &Part, out: &mut String) {
     match part.kind {
         PartKind::Image => part.images.iter().for_each(|image| markup.write(Block::Image(image), out)),
         PartKind::Thinking => markup.write(Block::Thinking(text), out),
+        _ if part.is_provider_error() => markup.write(Block::ProviderError(text), out),
         _ if part.origin == Origin::Injected => markup.write(Block::Context(text), out),
         _ => markup.write(Block::Prose(text), out),
     }

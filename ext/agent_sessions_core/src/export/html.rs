@@ -46,6 +46,10 @@ impl Markup for Html {
                 preformatted(out, text);
                 out.push_str("</details>\n");
             }
+            Block::ProviderError(text) => {
+                out.push_str("<p class=\"label\"><mark>Error</mark></p>\n");
+                preformatted(out, text);
+            }
             Block::Image(image) => picture(out, image),
             Block::Tool { name, input, result } => tool(out, name, input, result),
             Block::End => out.push_str("</main>\n</body>\n</html>\n"),

@@ -35,6 +35,7 @@ impl Markup for Markdown {
             }
             Block::Thinking(text) => labelled(out, "**Thinking**", text),
             Block::Context(text) => labelled(out, "**Context**", text),
+            Block::ProviderError(text) => labelled(out, "**Error**", text),
             Block::Image(image) => picture(out, image),
             Block::Tool { name, input, result } => tool(out, name, input, result),
             Block::End => {}

@@ -52,10 +52,8 @@ module Agent
         def summary = @summary ||= metadata
       end
 
-      Codex.include(Vocabulary::Codex)
-      Opencode.include(Vocabulary::Opencode)
-      Pi.include(Vocabulary::Pi)
-      Qwen.include(Vocabulary::Blocks)
+      { Codex => Vocabulary::Codex, Opencode => Vocabulary::Opencode, Pi => Vocabulary::Pi, Qwen => Vocabulary::Blocks }
+        .each { |reader, constants| reader.include(constants) }
     end
   end
 end

@@ -22,7 +22,7 @@ module Agent
 
         session = query == "latest" ? latest : by_name(query)
         named_in_full = [session.id, session.uid, session.path].any? { |name| name.to_s.b == query }
-        troubles = @selection.troubles_with(@met.to_h, agent: (session.agent if named_in_full))
+        troubles = @selection.troubles_with(@met.to_h, (session.agent if named_in_full))
         troubles.give_to(@on_trouble || :warn.to_proc)
         @selection.warn_aloud unless @on_trouble
         session

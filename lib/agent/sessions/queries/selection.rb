@@ -65,7 +65,7 @@ module Agent
 
       # The troubles of a query, with the problems of the listing. What both met, or an earlier call gave, counts once.
       # @api private
-      def troubles_with(met = {}, agent: nil)
+      def troubles_with(met = {}, agent = nil)
         met = Troubles.new(**met)
         news = problems.reject { |problem| @reported.include?(problem.message) }.uniq(&:message)
         news.select! { |problem| problem.agent == agent } if agent

@@ -96,7 +96,10 @@ impl Printer {
             (PartKind::Thinking, _) if full && !text.is_empty() => {
                 self.say(Heading::Assistant, entry, &format!("[thinking] {text}"), &[Style::Dim])
             }
-            (PartKind::Unknown, _) if full || part.is_provider_error() => {
+            (PartKind::Unknown, _) if part.is_provider_error() => {
+                self.say(Heading::Assistant, entry, &format!("[error] {text}"), &[Style::Red])
+            }
+            (PartKind::Unknown, _) if full => {
                 let name = part.name.as_deref().unwrap_or("unrecognized");
                 self.say(Heading::Context, entry, &format!("[{name}] {text}"), &[Style::Dim])
             }
