@@ -27,6 +27,13 @@ class PathRulesTest < Minitest::Test
                  candidates(:opencode, WINDOWS, :windows)
   end
 
+  def test_only_windows_takes_the_home_from_the_user_profile
+    both = { "HOME" => "/home/dev", "USERPROFILE" => "D:\\Users\\dev" }
+
+    assert_equal "D:/Users/dev/.codex", home(:codex, both, :windows)
+    assert_equal "/home/dev/.codex", home(:codex, both, :linux)
+  end
+
   def test_the_first_place_that_exists_wins
     Dir.mktmpdir do |dir|
       second = FileUtils.mkdir_p(File.join(dir, "Library/Application Support/opencode")).first

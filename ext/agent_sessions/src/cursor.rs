@@ -15,6 +15,8 @@ use crate::slot::Slot;
 const WEIGHT: isize = 256 * 1024;
 /// The fewer objects are alive at once, the less the GC has to mark.
 const FACTS_AT_ONCE: usize = 128;
+/// An allocation that Ruby counts at once.
+const NOTICED_BYTES: usize = 16 * 1024;
 
 #[magnus::wrap(class = "Agent::Sessions::Native::Cursor", free_immediately)]
 pub struct Cursor(Slot<State>);
@@ -49,7 +51,7 @@ impl Cursor {
                 _ => None,
             };
             let only_messages = state.ready.range(..count).all(|fact| raw_bytes(fact).is_some());
-            ruby.gc_adjust_memory_usage(state.ready.range(..count).filter_map(raw_bytes).sum::<usize>() as isize);
+            tell_the_gc(ruby, state.ready.range(..count).filter_map(raw_bytes).sum());
             let facts = state.ready.drain(..count);
             Builder::run(ruby, |make| {
                 make.tuple([make.array(facts, |fact| make.fact(fact)), make.boolean(only_messages)])
@@ -74,6 +76,14 @@ impl State {
         self.ready = facts.unwrap_or_default().into();
         as_facts(&met).rev().for_each(|warning| self.ready.push_front(warning));
         Ok(true)
+    }
+}
+
+/// Ruby weighs what it is told only when it next allocates, which short texts beside huge records never make it do.
+fn tell_the_gc(ruby: &Ruby, bytes: usize) {
+    ruby.gc_adjust_memory_usage(bytes as isize);
+    if bytes >= 4 * NOTICED_BYTES {
+        ruby.str_buf_new(NOTICED_BYTES);
     }
 }
 

@@ -37,14 +37,15 @@ module Agent
         @env = env
         @now = now
         @out = Terminal.new(stdout, env)
-        @err = Terminal.new(stderr, env)
+        @err = Terminal.new(stderr, env, essential: false)
       end
 
       # @return [Integer] the exit status
       def run
         dispatch(*@argv).tap { @out.flush }
-      rescue Errno::EPIPE
-        0
+      rescue OutputError => e
+        @err.puts(e.message)
+        1
       end
 
       private

@@ -94,6 +94,17 @@ impl BuiltIn {
         this.look_up(ruby, session, |agent, cx, session| agent.parent_of(cx, session))
     }
 
+    fn started_at(ruby: &Ruby, this: &Self, session: Value) -> Result<Value, Error> {
+        let start = this.look_up(ruby, session, |agent, cx, session| agent.start_of(cx, session))?;
+        Builder::run(ruby, |make| make.time(start))
+    }
+
+    /// The Times of the earliest and the latest message, or none.
+    fn time_span(ruby: &Ruby, this: &Self, session: Value) -> Result<Value, Error> {
+        let span = this.look_up(ruby, session, |agent, cx, session| agent.time_span(cx, session))?;
+        Builder::run(ruby, |make| make.array(span.iter().flatten(), |at| make.time(Some(*at))))
+    }
+
     fn is_branching(ruby: &Ruby, this: &Self, session: Value) -> Result<bool, Error> {
         this.look_up(ruby, session, |agent, cx, session| agent.is_branching(cx, session))
     }
@@ -117,6 +128,8 @@ pub fn define(class: RClass) -> Result<(), Error> {
     class.define_method("project", method!(BuiltIn::project, 1))?;
     class.define_method("title", method!(BuiltIn::title, 1))?;
     class.define_method("parent_id", method!(BuiltIn::parent_id, 1))?;
+    class.define_method("started_at", method!(BuiltIn::started_at, 1))?;
+    class.define_method("time_span", method!(BuiltIn::time_span, 1))?;
     class.define_method("branching?", method!(BuiltIn::is_branching, 1))?;
     class.define_method("lifetime", method!(BuiltIn::lifetime, 1))?;
     class.define_method("resume_command", method!(BuiltIn::resume_command, 1))

@@ -12,7 +12,7 @@ use magnus::value::{LazyId, ReprValue};
 use magnus::{Error, Float, Integer, RArray, RRegexp, RString, Ruby, Symbol, Time, TryConvert, Value};
 
 use super::facts::{ERROR, ORIGIN, TYPED};
-use super::session::{COMPANIONS, DETAILS, LISTING};
+use super::session::{COMPANIONS, DETAILS, LISTING, STARTED_AT};
 use crate::listing_state::ListingState;
 
 /// The bytes of any value's `to_s`, whatever its encoding claims.
@@ -76,16 +76,15 @@ fn variable(ruby: &Ruby, object: Value, name: &LazyId) -> Result<Option<Value>, 
 
 /// Takes anything that answers as a `Session` does.
 pub fn session(ruby: &Ruby, object: Value) -> Result<Session, Error> {
-    static READERS: [LazyId; 7] = [
+    static READERS: [LazyId; 6] = [
         LazyId::new("id"),
         LazyId::new("path"),
-        LazyId::new("started_at"),
         LazyId::new("updated_at"),
         LazyId::new("bytes"),
         LazyId::new("format"),
         LazyId::new("fidelity"),
     ];
-    let [id, location, started_at, updated_at, size, format, fidelity] = READERS.each_ref().map(|name| {
+    let [id, location, updated_at, size, format, fidelity] = READERS.each_ref().map(|name| {
         object
             .check_funcall::<_, _, Value>(LazyId::get_inner_with(name, ruby), ())
             .unwrap_or(Ok(ruby.qnil().as_value()))
@@ -99,7 +98,8 @@ pub fn session(ruby: &Ruby, object: Value) -> Result<Session, Error> {
         id: bytes(id?)?,
         path: path(location?)?,
         companions: variable(ruby, object, &COMPANIONS)?.map_or(Ok(Vec::new()), |paths| list(paths, path))?,
-        started_at: time(started_at?)?,
+        // Calling the method would look it up.
+        started_at: variable(ruby, object, &STARTED_AT)?.map_or(Ok(None), time)?,
         updated_at: time(updated_at?)?,
         bytes: Integer::from_value(size?).and_then(|size| size.to_u64().ok()),
         format: named(format?)?.unwrap_or(Format::Sqlite),
@@ -131,15 +131,16 @@ pub fn usage(object: Value) -> Result<Option<Usage>, Error> {
         return Ok(None);
     }
     let count = |name: &str| -> Result<_, Error> {
-        let Some(count) = Integer::from_value(object.funcall(name, ())?) else { return Ok(None) };
+        let count: Value = object.funcall(name, ())?;
+        let Some(count) = Integer::from_value(count) else {
+            return Ok(Float::from_value(count).map(|_| Count::IMPOSSIBLE));
+        };
         let big = || count.to_string().parse::<num_bigint::BigInt>().ok().map(Count::from);
         Ok(count.to_i64().ok().map(Count::Small).or_else(big))
     };
     let cost: Value = object.funcall("cost", ())?;
     let whole = Integer::from_value(cost).and_then(|cost| cost.to_i64().ok()).map(Cost::Whole);
-    let cost = whole.or_else(|| {
-        Float::try_convert(cost).ok().map(Float::to_f64).filter(|cost| cost.is_finite()).map(Cost::Fraction)
-    });
+    let cost = whole.or_else(|| Float::try_convert(cost).ok().map(Float::to_f64).map(Cost::Fraction));
     let counts =
         [count("input")?, count("output")?, count("cache_read")?, count("cache_creation")?, count("reasoning")?];
     Ok(Some(Usage { cost, ..Usage::from_counts(counts) }))

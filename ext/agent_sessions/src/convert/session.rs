@@ -12,11 +12,10 @@ use super::objects::{Builder, NIL};
 use crate::classes;
 use crate::listing_state::ListingState;
 
-static ALWAYS: [LazyId; 9] = [
+static ALWAYS: [LazyId; 8] = [
     LazyId::new("@agent"),
     LazyId::new("@id"),
     LazyId::new("@path"),
-    LazyId::new("@started_at"),
     LazyId::new("@updated_at"),
     LazyId::new("@bytes"),
     LazyId::new("@format"),
@@ -29,6 +28,7 @@ static FIDELITIES: [LazyId; 2] = [LazyId::new("full"), LazyId::new("messages")];
 /// Each is unset until its value is known.
 pub(super) static DETAILS: [LazyId; 3] =
     [LazyId::new("@project_path"), LazyId::new("@title"), LazyId::new("@parent_id")];
+pub(super) static STARTED_AT: LazyId = LazyId::new("@started_at");
 pub(super) static COMPANIONS: LazyId = LazyId::new("@companions");
 pub(super) static LISTING: LazyId = LazyId::new("@listing");
 
@@ -57,7 +57,6 @@ impl Builder<'_> {
             origin.agent.as_raw(),
             self.string(&session.id),
             self.path(&session.path),
-            self.time(session.started_at),
             self.time(session.updated_at),
             session.bytes.map_or(NIL, |bytes| self.size(bytes)),
             self.symbol(&FORMATS[session.format as usize]),
@@ -66,6 +65,10 @@ impl Builder<'_> {
         ];
         ALWAYS.iter().zip(&values).for_each(|(variable, value)| self.set(object, variable, *value));
         self.set(object, &LISTING, origin.listing.as_raw());
+        // Version 0.4 gave a subagent no start.
+        if !session.has_unread_start() || matches!(session.parent_id, Detail::Known(Some(_))) {
+            self.set(object, &STARTED_AT, self.time(session.started_at));
+        }
         if !session.companions.is_empty() {
             self.set(object, &COMPANIONS, self.array(&session.companions, |path| self.path(path)));
         }

@@ -2,7 +2,7 @@ use agent_sessions_core::runtime::SharedFiles;
 use magnus::rb_sys::AsRawValue;
 use magnus::{Error, Object, RArray, RModule, Ruby, Value, function};
 
-use super::readable;
+use super::{period, readable};
 use crate::convert::Builder;
 use crate::gvl;
 
@@ -21,6 +21,16 @@ fn unlisted_descendants(ruby: &Ruby, pairs: RArray) -> Result<Value, Error> {
     Builder::run(ruby, |make| make.tuple([found.as_raw(), make.troubles(&met)]))
 }
 
+/// For each session, whether a subagent of it may have written since the period began.
+fn live_subagents(ruby: &Ruby, pairs: RArray, bounds: Value) -> Result<Vec<bool>, Error> {
+    let (sessions, period) = (readable::all(ruby, pairs)?, period(ruby, bounds)?);
+    let (answers, _) = gvl::release(ruby, &SharedFiles::default(), |cx| {
+        cx.map(&sessions, SESSIONS_PER_THREAD, |cx, one| one.has_live_subagent(cx, &period))
+    })?;
+    Ok(answers)
+}
+
 pub fn define(native: RModule) -> Result<(), Error> {
+    native.define_singleton_method("live_subagents", function!(live_subagents, 2))?;
     native.define_singleton_method("unlisted_descendants", function!(unlisted_descendants, 1))
 }

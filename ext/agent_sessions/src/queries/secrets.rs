@@ -4,7 +4,7 @@ use agent_sessions_core::runtime::SharedFiles;
 use magnus::{Error, Object, RArray, RModule, Ruby, TryConvert, Value, function};
 use rb_sys::VALUE;
 
-use super::{Progress, readable};
+use super::{Progress, period, readable};
 use crate::agent::store::Store;
 use crate::convert::{Builder, from_ruby};
 use crate::gvl;
@@ -15,16 +15,17 @@ fn secrets(
     sessions: RArray,
     stores: Value,
     by_place: bool,
-    by_time: bool,
+    bounds: Value,
     progress: &Progress,
 ) -> Result<Value, Error> {
     let (sessions, stores) = (readable::all(ruby, sessions)?, from_ruby::list(stores, shared)?);
-    let scope = match (by_place, by_time) {
+    let period = period(ruby, bounds)?;
+    let scope = match (by_place, period.is_bounded()) {
         (true, _) => Scope::Sessions,
         (false, true) => Scope::Period,
         (false, false) => Scope::Everything,
     };
-    let query = Query { sessions: &sessions, stores: &stores, scope };
+    let query = Query { sessions: &sessions, stores: &stores, scope, period: &period };
     let (found, met) = gvl::release(ruby, &SharedFiles::default(), |cx| query.run(cx, &progress.0))?;
     Builder::run(ruby, |make| make.tuple([make.array(&found, |secret| row(make, secret)), make.troubles(&met)]))
 }

@@ -28,7 +28,6 @@ pub fn measure(cx: &Context, session: &mut Session) -> bool {
     }
     session.bytes = Some(bytes);
     session.updated_at = Some(modified.unwrap_or(std::time::UNIX_EPOCH).into());
-    session.started_at = session.started_at.or_else(|| stat.created().ok().map(Into::into));
     true
 }
 
@@ -44,7 +43,7 @@ pub fn children(cx: &Context, parent: &Session, files: impl IntoIterator<Item = 
     let child = |path: PathBuf| {
         let mut child =
             Session { fidelity: parent.fidelity, ..Session::new(paths::stem(&path).to_vec(), path, parent.format) };
-        measure(cx, &mut child).then(|| Session { started_at: None, ..child.child_of(parent) })
+        measure(cx, &mut child).then(|| child.child_of(parent))
     };
     files.into_iter().filter_map(child).collect()
 }

@@ -11,6 +11,7 @@ mod files;
 pub mod homes;
 pub mod jobs;
 mod names;
+mod times;
 mod title;
 
 pub use agent::Agent;

@@ -73,7 +73,9 @@ impl Heading {
             parent_id: readable.parent_id(cx)?,
             title: readable.title(cx)?,
             project: readable.project(cx)?,
-            started_at: cx.ignoring_damage(|| first_time(cx, readable))?.or(readable.session.started_at),
+            started_at: cx
+                .ignoring_damage(|| first_time(cx, readable))?
+                .map_or_else(|| readable.started_at(cx), |at| Ok(Some(at)))?,
             path: readable.session.path.to_string_lossy().into_owned(),
         })
     }

@@ -12,6 +12,6 @@ mod unescape;
 mod value;
 
 pub use generate::{quote, with_member};
-pub use parse::{Fault, MAX_NESTING, Parser};
+pub use parse::{Fault, MAX_NESTING, MAX_VALUES, Parser};
 pub use unescape::unescape;
 pub use value::{Document, Json, Kind};

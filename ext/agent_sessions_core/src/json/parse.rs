@@ -9,6 +9,9 @@ use super::value::{Json, Kind, Node};
 /// The deepest JSON that is read.
 pub const MAX_NESTING: usize = 512;
 
+/// The most keys and values in one text. Noting where they lie then takes as much memory as the largest record.
+pub const MAX_VALUES: usize = 4_000_000;
+
 const NO_PARENT: u32 = u32::MAX;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -16,6 +19,7 @@ pub enum Fault {
     /// Not JSON from this byte on. At the end of the text, it means the value was cut short.
     InvalidAt(usize),
     TooDeep,
+    TooManyValues,
 }
 
 /// Reusable, so that reading a record allocates nothing.
@@ -23,17 +27,19 @@ pub enum Fault {
 pub struct Parser {
     pub(super) nodes: Vec<Node>,
     max_nesting: usize,
+    max_values: usize,
 }
 
 impl Default for Parser {
     fn default() -> Self {
-        Self::with_max_nesting(MAX_NESTING)
+        Self { max_values: MAX_VALUES, ..Self::with_max_nesting(MAX_NESTING) }
     }
 }
 
 impl Parser {
+    /// For text from a record that has been accepted, so any number of values is.
     pub fn with_max_nesting(max_nesting: usize) -> Self {
-        Self { nodes: Vec::new(), max_nesting }
+        Self { nodes: Vec::new(), max_nesting, max_values: usize::MAX }
     }
 
     /// Parses text that holds one value and nothing else.
@@ -56,7 +62,7 @@ impl Parser {
     fn run<S: Simd>(&mut self, simd: S, text: &[u8]) -> Result<usize, Fault> {
         let nodes = std::mem::take(&mut self.nodes);
         let mut run = Run { simd, text, nodes, open: NO_PARENT, levels_left: self.max_nesting };
-        let end = run.value();
+        let end = run.value(self.max_values);
         self.nodes = run.nodes;
         end
     }
@@ -91,12 +97,15 @@ struct Run<'a, S: Simd> {
 
 impl<S: Simd> Run<'_, S> {
     #[inline(always)]
-    fn value(&mut self) -> Result<usize, Fault> {
+    fn value(&mut self, max_values: usize) -> Result<usize, Fault> {
         let text = self.text;
         let (mut at, mut in_object) = (0, false);
         loop {
             if in_object {
                 at = self.key(at)?;
+            }
+            if self.nodes.len() >= max_values {
+                return Err(Fault::TooManyValues);
             }
             at = match text.get(at) {
                 Some(b'"') => self.string(at)?,

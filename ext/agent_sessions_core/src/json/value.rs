@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::parse::{Fault, Parser};
+use super::parse::{Fault, MAX_NESTING, Parser};
 use super::unescape::{unescape, unescape_into};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,7 +47,7 @@ pub struct Document {
 
 impl Document {
     pub fn parse(text: String) -> Result<Self, Fault> {
-        let mut parser = Parser::default();
+        let mut parser = Parser::with_max_nesting(MAX_NESTING);
         parser.parse(&text)?;
         Ok(Self { text, nodes: parser.nodes })
     }

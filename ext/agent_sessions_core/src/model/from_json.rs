@@ -21,17 +21,27 @@ impl Json<'_> {
     fn any_count(self) -> Option<Count> {
         let is_big = self.kind() == Kind::Integer && self.source().len() <= MAX_COUNT_DIGITS;
         let big = || is_big.then(|| self.source().parse::<BigInt>().ok())?;
-        self.integer().map(Count::Small).or_else(|| big().map(Count::from))
+        let impossible = matches!(self.kind(), Kind::Integer | Kind::Float).then_some(Count::IMPOSSIBLE);
+        self.integer().map(Count::Small).or_else(|| big().map(Count::from)).or(impossible)
     }
 
     pub fn cost(self) -> Option<Cost> {
         let whole = self.integer().filter(|_| self.kind() == Kind::Integer);
-        whole.map(Cost::Whole).or_else(|| self.number().filter(|value| value.is_finite()).map(Cost::Fraction))
+        whole.map(Cost::Whole).or_else(|| self.number().map(Cost::Fraction))
     }
 
     /// An ISO 8601 string.
     pub fn time(self) -> Option<Timestamp> {
         Timestamp::parse(&self.as_str()?)
+    }
+
+    /// An ISO 8601 string, or seconds or milliseconds since 1970. A number too small to be either is no time.
+    pub fn any_time(self, zone: Zone) -> Option<Timestamp> {
+        match self.number() {
+            Some(1e11..) => self.millis(zone),
+            Some(seconds @ 1e8..) => Timestamp::from_millis(seconds * 1000.0, zone),
+            _ => self.time(),
+        }
     }
 
     /// Milliseconds since 1970.

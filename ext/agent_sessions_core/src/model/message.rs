@@ -124,11 +124,13 @@ pub struct Message {
     pub model: Option<Arc<str>>,
     /// What was not understood. Each becomes a warning, with the record's position, if the message is kept.
     pub unrecognized: Vec<String>,
+    /// Parts beyond the limit were left out, which becomes a warning in the same way.
+    pub is_cut: bool,
 }
 
 impl Message {
     pub fn new(role: Role, at: Option<Timestamp>, parts: Vec<Part>) -> Self {
-        Self { role, at, parts, raw: None, usage: None, model: None, unrecognized: Vec::new() }
+        Self { role, at, parts, raw: None, usage: None, model: None, unrecognized: Vec::new(), is_cut: false }
     }
 
     /// Bookkeeping shown on request, labelled by its kind.

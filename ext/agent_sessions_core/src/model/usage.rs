@@ -1,4 +1,7 @@
-use num_bigint::BigInt;
+use num_bigint::{BigInt, Sign};
+
+/// No request costs this much, and no sum of smaller costs overflows.
+const MAX_COST: f64 = 1e15;
 
 /// A number of tokens. Exact at any size, as Ruby's integers are.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -14,6 +17,17 @@ impl From<BigInt> for Count {
 }
 
 impl Count {
+    /// Stands for a number that is no count, such as `1e999`. Like any negative one, it ends as a warning.
+    pub const IMPOSSIBLE: Self = Self::Small(-1);
+
+    #[inline]
+    fn is_impossible(&self) -> bool {
+        match self {
+            Self::Small(value) => *value < 0,
+            Self::Big(value) => value.sign() == Sign::Minus,
+        }
+    }
+
     fn big(&self) -> BigInt {
         match self {
             Self::Small(value) => BigInt::from(*value),
@@ -73,6 +87,10 @@ impl Cost {
         }
     }
 
+    fn is_impossible(self) -> bool {
+        !(0.0..=MAX_COST).contains(&self.amount())
+    }
+
     fn plus(self, other: Self) -> Self {
         let whole = if let (Self::Whole(a), Self::Whole(b)) = (self, other) { a.checked_add(b) } else { None };
         whole.map_or(Self::Fraction(self.amount() + other.amount()), Self::Whole)
@@ -88,11 +106,13 @@ pub struct Usage {
     pub cache_creation: Option<Count>,
     pub reasoning: Option<Count>,
     pub cost: Option<Cost>,
+    /// An impossible count or cost was taken out. The sink that gets this usage warns of it.
+    pub lost_a_figure: bool,
 }
 
 impl Usage {
     pub fn from_counts([input, output, cache_read, cache_creation, reasoning]: [Option<Count>; 5]) -> Self {
-        Self { input, output, cache_read, cache_creation, reasoning, cost: None }
+        Self { input, output, cache_read, cache_creation, reasoning, ..Self::default() }
     }
 
     pub fn counts(&self) -> [&Option<Count>; 5] {
@@ -104,8 +124,30 @@ impl Usage {
     }
 
     /// `None` when nothing at all was recorded.
+    #[inline]
     pub fn recorded(self) -> Option<Self> {
+        if self.is_flawed() {
+            return Some(self.without_impossible());
+        }
         (self.cost.is_some() || self.counts().iter().any(|count| count.is_some())).then_some(self)
+    }
+
+    /// Whether a figure is impossible, or was.
+    #[inline]
+    pub fn is_flawed(&self) -> bool {
+        self.lost_a_figure
+            || self.cost.is_some_and(Cost::is_impossible)
+            || self.counts().into_iter().flatten().any(Count::is_impossible)
+    }
+
+    #[cold]
+    pub fn without_impossible(mut self) -> Self {
+        self.lost_a_figure = self.is_flawed();
+        self.cost.take_if(|cost| cost.is_impossible());
+        for count in self.counts_mut() {
+            count.take_if(|count| count.is_impossible());
+        }
+        self
     }
 
     /// For a log whose input count holds the cached tokens.
@@ -122,12 +164,13 @@ impl Usage {
     }
 
     pub fn add(&mut self, other: &Self) {
+        self.lost_a_figure |= other.is_flawed();
         for (sum, more) in self.counts_mut().into_iter().zip(other.counts()) {
-            if let Some(more) = more {
+            if let Some(more) = more.as_ref().filter(|more| !more.is_impossible()) {
                 *sum = Some(sum.as_ref().map_or_else(|| more.clone(), |sum| sum.plus(more)));
             }
         }
-        if let Some(more) = other.cost {
+        if let Some(more) = other.cost.filter(|more| !more.is_impossible()) {
             self.cost = Some(self.cost.map_or(more, |sum| sum.plus(more)));
         }
     }
@@ -154,9 +197,10 @@ impl Usage {
         self.weight() >= other.weight()
     }
 
-    /// All buckets together, for comparing.
+    /// All buckets together, for comparing. A flaw weighs something, so that it is not dropped as empty before its warning.
     pub fn weight(&self) -> i128 {
-        self.counts().into_iter().flatten().fold(0, |sum, count| sum.saturating_add(count.roughly()))
+        let counts = self.counts().into_iter().flatten();
+        counts.fold(0, |sum: i128, count| sum.saturating_add(count.roughly().max(0))).max(self.is_flawed().into())
     }
 
     pub fn sum<'a>(all: impl IntoIterator<Item = &'a Self>) -> Option<Self> {
@@ -167,7 +211,10 @@ impl Usage {
 }
 
 fn take_out(whole: &mut Option<Count>, share: &Option<Count>) {
-    if let (Some(whole), Some(share)) = (whole, share) {
+    if let (Some(whole), Some(share)) = (whole, share)
+        && !whole.is_impossible()
+        && !share.is_impossible()
+    {
         *whole = whole.minus(share);
     }
 }

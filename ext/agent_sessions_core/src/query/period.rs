@@ -19,6 +19,20 @@ impl Period {
         time.in_zone(self.zone).millis()
     }
 
+    pub fn is_bounded(&self) -> bool {
+        self.since.is_some() || self.until.is_some()
+    }
+
+    /// Whether `time` is not before the start.
+    pub fn reaches(&self, time: Timestamp) -> bool {
+        self.since.is_none_or(|since| self.millis(time) >= since)
+    }
+
+    /// What has no time at all is in every period.
+    pub fn covers(&self, time: Option<Timestamp>) -> bool {
+        time.is_none_or(|time| self.contains(self.millis(time)))
+    }
+
     pub fn contains(&self, millis: i64) -> bool {
         self.since.is_none_or(|since| millis >= since) && self.until.is_none_or(|until| millis < until)
     }

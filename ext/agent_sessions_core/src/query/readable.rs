@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::agents::Agent;
+use super::Period;
 use crate::agents::jobs::Lookup;
-use crate::model::{Fact, Session, Want};
+use crate::agents::{Agent, Content};
+use crate::model::{Fact, Format, Session, Timestamp, Want};
 use crate::read::{self, Reading};
+use crate::source::file;
 use crate::{Cancelled, Context};
 
 /// Deeper than this, subagents of subagents are a loop in the store.
@@ -83,6 +85,26 @@ impl ReadableSession {
     pub fn parent_id(&self, cx: &Context) -> Lookup {
         self.built_in_agent()
             .map_or_else(|| self.session.parent_id.or_find(|| Ok(None)), |agent| agent.parent_of(cx, &self.session))
+    }
+
+    pub fn started_at(&self, cx: &Context) -> Result<Option<Timestamp>, Cancelled> {
+        self.built_in_agent().map_or(Ok(self.session.started_at), |agent| agent.start_of(cx, &self.session))
+    }
+
+    /// Whether an unlisted subagent may have written since then, which its parent's own time does not show.
+    pub fn has_live_subagent(&self, cx: &Context, period: &Period) -> Result<bool, Cancelled> {
+        let is_recent = |at: Option<Timestamp>| at.is_some_and(|at| period.reaches(at));
+        let look = || match self.built_in_agent().filter(|_| self.session.format != Format::Sqlite) {
+            // Finding the subagents themselves can take a reading of the whole log.
+            Some(agent) => Ok(agent.contents(cx, &self.session)?.iter().any(|content| {
+                matches!(content, Content::File(path) if *path != self.session.path
+                    && is_recent(file::stat(cx, path).and_then(|stat| stat.modified().ok()).map(Into::into)))
+            })),
+            None => Ok(self.unlisted_descendants(cx)?.iter().any(|child| is_recent(child.session.updated_at))),
+        };
+        // What cannot be looked at may be live. The query that follows reports it.
+        let (is_live, met) = cx.capture(look);
+        Ok(is_live? || !met.only_unreadable().is_empty())
     }
 
     /// All the subagents that this session started itself.

@@ -139,7 +139,7 @@ impl Criteria {
     }
 
     fn is_in_period(&self, message: &Message, readable: &ReadableSession) -> bool {
-        message.at.or(readable.session.updated_at).is_none_or(|at| self.period.contains(self.period.millis(at)))
+        self.period.covers(message.at.or(readable.session.updated_at))
     }
 
     fn find(&self, role: Role, part: &Part) -> Option<(Place, Excerpt)> {

@@ -1,20 +1,26 @@
 //! Putting a message together from a record.
 
 use crate::json::{Json, Kind};
+use crate::limits::MAX_PARTS;
 use crate::model::{Compaction, Image, Link, Message, Part, Role, Timestamp, Want};
 
 pub struct MessageBuilder<'a> {
     want: &'a Want,
     pub parts: Vec<Part>,
     unrecognized: Vec<String>,
+    is_cut: bool,
 }
 
 impl<'a> MessageBuilder<'a> {
     pub fn new(want: &'a Want) -> Self {
-        Self { want, parts: Vec::new(), unrecognized: Vec::new() }
+        Self { want, parts: Vec::new(), unrecognized: Vec::new(), is_cut: false }
     }
 
     pub fn push(&mut self, part: Part) {
+        if self.parts.len() >= MAX_PARTS {
+            self.is_cut = true;
+            return;
+        }
         // Most messages have one part, and a `Vec` would make room for four.
         if self.parts.is_empty() {
             self.parts.reserve_exact(1);
@@ -83,7 +89,9 @@ impl<'a> MessageBuilder<'a> {
     }
 
     pub fn note_unrecognized(&mut self, what: &str, value: Json) {
-        self.unrecognized.push(format!("unrecognized {what} {}", value.inspect()));
+        if self.unrecognized.len() < MAX_PARTS {
+            self.unrecognized.push(format!("unrecognized {what} {}", value.inspect()));
+        }
     }
 
     /// `known`, or the unknown role with a note about `value`.
@@ -95,7 +103,12 @@ impl<'a> MessageBuilder<'a> {
     }
 
     pub fn finish(self, role: Role, at: Option<Timestamp>, record: Json) -> Message {
-        Message { unrecognized: self.unrecognized, raw: raw(self.want, record), ..Message::new(role, at, self.parts) }
+        Message {
+            unrecognized: self.unrecognized,
+            is_cut: self.is_cut,
+            raw: raw(self.want, record),
+            ..Message::new(role, at, self.parts)
+        }
     }
 
     /// Finishes as a record of a type that no reader knows.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::FactSink;
 use crate::json::{Document, Json};
-use crate::limits::MAX_RECORD_BYTES;
+use crate::limits::{MAX_RECORD_BYTES, MAX_RECORDS};
 use crate::model::{Warning, WarningKind};
 use crate::source::document;
 use crate::source::records::Damage;
@@ -39,6 +39,9 @@ pub fn load(
 pub fn each_message<'a>(list: Json<'a>, out: &mut FactSink, mut visit: impl FnMut(usize, Json<'a>, &mut FactSink)) {
     for (index, record) in list.listed().enumerate() {
         out.at_message(index);
+        if index == MAX_RECORDS {
+            return out.warning(Damage::TooManyRecords.warning("the document"));
+        }
         if record.is_object() { visit(index, record, out) } else { out.damage(Damage::NotAnObject) }
     }
 }

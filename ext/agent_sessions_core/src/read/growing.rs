@@ -32,6 +32,7 @@ impl GrowingMessage {
         }
         self.records.extend(more.raw);
         self.message.unrecognized.extend(more.unrecognized);
+        self.message.is_cut |= more.is_cut;
         self.message.usage = more.usage.or(self.message.usage.take());
         self.message.model = self.message.model.take().or(more.model);
     }

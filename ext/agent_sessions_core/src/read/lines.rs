@@ -89,7 +89,7 @@ impl<F: LineFormat> LinePass<F> {
         }
     }
 
-    fn fold_ready(&mut self, decoding: &Decoding<F>, out: &mut FactSink) {
+    fn fold_ready(&mut self, cx: &Context, decoding: &Decoding<F>, out: &mut FactSink) {
         let mut bytes = 0;
         while bytes < BATCH_BYTES
             && let Some(mut piece) = self.unfinished.take().or_else(|| decoding.take())
@@ -102,7 +102,7 @@ impl<F: LineFormat> LinePass<F> {
                     Ok(step) => self.format.fold(step, out),
                     Err(damage) => out.damage(damage),
                 }
-                if out.fetched > MAX_FETCHED_BYTES {
+                if out.fetched > MAX_FETCHED_BYTES || cx.is_stopped() {
                     self.unfinished = Some(piece);
                     return;
                 }
@@ -121,7 +121,7 @@ impl<F: LineFormat> Pass for LinePass<F> {
             decoding.wait(cx)?;
         }
         if let Some((path, decoding)) = self.open.take() {
-            self.fold_ready(&decoding, out);
+            self.fold_ready(cx, &decoding, out);
             let Some(end) = self.unfinished.is_none().then(|| decoding.take_end()).flatten() else {
                 decoding.keep_ahead(cx);
                 self.open = Some((path, decoding));

@@ -9,6 +9,7 @@ mod records;
 pub mod rows;
 mod sink;
 
+use std::collections::VecDeque;
 use std::ops::ControlFlow;
 
 pub use lines::{LineFormat, LinePass};
@@ -17,6 +18,9 @@ pub use sink::{Entry, FactSink};
 
 use crate::model::{Fact, Want};
 use crate::{Cancelled, Context};
+
+/// A document is read whole, and handed over about this much text at a time, so that the work on it can be stopped.
+const BATCH_TEXT_BYTES: usize = 4 * 1024 * 1024;
 
 pub trait Pass: Send {
     /// Adds a batch of facts, and tells whether more may follow. After [`Cancelled`] it can be called again.
@@ -82,15 +86,17 @@ impl BatchSize {
 pub struct Reading {
     pass: Option<Box<dyn Pass>>,
     sink: FactSink,
+    /// The rest of a batch that was too large.
+    waiting: VecDeque<Fact>,
 }
 
 impl Reading {
     pub fn new(pass: Box<dyn Pass>, want: &Want) -> Self {
-        Self { pass: Some(pass), sink: FactSink::new(want.clone()) }
+        Self { pass: Some(pass), sink: FactSink::new(want.clone()), waiting: VecDeque::new() }
     }
 
     pub fn is_finished(&self) -> bool {
-        self.pass.is_none()
+        self.pass.is_none() && self.waiting.is_empty()
     }
 
     /// The next facts, possibly none of them; `None` at the end. Warnings go to the context.
@@ -106,12 +112,26 @@ impl Reading {
 
     /// For a caller that may stop at any message, and should have heard only of what came before it.
     pub fn next_batch_with_warnings(&mut self, cx: &Context) -> Result<Option<Vec<Fact>>, Cancelled> {
-        let Some(pass) = &mut self.pass else { return Ok(None) };
-        cx.check()?;
-        if !pass.advance(cx, &mut self.sink)? {
-            self.pass = None;
+        if self.is_finished() {
+            return Ok(None);
         }
-        Ok(Some(self.sink.take()))
+        cx.check()?;
+        if let Some(pass) = self.pass.as_mut().filter(|_| self.waiting.is_empty()) {
+            if !pass.advance(cx, &mut self.sink)? {
+                self.pass = None;
+            }
+            self.waiting = self.sink.take().into();
+        }
+        let mut bytes = 0;
+        let fills_batch = |fact: &Fact| {
+            let Fact::Message(message) = fact else { return false };
+            bytes += message.parts.iter().filter_map(|part| part.text.as_ref()).map(String::len).sum::<usize>();
+            bytes >= BATCH_TEXT_BYTES
+        };
+        Ok(Some(match self.sink.want.messages.then(|| self.waiting.iter().position(fills_batch)).flatten() {
+            Some(last) => self.waiting.drain(..=last).collect(),
+            None => std::mem::take(&mut self.waiting).into(),
+        }))
     }
 
     /// Visits facts until `visit` breaks.
@@ -134,5 +154,30 @@ impl Reading {
             ControlFlow::Continue(())
         })
         .map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::Ordering;
+
+    use super::*;
+    use crate::model::{Message, Part, Role};
+
+    #[test]
+    fn a_large_document_can_be_stopped_between_its_messages_and_taken_up_again() {
+        let document = once(|_, out| {
+            for _ in 0..5 {
+                out.message(Message::new(Role::User, None, vec![Part::text("x".repeat(BATCH_TEXT_BYTES / 2))]));
+            }
+            Ok(())
+        });
+        let (cx, mut reading) = (Context::default(), Reading::new(document, &Want::messages()));
+        let mut next = |stop| {
+            cx.stop_signal().store(stop, Ordering::Relaxed);
+            reading.next_batch(&cx).map(|batch| batch.map(|facts| facts.len()))
+        };
+        let batches = [false, true, false, false, false].map(&mut next);
+        assert_eq!(batches, [Ok(Some(2)), Err(Cancelled), Ok(Some(2)), Ok(Some(1)), Ok(None)]);
     }
 }

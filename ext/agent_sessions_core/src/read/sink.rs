@@ -2,7 +2,7 @@
 
 use crate::Context;
 use crate::json::Document;
-use crate::model::{Compaction, Fact, Link, Message, Request, Want, Warning, WarningKind};
+use crate::model::{Compaction, Fact, Link, Message, Request, Usage, Want, Warning, WarningKind};
 use crate::source::document::Loaded;
 
 use crate::source::records::{Damage, RecordPosition};
@@ -114,6 +114,12 @@ impl FactSink {
     pub fn message(&mut self, mut message: Message) {
         if self.want.messages {
             self.warn_of_unrecognized(&mut message);
+            if std::mem::take(&mut message.is_cut) {
+                self.damage(Damage::TooManyParts);
+            }
+            if message.usage.as_ref().is_some_and(Usage::is_flawed) {
+                message.usage = message.usage.and_then(|usage| self.mended(usage));
+            }
             self.facts.push(Fact::Message(message));
         }
     }
@@ -128,9 +134,22 @@ impl FactSink {
 
     #[inline(always)]
     pub fn request(&mut self, request: Request) {
-        if self.want.requests {
-            self.facts.push(Fact::Request(request));
+        if !self.want.requests {
+            return;
         }
+        if !request.usage.is_flawed() {
+            self.facts.push(Fact::Request(request));
+        } else if let Some(usage) = self.mended(request.usage) {
+            self.facts.push(Fact::Request(Request { usage, ..request }));
+        }
+    }
+
+    /// What can be believed of a flawed usage, after a warning.
+    #[cold]
+    fn mended(&mut self, usage: Usage) -> Option<Usage> {
+        let place = if self.position == 0 { "a request".into() } else { self.place() };
+        self.warning(Damage::ImpossibleUsage.warning(&place));
+        Usage { lost_a_figure: false, ..usage.without_impossible() }.recorded()
     }
 
     pub fn compaction(&mut self, compaction: Compaction) {

@@ -39,7 +39,13 @@ impl Context {
     /// Long work calls this often, and never while it holds a lock.
     pub fn check(&self) -> Result<(), Cancelled> {
         fork::pause_point();
-        if self.stop.load(Ordering::Relaxed) { Err(Cancelled) } else { Ok(()) }
+        if self.is_stopped() { Err(Cancelled) } else { Ok(()) }
+    }
+
+    /// For a loop that ends early with what it has, and leaves the failing to the next [`Self::check`].
+    #[inline]
+    pub fn is_stopped(&self) -> bool {
+        self.stop.load(Ordering::Relaxed)
     }
 
     pub fn stop_signal(&self) -> &Arc<AtomicBool> {

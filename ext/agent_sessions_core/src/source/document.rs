@@ -61,6 +61,7 @@ pub fn from_bytes(bytes: Vec<u8>) -> Loaded {
     let (document, fault) = Document::parse_or(text, salvage::document);
     let damage = match fault {
         Some(Fault::TooDeep) => Some(Damage::TooDeep),
+        Some(Fault::TooManyValues) => Some(Damage::TooManyValues),
         Some(_) if document.root().exists() => Some(Damage::PartlyInvalid),
         Some(_) => Some(Damage::Invalid),
         None if !document.root().is_object() => Some(Damage::NotAnObject),

@@ -7,7 +7,7 @@ use memchr::memmem;
 use super::line_filter::LineFilter;
 use super::lines::Piece;
 use crate::json::{Fault, Json, Parser};
-use crate::limits::{MAX_NESTING, MAX_RECORD_BYTES};
+use crate::limits::{MAX_NESTING, MAX_PARTS, MAX_RECORD_BYTES, MAX_RECORDS, MAX_VALUES};
 use crate::model::{Warning, WarningKind};
 
 /// How many nested objects are tried as the start of a record that was glued to a cut one.
@@ -22,6 +22,10 @@ pub enum Damage {
     NotAnObject,
     TooLarge,
     TooDeep,
+    TooManyValues,
+    TooManyRecords,
+    TooManyParts,
+    ImpossibleUsage,
     Nuls,
     BadUtf8,
 }
@@ -37,6 +41,16 @@ impl Damage {
                 format!("record at {place} is too large to read (over {MAX_RECORD_BYTES} bytes); skipped")
             }
             Self::TooDeep => format!("{place} is nested too deeply (over {MAX_NESTING} levels); skipped"),
+            Self::TooManyValues => {
+                format!(
+                    "{place} has too many JSON values (over {MAX_VALUES}); only whole records before that were read"
+                )
+            }
+            Self::TooManyRecords => format!("{place} has too many records (over {MAX_RECORDS}); the rest were skipped"),
+            Self::TooManyParts => format!("{place} has too many parts (over {MAX_PARTS}); the rest were skipped"),
+            Self::ImpossibleUsage => {
+                format!("{place} has a token count or a cost that is negative or out of range; it was left out")
+            }
             Self::Nuls => format!("{place} has NUL bytes beside its JSON; they were ignored"),
             Self::BadUtf8 => format!("{place} has invalid UTF-8; replaced with U+FFFD"),
         };
@@ -120,8 +134,8 @@ fn repair(line: &[u8], parser: &mut Parser, found: &mut dyn FnMut(Found)) {
     let text = String::from_utf8_lossy(line.trim_ascii_end());
     let (records, fault) = split(&text, terminated, parser);
     let damage = match fault {
-        Some(Fault::TooDeep) => Some(Damage::TooDeep),
-        Some(_) if !records.is_empty() => Some(Damage::PartlyInvalid),
+        Some(Damage::Invalid) if !records.is_empty() => Some(Damage::PartlyInvalid),
+        Some(limit) if limit != Damage::Invalid => Some(limit),
         None if !records.is_empty() => text.contains('\0').then_some(Damage::Nuls),
         None if !text.contains('\0') => None,
         _ => Some(if terminated { Damage::Invalid } else { Damage::Unfinished }),
@@ -137,22 +151,24 @@ fn is_padding(character: char) -> bool {
     matches!(character, ' ' | '\t' | '\r' | '\0' | '\u{feff}')
 }
 
-/// The whole records on a line, and the fault in what else it holds.
-fn split<'a>(line: &'a str, terminated: bool, parser: &mut Parser) -> (Vec<&'a str>, Option<Fault>) {
+/// The whole records on a line, and what is wrong with the rest of it.
+fn split<'a>(line: &'a str, terminated: bool, parser: &mut Parser) -> (Vec<&'a str>, Option<Damage>) {
     let (mut records, mut fault) = (Vec::new(), None);
     let mut rest = line.trim_start_matches(is_padding);
     while !rest.is_empty() {
         let next = match whole_record(rest, parser) {
+            Ok(_) if records.len() == MAX_RECORDS => return (records, Some(Damage::TooManyRecords)),
             Ok(end) => {
                 records.push(&rest[..end]);
                 Some(end)
             }
             Err(Fault::InvalidAt(at)) => {
-                fault = Some(Fault::InvalidAt(at));
+                fault = Some(Damage::Invalid);
                 let near = if at < rest.len() { record_near(rest, at, parser) } else { None };
                 near.or_else(|| terminated.then(|| last_record(rest, parser)).flatten())
             }
-            Err(Fault::TooDeep) => return (records, Some(Fault::TooDeep)),
+            Err(Fault::TooDeep) => return (records, Some(Damage::TooDeep)),
+            Err(Fault::TooManyValues) => return (records, Some(Damage::TooManyValues)),
         };
         rest = next.map_or("", |next| rest[next..].trim_start_matches(is_padding));
     }

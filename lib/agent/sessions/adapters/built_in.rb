@@ -114,6 +114,13 @@ module Agent
         def layer_configs = stock? ? native_store.layers.map(&:first) : super
         def effective_layer = stock? ? layers[native_store.effective_layer(listing_state)] : super
 
+        # The built-in hook opens the log, which a listing must not.
+        def start_for(path, stat)
+          return super unless method(:started_at_for).owner == BuiltIn
+
+          session_at(path).listed_start || -> { started_at_for(path, stat) }
+        end
+
         def database?
           self.class.store_configs.first.then do |config|
             config[:format] == :sqlite && !config[:path].nil?

@@ -23,10 +23,10 @@ module Agent
         # @return [Enumerator::Lazy<Session>]
         def sessions_for_project(dir)
           dir = Workspace.expand(dir)
-          encoded = encode_project(dir)
+          folders = ProjectPath.spellings(dir).filter_map { |spelling| encode_project(spelling) }
           sessions.select do |session|
             project = session.project_path
-            project ? project == dir : !encoded.nil? && project_dir_name(session.path) == encoded
+            project ? ProjectPath.same?(project, dir) : folders.any? { |name| name == project_dir_name(session.path) }
           end
         end
 
@@ -95,10 +95,12 @@ module Agent
         def build_session(path)
           stat = stat_of(path) or return
           Session.new(agent: self.class.agent_name, id: session_id_from(path), path:,
-                      started_at: started_at_for(path, stat), updated_at: updated_at_for(path, stat),
+                      started_at: start_for(path, stat), updated_at: updated_at_for(path, stat),
                       bytes: bytes_for(path, stat), format: primary_layer.format, fidelity: self.class.fidelity_value,
                       retention: retention_days) { project_path_for(path) }
         end
+
+        def start_for(path, stat) = started_at_for(path, stat)
 
         def retention_days = defined?(@retention_days) ? @retention_days : @retention_days = retention
 

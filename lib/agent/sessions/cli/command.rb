@@ -51,11 +51,13 @@ module Agent
         def start(words)
           arguments = Arguments.new(self.class, words)
           @options = arguments.options
-          return run(*arguments.operands) unless options[:help] || options[:version]
+          return run(*arguments.operands).tap { out.flush } unless options[:help] || options[:version]
 
           out.puts(options[:help] ? arguments.help : VERSION)
           0
-        rescue Error, ArgumentError => e
+        rescue Errno::EPIPE
+          report_troubles ? error_status : 0
+        rescue Error, ArgumentError, SystemCallError => e
           err.puts(Text.block(e.message))
           error_status
         end

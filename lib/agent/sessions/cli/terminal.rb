@@ -11,8 +11,11 @@ module Agent
 
         attr_reader :io
 
-        def initialize(io, env)
+        # A failure to write raises only if the stream is +essential+.
+        def initialize(io, env, essential: true)
           @io = io
+          @essential = essential
+          @closed = false
           @interactive = io.respond_to?(:tty?) && io.tty? && env["TERM"] != "dumb"
           @colour = @interactive && env["NO_COLOR"].to_s.empty?
         end
@@ -20,9 +23,16 @@ module Agent
         def interactive? = @interactive
         def colour? = @colour
 
-        def puts(*lines) = lines.flatten.each { |line| @io.puts(line) }
+        # Once the reader of a pipe has left, the rest is dropped, so that the command still gets to its exit status.
+        def puts(*lines) = writing { lines.flatten.each { |line| @io.puts(line) } }
 
-        def flush = (@io.flush if @io.respond_to?(:flush))
+        # For output that is written as it is found, and need not be found once nobody reads it.
+        def stream(*lines)
+          puts(*lines)
+          raise Errno::EPIPE if @closed
+        end
+
+        def flush = writing { @io.flush if @io.respond_to?(:flush) }
 
         def paint(text, *styles)
           @colour && !text.empty? && styles.any? ? "\e[#{STYLES.values_at(*styles).join(";")}m#{text}\e[0m" : text
@@ -33,6 +43,15 @@ module Agent
         end
 
         private
+
+        def writing
+          yield unless @closed
+        rescue SystemCallError, IOError => e
+          @closed = true
+          return if e.is_a?(Errno::EPIPE) || !@essential
+
+          raise OutputError, "cannot write the output (#{(e.is_a?(IOError) ? e : e.class.new).message})"
+        end
 
         def columns
           require "io/console"

@@ -12,6 +12,8 @@ module Agent
                     cache_creation: "cache write" }.freeze
         # Control codes, and the marks that reorder or break a line on screen.
         UNSAFE = /[[:cntrl:]\u2028\u2029\u202A-\u202E\u2066-\u2069]/
+        # JSON allows these as they are, but a terminal obeys them. Its generator has escaped the other control codes.
+        UNSAFE_IN_JSON = /[\u007F-\u009F\u061C\u200E\u200F\u2028-\u202E\u2066-\u2069]/
 
         module_function
 
@@ -68,7 +70,7 @@ module Agent
 
         def pad(cell, width, side) = side == :left ? cell.ljust(width) : cell.rjust(width)
 
-        def json(value) = JSON.pretty_generate(plain(value))
+        def json(value) = JSON.pretty_generate(plain(value)).gsub(UNSAFE_IN_JSON) { |code| format("\\u%04x", code.ord) }
 
         def plain(value)
           case value

@@ -3,7 +3,7 @@
 module Agent
   module Sessions
     # One conversation in an agent's store. Listing fills in what names and +stat+ tell;
-    # the project, the title and the parent are read on first use, and then kept.
+    # the start, the project, the title and the parent are read on first use, and then kept.
     #
     # The extension makes instances too, by setting the same instance variables.
     class Session
@@ -16,8 +16,6 @@ module Agent
       attr_reader :id
       # @return [String] the live file, or the database
       attr_reader :path
-      # @return [Time, nil]
-      attr_reader :started_at
       # @return [Time]
       attr_reader :updated_at
       # @return [Integer, nil] the size of all the session's files; +nil+ for rows of a shared database
@@ -27,6 +25,7 @@ module Agent
       # @return [Symbol] how much the storage holds: +:full+, +:messages+, +:metadata+ or +:unsupported+
       attr_reader :fidelity
 
+      # @param started_at [Time, Proc, nil] a Proc is called on first use
       # @param retention [Integer, nil] the days after its last change at which the agent deletes the session
       # @yieldreturn [String, nil] the project, if +project_path+ is not given
       def initialize(agent:, id:, path:, started_at:, updated_at:, bytes:, format:, fidelity:, project_path: UNSET,
@@ -34,7 +33,7 @@ module Agent
         @agent = agent
         @id = id
         @path = path
-        @started_at = started_at
+        started_at.is_a?(Proc) ? @start_resolver = started_at : @started_at = started_at
         @updated_at = updated_at
         @bytes = bytes
         @format = format
@@ -49,6 +48,14 @@ module Agent
 
       # @return [String] the agent and the id, which together are unique
       def uid = "#{agent}:#{id}"
+
+      # @return [Time, nil] as the store names it; else the log's first time or the file's birth, up to {#updated_at}
+      def started_at
+        remember(:@started_at) do
+          start = @start_resolver ? @start_resolver.call : Native::BUILT_IN[@built_in].started_at(self)
+          [start, updated_at].compact.min if start
+        end
+      end
 
       # @return [String, nil] the directory that the agent ran in
       def project_path
@@ -75,19 +82,24 @@ module Agent
         updated_at + seconds if seconds
       end
 
-      # @return [Hash{Symbol => Object}] resolves {#project_path}
+      # @return [Hash{Symbol => Object}] resolves {#project_path} and {#started_at}
       def to_h = { agent:, id:, uid:, path:, project_path:, started_at:, updated_at:, bytes:, format:, fidelity: }
 
       # @return [String] reads nothing
       def inspect
         project = defined?(@project_path) ? @project_path.inspect : "(unresolved)"
+        start = defined?(@started_at) ? started_at.inspect : "(unresolved)"
         "#<#{self.class.name} agent: #{agent.inspect}, id: #{id.inspect}, path: #{path.inspect}, " \
-          "project_path: #{project}, started_at: #{started_at.inspect}, updated_at: #{updated_at.inspect}, " \
+          "project_path: #{project}, started_at: #{start}, updated_at: #{updated_at.inspect}, " \
           "bytes: #{bytes.inspect}, format: #{format.inspect}, fidelity: #{fidelity.inspect}>"
       end
 
       # @return [Array<String>] {#path}, then the session's earlier parts, copies and side folders
       def paths = [path, *@companions]
+
+      # The start, if it is known without a look at the log.
+      # @api private
+      def listed_start = (@started_at if defined?(@started_at))
 
       # What could not be read for the listing that this is from, and for the lookups made since.
       # @api private

@@ -41,8 +41,12 @@ module Agent
       # @yieldparam session [Session]
       def each(&) = in_place.select { |session| period.cover?(session.updated_at) }.each(&)
 
-      # @return [Array<Session>] those that may have messages within the period
-      def reaching = in_place.select { |session| period.reaches?(session.updated_at) }
+      # @return [Array<Session>] those that may have messages within the period, of their own or in a subagent
+      def reaching
+        older = in_place.reject { |session| period.reaches?(session.updated_at) }
+        live = Native.live_subagents(Bridge.new(:subagents).pairs_for(older), period.bounds)
+        in_place - older.reject.with_index { |_, index| live[index] }
+      end
 
       # @return [Array<Session>] those of the project or workspace, of any time
       def in_place
@@ -95,7 +99,9 @@ module Agent
       end
 
       def orphans_of(adapter, project)
-        @orphans ? adapter.orphans.select { |session| project.nil? || session.project_path == project } : []
+        return [] unless @orphans
+
+        adapter.orphans.select { |session| project.nil? || ProjectPath.same?(session.project_path, project) }
       end
 
       # Of two with the same time, the one listed later comes first.
@@ -108,7 +114,8 @@ module Agent
         return @workspace.cover?(session.project_path) if session.project_path
 
         adapter = @adapters[session.agent] or return false
-        @workspace.roots.any? { |root| adapter.encode_project(root) == adapter.project_dir_name(session.path) }
+        roots = @workspace.roots.flat_map { |root| ProjectPath.spellings(root) }
+        roots.any? { |root| adapter.encode_project(root) == adapter.project_dir_name(session.path) }
       end
     end
   end

@@ -5,11 +5,20 @@ module Agent
     # The folders that count as "here": a git repository with all its worktrees, or else one folder.
     class Workspace
       # @return [String] an absolute UTF-8 path, under any locale
+      # @raise [Errno::ENOENT] for a relative path, if the current folder has been deleted
       def self.expand(dir)
         path = File.path(dir).dup.force_encoding(Encoding::UTF_8)
-        File.expand_path(path, (Dir.pwd.dup.force_encoding(Encoding::UTF_8) unless path.start_with?("/")))
-            .force_encoding(Encoding::UTF_8)
+        return ProjectPath.clean(path) if ProjectPath.windows?(path) && !path.start_with?("/")
+
+        File.expand_path(path, (current unless path.start_with?("/", "~"))).force_encoding(Encoding::UTF_8)
       end
+
+      def self.current
+        Dir.pwd.dup.force_encoding(Encoding::UTF_8)
+      rescue Errno::ENOENT
+        raise Errno::ENOENT, "the current folder has been deleted"
+      end
+      private_class_method :current
 
       # @return [Array<String>]
       attr_reader :roots
@@ -25,13 +34,11 @@ module Agent
       # @return [Boolean] whether +project+ is one of the roots or below one
       def cover?(project)
         @covered.fetch(project) do
-          @covered[project] = [project, real(project)].product(roots).any? { |path, root| within?(path, root) }
+          @covered[project] = [project, real(project)].product(roots).any? { |pair| ProjectPath.within?(*pair) }
         end
       end
 
       private
-
-      def within?(path, root) = File.join(path.b, "").start_with?(File.join(root.b, ""))
 
       # Read from git's own files, so that git need not be installed.
       def checkouts(top)

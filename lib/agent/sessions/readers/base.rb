@@ -75,6 +75,10 @@ module Agent
         # @return [Array<String>, nil] the words of the agent's command that continues the session
         def resume_command = nil
 
+        # The times of the earliest and the latest message; none if no message has one.
+        # @api private
+        def time_span = each_message.filter_map(&:at).minmax.compact
+
         # @return [Array<Node>] the roots
         # @raise [UnsupportedFormat] unless {#branching?}
         def tree

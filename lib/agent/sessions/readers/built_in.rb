@@ -57,6 +57,9 @@ module Agent
         # (see Base#resume_command)
         def resume_command = native.resume_command(session)
 
+        # (see Base#time_span)
+        def time_span = native.time_span(session)
+
         private
 
         def options = { include_events: }

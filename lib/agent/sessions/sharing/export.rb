@@ -27,7 +27,8 @@ module Agent
         raise ArgumentError, "unknown keyword: #{unknown.first.inspect}" if unknown.any?
 
         @session = Sessions.read(session).session
-        @settings = { **SWITCHES, **switches, format:, patterns: Array(patterns), home: env["HOME"], label: }
+        home = HomeResolver.home_set_in(env)
+        @settings = { **SWITCHES, **switches, format:, patterns: Array(patterns), home:, label: }
       end
 
       # Reads the session and yields the document in pieces, each of whole lines.

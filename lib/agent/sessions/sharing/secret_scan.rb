@@ -15,21 +15,12 @@ module Agent
 
       # Returns the secrets and the troubles met.
       def run
-        rows, troubles = Native.secrets(Bridge.new(:messages, :subagents).pairs_for(sessions), stores, @by_place,
-                                        @selection.period.bounds.any?, @progress.native)
+        pairs = Bridge.new(:messages, :subagents).pairs_for(@selection.reaching)
+        rows, troubles = Native.secrets(pairs, stores, @by_place, @selection.period.bounds, @progress.native)
         [rows.map { |row| secret(**row) }, @selection.troubles_with(troubles)]
       end
 
       private
-
-      # Many records have no time, so a session that overlaps the period is scanned whole.
-      def sessions
-        @selection.reaching.select do |session|
-          start = session.started_at
-          finish = @selection.period.bounds.last
-          finish.nil? || start.nil? || [start, session.updated_at].min < finish
-        end
-      end
 
       def stores
         @selection.agents.filter_map do |name|

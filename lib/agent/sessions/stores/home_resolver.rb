@@ -13,9 +13,15 @@ module Agent
       HOST_OS = { /darwin/ => :macos, /mswin|mingw/ => :windows }
                 .find { |pattern, _| pattern.match?(RbConfig::CONFIG["host_os"]) }&.last || :linux
 
-      # @return [String, nil] +HOME+, or else the account's home directory if it has one
-      def self.home_in(env)
-        env["HOME"].to_s.b.strip.empty? ? Dir.home : env["HOME"].to_s
+      # On Windows the agents go by +USERPROFILE+, while a shell such as MSYS2's has a +HOME+ of its own.
+      # @api private
+      def self.home_set_in(env, os: HOST_OS)
+        [*("USERPROFILE" if os == :windows), "HOME"].map { |name| env[name].to_s }.find { |home| !home.b.strip.empty? }
+      end
+
+      # @return [String, nil] on Windows +USERPROFILE+, then +HOME+, or else the account's home directory if it has one
+      def self.home_in(env, os: HOST_OS)
+        home_set_in(env, os:) || Dir.home
       rescue ArgumentError
         nil
       end
@@ -42,7 +48,9 @@ module Agent
       def candidates(name) = native.candidates(name.to_s, self[name].paths).map { |path| Pathname.new(path) }
 
       # @api private
-      def native = @native ||= Native::Env.new(@env.to_h.merge("HOME" => self.class.home_in(@env)).flatten, @os)
+      def native
+        @native ||= Native::Env.new(@env.to_h.merge("HOME" => self.class.home_in(@env, os: @os)).flatten, @os)
+      end
     end
   end
 end

@@ -49,7 +49,10 @@ impl TokenCounts {
 
     #[inline(always)]
     fn new([total, last]: [Json; 2]) -> Option<Self> {
-        let (total, last) = (usage(total), usage(last));
+        let (total, mut last) = (usage(total), usage(last));
+        if let (Some(total), Some(last)) = (&total, &mut last) {
+            last.lost_a_figure |= total.lost_a_figure;
+        }
         (total.is_some() || last.is_some()).then_some(Self { total, last })
     }
 

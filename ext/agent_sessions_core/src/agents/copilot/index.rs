@@ -6,7 +6,7 @@ use rusqlite::Connection;
 
 use crate::agents::Content;
 use crate::model::{
-    Count, Detail, Fidelity, Format, Key, Message, Ownership, Part, Request, Role, Session, Timestamp, Usage, Want,
+    Detail, Fidelity, Format, Key, Message, Ownership, Part, Request, Role, Session, Timestamp, Usage, Want,
 };
 use crate::read::FactSink;
 use crate::read::rows::RowFormat;
@@ -119,7 +119,7 @@ impl RowFormat for Turns {
 
 /// A subagent's requests are not the session's own, but there is no other session to count them.
 fn request(cells: Cells) -> Option<Request> {
-    let usage = Usage::from_counts(std::array::from_fn(|index| cells.integer(index).map(Count::Small)));
+    let usage = Usage::from_counts(std::array::from_fn(|index| cells.count(index)));
     let at: Option<Timestamp> = cells.time(6);
     let request = Request::new(
         Key::None,

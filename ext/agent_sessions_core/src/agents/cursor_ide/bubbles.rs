@@ -88,12 +88,7 @@ impl RowFormat for Bubbles {
         self.clock = created.millis(Zone::Utc);
         self.costs = spent
             .members()
-            .filter_map(|(model, spent)| {
-                Some((
-                    model.as_shared_str(),
-                    spent.get("costInCents").number().filter(|cents| cents.is_finite())? / 100.0,
-                ))
-            })
+            .filter_map(|(model, spent)| Some((model.as_shared_str(), spent.get("costInCents").number()? / 100.0)))
             .collect();
         // The picker shows only the current choice, so a lone model that was billed is better evidence.
         let billed = spent.members().next().filter(|_| spent.members().count() == 1).map(|(model, _)| model);
@@ -175,7 +170,7 @@ impl RowFormat for Bubbles {
     }
 
     fn finish(&mut self, out: &mut FactSink) {
-        for (model, dollars) in self.costs.drain(..).filter(|(_, dollars)| *dollars > 0.0) {
+        for (model, dollars) in self.costs.drain(..).filter(|(_, dollars)| *dollars != 0.0) {
             out.request(Request::new(
                 Key::None,
                 self.clock,

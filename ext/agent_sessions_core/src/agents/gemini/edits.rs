@@ -10,17 +10,21 @@ use foldhash::HashSet;
 
 use crate::agents::dialects::gemini::chat::{self, Results};
 use crate::json::Json;
+use crate::limits::{MAX_PARTS, MAX_RECORDS};
 use crate::model::{Compaction, Message, Origin, Part, PartKind, Request, Role, Timestamp, Want, fingerprint};
 use crate::read::builder::{self, MessageBuilder};
 use crate::read::growing::joined_raw;
 use crate::read::{FactSink, LineFormat};
 use crate::source::line_filter::LineFilter;
+use crate::source::records::Damage;
 use crate::source::scan;
 use crate::{Cancelled, Context};
 
 /// Messages are held back for edits until this much has come after them. In practice only the last reply changes.
 const HELD_BYTES: usize = 8 * 1024 * 1024;
 const HELD_MESSAGES: usize = 2000;
+/// Beyond this, the `raw` of a message keeps only its first write and its latest ones.
+const REWRITE_BYTES: usize = 1024 * 1024;
 /// A compaction writes its copies at once.
 const COPY_MILLIS: i64 = 5000;
 
@@ -42,12 +46,30 @@ pub struct Line {
     title: Option<String>,
     /// The line is not part of the run of copies that a compaction writes.
     ends_copies: bool,
+    /// Writes beyond the limit were left out.
+    is_cut: bool,
+}
+
+impl Line {
+    /// A line can hold a whole history, so each part counts as a record.
+    fn keep_within_limit(&mut self, mut writes: impl Iterator<Item = Write>) {
+        let mut records = 0;
+        while records < MAX_RECORDS
+            && let Some(write) = writes.next()
+        {
+            records += write.message.as_ref().map_or(1, |message| message.parts.len().max(1));
+            self.writes.push(write);
+        }
+        self.is_cut = records >= MAX_RECORDS && writes.next().is_some();
+    }
 }
 
 struct Held {
     write: Write,
     position: u64,
-    records: Vec<Box<str>>,
+    records: VecDeque<Box<str>>,
+    /// Of the records after the first.
+    rewrite_bytes: usize,
 }
 
 #[derive(Default)]
@@ -80,7 +102,8 @@ impl Write {
         let mut builder = MessageBuilder::new(want);
         chat::add_parts(&mut builder, update, Results::Unwrapped);
         let message = want.messages.then(|| builder.finish(Role::Unknown, None, update));
-        Self { id: chat::id(update), at: None, message, request: None, compaction: None, patch: true, size: 0 }
+        let size = update.source().len();
+        Self { id: chat::id(update), at: None, message, request: None, compaction: None, patch: true, size }
     }
 }
 
@@ -93,9 +116,11 @@ impl Edits {
     fn write(&mut self, mut write: Write, out: &mut FactSink) {
         if write.id.is_some_and(|id| self.seen.contains(&id)) {
             if let Some(held) = self.held.iter_mut().rev().find(|held| held.write.id == write.id) {
+                self.held_bytes -= held.write.size;
                 held.update(write);
+                self.held_bytes += held.write.size;
             }
-            return;
+            return self.release_oldest(out);
         }
         if write.patch {
             return;
@@ -112,15 +137,21 @@ impl Edits {
             self.copying = None;
         }
         self.held_bytes += write.size;
-        let records = Vec::from_iter(write.message.as_ref().and_then(|message| message.raw.clone()));
-        self.held.push_back(Held { write, position: out.position, records });
-        while self.held.len() > HELD_MESSAGES || (self.held_bytes > HELD_BYTES && self.held.len() > 2) {
+        let records = VecDeque::from_iter(write.message.as_ref().and_then(|message| message.raw.clone()));
+        self.held.push_back(Held { write, position: out.position, records, rewrite_bytes: 0 });
+        self.release_oldest(out);
+    }
+
+    fn release_oldest(&mut self, out: &mut FactSink) {
+        while self.held.len() > HELD_MESSAGES
+            || (self.held.len() > 2 && self.held_bytes - self.held[0].write.size > HELD_BYTES)
+        {
             self.release(out);
         }
     }
 
     fn release(&mut self, out: &mut FactSink) {
-        let Some(Held { write, position, records }) = self.held.pop_front() else { return };
+        let Some(Held { write, position, mut records, .. }) = self.held.pop_front() else { return };
         self.held_bytes -= write.size;
         let now = std::mem::replace(&mut out.position, position);
         if let Some(mut message) = write.message {
@@ -138,7 +169,7 @@ impl Edits {
                 message.delegate();
             }
             if !(had_parts && message.parts.is_empty()) {
-                out.message(Message { raw: joined_raw(message.raw.as_deref(), &records), ..message });
+                out.message(Message { raw: joined_raw(message.raw.as_deref(), records.make_contiguous()), ..message });
             }
         }
         write.request.into_iter().for_each(|request| out.request(request));
@@ -149,6 +180,10 @@ impl Edits {
 
 impl Held {
     fn update(&mut self, later: Write) {
+        // By the log's bytes alone, so that every kind of reading lets go of a message at the same line.
+        let together = self.write.size + later.size;
+        self.write.size =
+            if later.patch { together } else { together.min(REWRITE_BYTES).max(self.write.size).max(later.size) };
         let counted = later.request.is_some();
         if let Some(request) =
             later.request.filter(|request| request.usage.weight() > 0 || self.write.request.is_none())
@@ -161,14 +196,24 @@ impl Held {
             chat::attribute(&mut update, Json::default());
         }
         let changed = merge(&mut message.parts, update.parts);
+        message.is_cut |= update.is_cut || message.parts.len() > MAX_PARTS;
+        message.parts.truncate(MAX_PARTS);
         message.usage = self.write.request.as_ref().map(|request| request.usage.clone());
         message.model = update.model.or(message.model.take());
         // Each resume writes the whole history again, which adds nothing worth keeping.
         if changed || (counted && update.raw != message.raw) {
-            self.records.extend(update.raw.clone());
             if !later.patch {
-                message.raw = update.raw;
+                message.raw.clone_from(&update.raw);
             }
+            update.raw.into_iter().for_each(|record| self.keep_rewrite(record));
+        }
+    }
+
+    fn keep_rewrite(&mut self, record: Box<str>) {
+        self.rewrite_bytes += record.len();
+        self.records.push_back(record);
+        while self.rewrite_bytes > REWRITE_BYTES && self.records.len() > 2 {
+            self.rewrite_bytes -= self.records.remove(1).map_or(0, |dropped| dropped.len());
         }
     }
 }
@@ -219,11 +264,10 @@ impl LineFormat for Edits {
         let mut line = Line { ends_copies: true, ..Line::default() };
         if patch.is_object() {
             let updates = patch.get("updates").objects().chain(patch.get("id").exists().then_some(patch));
-            line.writes = updates.map(|update| Write::patch(update, want)).collect();
+            line.keep_within_limit(updates.map(|update| Write::patch(update, want)));
         } else if set.is_object() || (session_id.exists() && !id.exists()) {
             let fields = set.or(record);
-            line.writes = fields.get("messages").objects().map(|message| Write::of(message, want)).collect();
-
+            line.keep_within_limit(fields.get("messages").objects().map(|message| Write::of(message, want)));
             line.title = fields.get("summary").non_blank_string();
             line.ends_copies = fields.members().any(|(key, _)| !key.equals("lastUpdated"));
         } else if !rewind.exists() || kind.exists() {
@@ -233,6 +277,9 @@ impl LineFormat for Edits {
     }
 
     fn fold(&mut self, line: Line, out: &mut FactSink) {
+        if line.is_cut {
+            out.damage(Damage::TooManyRecords);
+        }
         line.writes.into_iter().for_each(|write| self.write(write, out));
         // In a subagent's log, the summary is its result.
         line.title.into_iter().filter(|_| !self.subagent).for_each(|title| out.title(0, title));

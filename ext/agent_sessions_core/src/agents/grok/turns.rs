@@ -65,12 +65,7 @@ fn usage(counts: Json) -> Option<Usage> {
         counts,
         ["inputTokens", "outputTokens", "cachedReadTokens", "cacheCreationTokens", "reasoningTokens"],
     );
-    let cost = counts
-        .get("costUsdTicks")
-        .number()
-        .map(|ticks| ticks / TICKS_PER_DOLLAR)
-        .filter(|cost| cost.is_finite())
-        .map(Cost::Fraction);
+    let cost = counts.get("costUsdTicks").number().map(|ticks| ticks / TICKS_PER_DOLLAR).map(Cost::Fraction);
     Usage { cost, ..usage }.without_cache_in_input().without_reasoning_in_output().recorded()
 }
 

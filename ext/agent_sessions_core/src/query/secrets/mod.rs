@@ -3,6 +3,7 @@
 //! The stored bytes are scanned as they are, with no regard to any agent's format. Messages are
 //! read only for the sessions where something turned up, to tell who put it there.
 
+mod dating;
 mod reader;
 mod report;
 mod sightings;
@@ -17,7 +18,7 @@ use self::reader::Reader;
 use self::report::Findings;
 pub use self::report::{Location, Secret};
 use self::sightings::{SessionIds, Sightings};
-use super::{Progress, ReadableSession, for_each_session};
+use super::{Period, Progress, ReadableSession, for_each_session};
 use crate::agents::{Agent, Author, Content, Declaration};
 use crate::model::{Fact, Format, Origin, Want};
 use crate::redact::detect::{self, Decoded};
@@ -48,6 +49,7 @@ pub struct Query<'a> {
     pub sessions: &'a [ReadableSession],
     pub stores: &'a [SharedStore],
     pub scope: Scope,
+    pub period: &'a Period,
 }
 
 /// The secrets in a session's messages, each with its kind, its count and who put it there.
@@ -64,7 +66,7 @@ impl Query<'_> {
             own.retain(|content| !is_repeat && taken.insert(content.clone()));
         }
         let scanned = for_each_session(cx, self.sessions, |cx, index, readable| {
-            let result = scan_session(cx, readable, &contents[index]);
+            let result = scan_session(cx, readable, &contents[index], self.period);
             progress.advance(1);
             result
         })?;
@@ -97,9 +99,9 @@ impl Query<'_> {
         if self.scope == Scope::Period && !contents.is_empty() {
             sessions.extend(shared.agent.list(cx, &shared.store)?.sessions.into_iter().map(|session| session.id));
         }
-        for mut sightings in
-            cx.map(contents, 1, |cx, content| Reader::new(shared.agent.declaration(), &sessions).read(cx, content))?
-        {
+        for mut sightings in cx.map(contents, 1, |cx, content| {
+            Reader::new(shared.agent.declaration(), &sessions, self.period).read(cx, content)
+        })? {
             sightings.seen.retain(|(secret, session), _| match session {
                 Some(id) => chosen.contains(id),
                 None => self.scope != Scope::Sessions || findings.has(secret),
@@ -124,16 +126,17 @@ fn scan_session(
     cx: &Context,
     readable: &ReadableSession,
     contents: &[Content],
+    period: &Period,
 ) -> Result<(Vec<Sightings>, Spoken), Cancelled> {
     let (nobody, agent) = (SessionIds::default(), readable.built_in_agent());
-    let mut reader = Reader::new(agent.map_or(&Declaration::USUAL, |agent| agent.declaration()), &nobody);
+    let mut reader = Reader::new(agent.map_or(&Declaration::USUAL, |agent| agent.declaration()), &nobody, period);
     let mut sightings = contents.iter().map(|content| reader.read(cx, content)).collect::<Result<Vec<_>, _>>()?;
     sightings.retain(|sightings| !sightings.seen.is_empty());
 
     let mut spoken = Spoken::default();
     let mut listen_to_all = || {
         let family = std::iter::once(readable.clone()).chain(readable.unlisted_descendants(cx)?);
-        family.into_iter().try_for_each(|member| listen(cx, &member, &mut spoken))
+        family.into_iter().try_for_each(|member| listen(cx, &member, period, &mut spoken))
     };
     if agent.is_none() {
         // A third party's reader may decode what its files do not show.
@@ -142,10 +145,11 @@ fn scan_session(
         // Damage hides nothing from a scan of the bytes.
         cx.ignoring_damage(listen_to_all)?;
     }
+    dating::drop_undated_of_other_times(cx, readable, period, &spoken, &mut sightings)?;
     Ok((sightings, spoken))
 }
 
-fn listen(cx: &Context, readable: &ReadableSession, spoken: &mut Spoken) -> Result<(), Cancelled> {
+fn listen(cx: &Context, readable: &ReadableSession, period: &Period, spoken: &mut Spoken) -> Result<(), Cancelled> {
     let mut decoded = Decoded::default();
     let mut note = |text: &str, author: Author, times: u64| {
         decoded.read(text.as_bytes());
@@ -156,6 +160,9 @@ fn listen(cx: &Context, readable: &ReadableSession, spoken: &mut Spoken) -> Resu
     };
     readable.for_each(cx, &Want::messages(), |fact| {
         let Fact::Message(message) = fact else { return };
+        if !period.covers(message.at.or(readable.session.updated_at)) {
+            return;
+        }
         for part in &message.parts {
             note(part.text.as_deref().unwrap_or_default(), Author::of_part(message.role, part), 1);
             if let Origin::Wrapped(typed) = &part.origin {

@@ -7,10 +7,12 @@ use std::sync::Mutex;
 
 use memchr::{memchr, memchr_iter, memrchr};
 
+use super::dating;
 use super::sightings::{Position, SessionIds, Sighting, Sightings};
 use crate::agents::{Author, Content, Declaration};
 use crate::limits::MAX_RECORD_BYTES;
-use crate::model::{Warning, WarningKind, io_cause};
+use crate::model::{Timestamp, Warning, WarningKind, io_cause};
+use crate::query::Period;
 use crate::redact::detect::{self, Decoded};
 use crate::runtime::lock;
 use crate::source::lines::{Lines, Piece};
@@ -26,6 +28,7 @@ const TELLING_LEVELS: usize = 3;
 pub struct Reader<'a> {
     agent: &'a Declaration,
     sessions: &'a SessionIds,
+    period: &'a Period,
     decoded: Decoded,
 }
 
@@ -40,8 +43,8 @@ struct Feed {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(agent: &'a Declaration, sessions: &'a SessionIds) -> Self {
-        Self { agent, sessions, decoded: Decoded::default() }
+    pub fn new(agent: &'a Declaration, sessions: &'a SessionIds, period: &'a Period) -> Self {
+        Self { agent, sessions, period, decoded: Decoded::default() }
     }
 
     pub fn read(&mut self, cx: &Context, content: &Content) -> Result<Sightings, Cancelled> {
@@ -62,7 +65,8 @@ impl<'a> Reader<'a> {
         let feed = Mutex::new(Feed { lines, piece_bytes, first_lines: vec![1], warnings: Vec::new(), failure: None });
         let names: Vec<&[u8]> = path.iter().rev().take(TELLING_LEVELS).map(|name| name.as_encoded_bytes()).collect();
         let shares = cx.spread(threads, |cx| {
-            let (mut reader, mut sightings) = (Reader::new(self.agent, self.sessions), Sightings::default());
+            let (mut reader, mut sightings) =
+                (Reader::new(self.agent, self.sessions, self.period), Sightings::default());
             let (mut piece, mut joined) = (Piece::default(), Vec::new());
             while let Some(order) = { lock(&feed).cut(&mut piece, &mut joined, path) } {
                 cx.check()?;
@@ -114,7 +118,7 @@ impl<'a> Reader<'a> {
     /// `names` are those of the file and its folders, or of the row.
     fn scan(&mut self, bytes: &[u8], names: &[&[u8]], position: impl Fn(u64) -> Position, sightings: &mut Sightings) {
         self.decoded.read(bytes);
-        let mut record = Record { range: 0..0, line: 0, session: None, guess: Author::Other };
+        let mut record = Record { range: 0..0, line: 0, session: None, at: None, guess: Author::Other };
         for finding in detect::scan(&self.decoded) {
             if is_private_member(self.agent, self.decoded.slice(0..finding.range.start)) {
                 continue;
@@ -123,9 +127,18 @@ impl<'a> Reader<'a> {
             if at >= record.range.end {
                 record = self.record_at(bytes, at, &record, names);
             }
+            if !self.period.covers(record.at) {
+                continue;
+            }
             let author = names.iter().find_map(|name| self.agent.author_clues.of_place(name));
-            let sighting =
-                Sighting { kind: finding.kind, first: position(record.line), count: 1, author, guess: record.guess };
+            let sighting = Sighting {
+                kind: finding.kind,
+                first: position(record.line),
+                count: 1,
+                author,
+                guess: record.guess,
+                is_dated: record.at.is_some(),
+            };
             sightings.add((finding.secret(&self.decoded), record.session.clone()), sighting);
         }
     }
@@ -142,6 +155,7 @@ impl<'a> Reader<'a> {
             range,
             line: previous.line + count_lines(skipped),
             session: session.map(<[u8]>::to_vec),
+            at: self.period.is_bounded().then(|| dating::time_of_line(text)).flatten(),
             guess: self.agent.author_clues.of_record(text),
         }
     }
@@ -152,6 +166,8 @@ struct Record {
     range: Range<usize>,
     line: u64,
     session: Option<Vec<u8>>,
+    /// Looked for only when there is a period to hold it against.
+    at: Option<Timestamp>,
     guess: Author,
 }
 

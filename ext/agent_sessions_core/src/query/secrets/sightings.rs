@@ -32,6 +32,8 @@ pub struct Sighting {
     pub author: Option<Author>,
     /// From the record.
     pub guess: Author,
+    /// Its record has a time, which is within the period.
+    pub is_dated: bool,
 }
 
 #[derive(Debug, Default)]
@@ -49,6 +51,7 @@ impl Sightings {
             Entry::Occupied(mut slot) => {
                 let known = slot.get_mut();
                 known.kind = std::cmp::min_by_key(known.kind, sighting.kind, |kind| detect::rank(kind));
+                known.is_dated |= sighting.is_dated;
                 known.count += sighting.count;
                 known.guess = known.guess.min(sighting.guess);
                 if matches!(sighting.first, Position::Line(..)) && sighting.first < known.first {

@@ -11,7 +11,9 @@ fn scan(path: &Path, piece_bytes: usize) -> Vec<Secret> {
     let sessions = [ReadableSession::built_in("pi".into(), agents::named("pi").unwrap(), session)];
     let mut cx = Context::default();
     cx.piece_bytes = Some(piece_bytes);
-    Query { sessions: &sessions, stores: &[], scope: Scope::Everything }.run(&cx, &Progress::default()).unwrap()
+    Query { sessions: &sessions, stores: &[], scope: Scope::Everything, period: &Period::default() }
+        .run(&cx, &Progress::default())
+        .unwrap()
 }
 
 fn places(secrets: &[Secret]) -> Vec<(&str, Option<u64>, u64)> {

@@ -14,7 +14,7 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Params, Row};
 
 use self::view::Connections;
-use crate::model::{Timestamp, Zone};
+use crate::model::{Count, Timestamp, Zone};
 use crate::{Cancelled, Context, Error};
 
 /// Runs `query` on one consistent view of a database. It runs again if a writer got in the way.
@@ -111,6 +111,11 @@ impl<'a> Cells<'a> {
 
     pub fn integer(self, index: usize) -> Option<i64> {
         self.value(index).as_i64().ok()
+    }
+
+    /// SQLite stores a whole number in an integer column as an integer, so a real is no count.
+    pub fn count(self, index: usize) -> Option<Count> {
+        self.integer(index).map(Count::Small).or(self.value(index).as_f64().ok().map(|_| Count::IMPOSSIBLE))
     }
 
     pub fn millis(self, index: usize) -> Option<Timestamp> {

@@ -38,7 +38,7 @@ module Agent
             if options[:output] && options[:output] != "-"
               Sessions.export(session, to: options[:output], force: options.key?(:force), **settings)
             else
-              Sessions::Export.new(session, **settings).each_piece { |text| meter.aside { out.puts(text) } }
+              Sessions::Export.new(session, **settings).each_piece { |text| meter.aside { out.stream(text) } }
             end
           end
 

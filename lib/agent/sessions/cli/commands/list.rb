@@ -32,7 +32,7 @@ module Agent
           def render(selection)
             sessions = limit ? selection.first(limit) : selection.to_a
             return Text.json(sessions.map { |session| fields(session) }) if options[:json]
-            return LongList.new(out, env["HOME"], selection).lines(sessions) if options[:long]
+            return LongList.new(out, HomeResolver.home_set_in(env), selection).lines(sessions) if options[:long]
 
             Text.table(sessions.map { |session| cells(session) }, %i[left left left right])
           end

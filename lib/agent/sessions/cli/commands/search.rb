@@ -50,7 +50,7 @@ module Agent
           def print_rows(matches, meter)
             held = nil
             count = matches.count do |match|
-              meter.aside { out.puts(held ? "#{held}," : "[") }
+              meter.aside { out.stream(held ? "#{held}," : "[") }
               held = Text.json(row(match)).gsub(/^/, "  ")
             end
             meter.aside { out.puts(held ? [held, "]"] : "[]") }
@@ -69,7 +69,8 @@ module Agent
               previous = current
               current = [match.uid, match.session.path]
               opening = current == previous ? [] : [*("" if previous), heading(match.session)]
-              meter.aside { out.puts(opening, line(match)) }
+              meter.aside { out.stream(opening, line(match)) }
+              true
             end
           end
 

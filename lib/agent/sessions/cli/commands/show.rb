@@ -31,7 +31,7 @@ module Agent
 
           def print_conversation(session)
             transcript = Transcript.new(session, full: options.key?(:full), colour: out.colour?, width: out.width)
-            transcript.each_piece { |text| out.puts(text) }.tap { out.flush }
+            transcript.each_piece { |text| out.stream(text) }.tap { out.flush }
           end
 
           # Returns the exit status.
@@ -56,10 +56,11 @@ module Agent
               "Subagents" => subagents.join(", "), "Resume" => resume(reader) }
           end
 
-          # A file's birth may be only that of a copy, so the first message is asked first.
+          # A file's times may be only those of a copy, so the messages are asked first.
           def times(reader)
-            start = reader.each_message.first(5).find(&:at)&.at || reader.session.started_at
-            [start, reader.session.updated_at].compact.map { |time| Text.minute(time.getlocal) }.uniq.join(" to ")
+            span = reader.time_span
+            span = [reader.session.started_at, reader.session.updated_at].compact if span.empty?
+            span.map { |time| Text.minute(time.getlocal) }.uniq.join(" to ")
           end
 
           def tokens(usage)
