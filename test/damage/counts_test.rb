@@ -19,6 +19,13 @@ class CountsDamageTest < HomeTest
     end
   end
 
+  each_sample(DATABASE_SAMPLES.grep(/\Aopencode/), "negative counts in a database") do |agent|
+    files("*.db").each { |file| rewrite_cells(file) { |text| text.gsub(COUNT, '\1-5') } }
+    report = Sessions.usage(agent:, env:)
+    assert_nil report.total&.input
+    assert_match WARNING, report.troubles.warnings.join
+  end
+
   def test_the_other_counts_of_a_request_stand
     write_claude([claude_reply("a", usage: { input_tokens: -9, output_tokens: 4 }),
                   claude_reply("b", id: "other", usage: { input_tokens: 3, output_tokens: 1 })])
