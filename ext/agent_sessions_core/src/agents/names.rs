@@ -6,10 +6,10 @@ use url::Url;
 pub const UUID_LENGTH: usize = 36;
 
 pub fn is_uuid(text: &[u8]) -> bool {
-    let fits = |(index, byte): (usize, &u8)| {
-        if matches!(index, 8 | 13 | 18 | 23) { *byte == b'-' } else { byte.is_ascii_hexdigit() }
-    };
-    text.len() == UUID_LENGTH && text.iter().enumerate().all(fits)
+    let Ok(text) = <&[u8; UUID_LENGTH]>::try_from(text) else { return false };
+    // Counting has no branch to guess wrong between digits and letters.
+    let digits: u8 = text.iter().map(|byte| u8::from(byte.is_ascii_hexdigit())).sum();
+    digits == 32 && [8, 13, 18, 23].into_iter().all(|index| text[index] == b'-')
 }
 
 /// Whether an id from a log can be used as a file name without leaving its folder.
@@ -19,7 +19,11 @@ pub fn is_plain_name(id: &str) -> bool {
 
 /// A path with every character but ASCII letters and digits turned into a dash.
 pub fn dashed(path: &str) -> String {
-    path.chars().map(|character| if character.is_ascii_alphanumeric() { character } else { '-' }).collect()
+    dashed_bytes(path).map(char::from).collect()
+}
+
+pub fn dashed_bytes(path: &str) -> impl Iterator<Item = u8> {
+    path.chars().map(|character| if character.is_ascii_alphanumeric() { character as u8 } else { b'-' })
 }
 
 pub fn percent_decoded(text: &str) -> String {

@@ -1,8 +1,8 @@
 //! What a call could not read, or could read only in part.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use foldhash::HashSet;
 use strum::EnumCount;
 
 use crate::limits::MAX_WARNINGS;
@@ -21,7 +21,7 @@ pub struct Diagnostics {
     kept: Vec<Diagnostic>,
     counts: [u64; WarningKind::COUNT],
     /// A file that cannot be read is met once for each thing that is asked of it, and counts once.
-    unreadable: HashSet<String>,
+    unreadable: BTreeSet<String>,
 }
 
 impl Diagnostics {
@@ -57,7 +57,7 @@ impl Diagnostics {
     /// Hands over what has come since the last time. A file that was unreadable then is no news again.
     pub fn take_news(&mut self) -> Self {
         let (kept, counts) = (std::mem::take(&mut self.kept), std::mem::take(&mut self.counts));
-        Self { kept, counts, unreadable: HashSet::default() }
+        Self { kept, counts, unreadable: BTreeSet::default() }
     }
 
     /// Without damage and the like, for a reading whose damage hides nothing or is reported by another.

@@ -128,9 +128,10 @@ impl Describe for Claude {
     fn project(&self, cx: &Context, session: &Session) -> Lookup {
         let mut project = first_string(cx, &session.path, "cwd")?;
         // Moving a session to another project moves its file, so one that is where it began need not be read through.
-        let folder =
-            paths::name(enclosing_sidecars(&session.path).last().and_then(Path::parent).unwrap_or(session.folder(1)));
-        if project.as_deref().is_none_or(|start| names::dashed(start).as_bytes() != folder) {
+        let is_in = |folder: &Path| {
+            project.as_deref().is_some_and(|start| names::dashed_bytes(start).eq(paths::name(folder).iter().copied()))
+        };
+        if !session.path.ancestors().skip(1).any(is_in) {
             scan::each(cx, &session.path, &LineFilter::of(&RELOCATIONS), |_, row| {
                 project = row.get("relocatedCwd").non_blank_string().or(project.take());
             })?;

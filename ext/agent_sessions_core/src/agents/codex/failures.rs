@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use crate::agents::dialects::exit_code;
 use crate::json::{Document, Json};
-use crate::model::{Message, PartKind};
+use crate::model::{Message, PartKind, fingerprint};
 
 /// Calls that are never answered are forgotten beyond this many.
 const MOST_OPEN_CALLS: usize = 256;
@@ -47,7 +47,7 @@ pub fn failed_in(kind: &str, event: Json) -> Option<String> {
 pub struct OpenCalls(VecDeque<OpenCall>);
 
 struct OpenCall {
-    id: String,
+    id: u128,
     /// It runs a script, whose commands have ids of their own.
     is_script: bool,
     failed: bool,
@@ -55,6 +55,7 @@ struct OpenCall {
 
 impl OpenCalls {
     pub fn fail(&mut self, id: &str) {
+        let id = fingerprint(id);
         let own = self.0.iter().rposition(|call| call.id == id);
         if let Some(index) = own.or_else(|| self.0.iter().rposition(|call| call.is_script)) {
             self.0[index].failed = true;
@@ -64,14 +65,14 @@ impl OpenCalls {
     /// Notes the calls in `message`, and marks its results.
     pub fn follow(&mut self, message: &mut Message) {
         for part in &mut message.parts {
-            let Some(id) = &part.call_id else { continue };
+            let Some(id) = part.call_id.as_deref().map(fingerprint) else { continue };
             if part.kind == PartKind::ToolUse {
                 if self.0.len() == MOST_OPEN_CALLS {
                     self.0.pop_front();
                 }
                 let is_script = matches!(part.name.as_deref(), Some("exec" | "wait"));
-                self.0.push_back(OpenCall { id: id.clone(), is_script, failed: false });
-            } else if let Some(index) = self.0.iter().rposition(|call| call.id == *id) {
+                self.0.push_back(OpenCall { id, is_script, failed: false });
+            } else if let Some(index) = self.0.iter().rposition(|call| call.id == id) {
                 part.failed |= self.0.remove(index).is_some_and(|call| call.failed);
             }
         }

@@ -25,7 +25,7 @@ pub enum Line {
     Model(Arc<str>),
     Message(Message),
     /// The id of what failed, and the event itself if events are wanted.
-    Failure(String, Option<Message>),
+    Failure(String, Option<Box<Message>>),
     Compaction(Compaction),
     Total {
         at: Option<Timestamp>,
@@ -125,7 +125,7 @@ impl LineFormat for Rollout {
             Line::Model(model) => self.model = Some(model),
             Line::Failure(id, event) => {
                 self.open_calls.fail(&id);
-                event.into_iter().filter(|_| !hidden).for_each(|event| out.message(event));
+                event.into_iter().filter(|_| !hidden).for_each(|event| out.message(*event));
             }
             Line::Message(mut message) if !hidden => {
                 if self.repeats_error(&message) && !out.want.events {
@@ -172,7 +172,7 @@ fn event(payload: Json, record: Json, timestamp: Json, want: &Want) -> Option<Li
         _ => None,
     };
     match failures::failed_in(&kind, payload) {
-        Some(id) => Some(Line::Failure(id, message)),
+        Some(id) => Some(Line::Failure(id, message.map(Box::new))),
         None => message.map(Line::Message),
     }
 }
