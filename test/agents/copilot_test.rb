@@ -31,7 +31,7 @@ class CopilotTest < HomeTest
   def test_bookkeeping_is_skipped_and_an_unknown_type_is_not
     known = %w[abort assistant.turn_start assistant.fusion_start hook.start permission.requested skill.invoked
                subagent.failed system.notification tool_search.activated external_tool.requested
-               human_response.recorded mcp.oauth_recovery_completed session.warning model.messages_snapshot model.message]
+               human_response.recorded mcp.oauth_recovery_completed session.info model.messages_snapshot model.message]
     write_events([*known, "hologram"].map { |type| event(type, content: "Echo") })
     log = reader(:copilot)
 
