@@ -15,7 +15,6 @@ require_relative "sessions/model/compaction"
 require_relative "sessions/model/diagnostic"
 require_relative "sessions/model/session"
 require_relative "sessions/native"
-require_relative "sessions/stores/project_path"
 require_relative "sessions/stores/catalog"
 require_relative "sessions/queries/queries"
 require_relative "sessions/sharing/sharing"
@@ -41,7 +40,8 @@ module Agent
       "native" => %i[Bridge],
       "queries" => %i[Finder Match Period Progress Search Selection Troubles UsageQuery UsageReport Workspace],
       "sharing" => %i[Export PrivateFile Secret SecretScan Transcript],
-      "stores" => %i[AgeCheck Audit Check DeepCheck EnvOverride HomeExpansion HomeResolver Location Store]
+      "stores" => %i[AgeCheck Audit Check DeepCheck EnvOverride HomeExpansion HomeResolver Location ProjectPath
+                     Store]
     }.each do |folder, names|
       names.each do |name|
         file = name.to_s.gsub(/(?<=[a-z])(?=[A-Z])/, "_").downcase

@@ -28,6 +28,12 @@ module Agent
       autoload :COMMANDS, File.join(__dir__, "cli", "commands")
       autoload :LongList, File.join(__dir__, "cli", "long_list")
 
+      # Loads ahead what a run with +argv+ would load as it went.
+      # @api private
+      def self.load_for(argv)
+        [Commands.named(argv.first), Adapters, Selection, HomeResolver] if Commands::WORDS.include?(argv.first)
+      end
+
       # @param argv [Array<String>]
       # @param stdout [#puts]
       # @param stderr [#puts]

@@ -71,6 +71,8 @@ struct Queue<S> {
     bytes: usize,
     unread_bytes: u64,
     workers: usize,
+    /// Waking nobody would still cost a system call for each piece.
+    reader_is_asleep: bool,
     /// How the file ended, once it has.
     end: Option<io::Result<()>>,
 }
@@ -80,7 +82,15 @@ impl<F: LineFormat> Decoding<F> {
         let unread_bytes = if let Input::WholeFile(lines) = &input { lines.size() } else { 0 };
         let share = usize::try_from(unread_bytes / PIECES_IN_A_SHARED_FILE).unwrap_or(usize::MAX);
         let usual = if cx.threads() == 1 { LARGEST_PIECE_BYTES } else { share };
-        let queue = Queue { pieces: VecDeque::new(), handed_over: 0, bytes: 0, unread_bytes, workers: 0, end: None };
+        let queue = Queue {
+            pieces: VecDeque::new(),
+            handed_over: 0,
+            bytes: 0,
+            unread_bytes,
+            workers: 0,
+            reader_is_asleep: false,
+            end: None,
+        };
         Self(Arc::new(Shared {
             filter: F::filter(want),
             want: want.clone(),
@@ -112,7 +122,11 @@ impl<F: LineFormat> Decoding<F> {
             cx.check()?;
             if !self.0.decode_a_piece() {
                 executor::spin_until(has_news);
-                drop(self.0.piece_decoded.wait_timeout_while(lock(&self.0.queue), POLL, |queue| !queue.has_news()));
+                let goes_on_sleeping = |queue: &mut Queue<F::Step>| {
+                    queue.reader_is_asleep = !queue.has_news();
+                    queue.reader_is_asleep
+                };
+                drop(self.0.piece_decoded.wait_timeout_while(lock(&self.0.queue), POLL, goes_on_sleeping));
             }
         }
         Ok(())
@@ -168,8 +182,10 @@ impl<F: LineFormat> Shared<F> {
             }
             let place = number - queue.handed_over;
             queue.pieces[place] = Some(outcome);
-            drop(queue);
-            self.piece_decoded.notify_one();
+            if queue.reader_is_asleep {
+                drop(queue);
+                self.piece_decoded.notify_one();
+            }
         }
         // A buffer that one huge line has grown is not worth keeping.
         if piece.capacity() <= 8 * LARGEST_PIECE_BYTES {
