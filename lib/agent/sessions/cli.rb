@@ -4,7 +4,7 @@
 
 module Agent
   module Sessions
-    # The +agent-sessions+ command. It uses only the public API.
+    # The +agent-sessions+ command.
     class CLI
       # How +doctor+ marks each status.
       STATUS_MARKS = { pass: "✓", fail: "✗", drift: "~", skip: "-" }.freeze

@@ -33,7 +33,12 @@ pub fn each(cx: &Context, root: &Path, pattern: &'static str, mut visit: impl Fn
         for folder in follow(cx, root, way) {
             if last.contains(SPECIAL) {
                 let entries = folder::entries(cx, &folder);
-                matching(&entries, last).for_each(|entry| visit(entry.path_in(&folder), &entries));
+                for entry in matching(&entries, last) {
+                    let path = entry.path_in(&folder);
+                    if !(entry.may_be_folder && leads_nowhere(&path)) {
+                        visit(path, &entries);
+                    }
+                }
             } else if holds(cx, &folder, last) {
                 visit(folder.join(last), &[]);
             }
@@ -64,9 +69,14 @@ fn follow(cx: &Context, root: &Path, way: &str) -> Vec<PathBuf> {
     folders
 }
 
+/// A dead link must not stand in for a session's other files, or for its row in a database.
+fn leads_nowhere(path: &Path) -> bool {
+    matches!(path.try_exists(), Ok(false))
+}
+
 fn holds(cx: &Context, folder: &Path, name: &str) -> bool {
     let path = folder.join(name);
-    let stat = path.symlink_metadata();
+    let stat = path.metadata();
     let is_closed = stat.as_ref().is_err_and(|error| error.kind() == ErrorKind::PermissionDenied);
     file::if_present(cx, if is_closed { folder } else { &path }, stat).is_some()
 }
