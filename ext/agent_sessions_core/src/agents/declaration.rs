@@ -1,6 +1,6 @@
 //! What is claimed about an agent, whatever is on disk. The Ruby classes are made from this.
 
-use super::AuthorClues;
+use super::{AuthorClues, Toolbox};
 use crate::model::Fidelity;
 use crate::store::{Home, LayerSpec};
 
@@ -42,6 +42,7 @@ pub struct Declaration {
     /// What ids begin with that a person may leave out.
     pub id_prefixes: &'static [&'static str],
     pub response_rows: Option<ResponseRows>,
+    pub toolbox: &'static Toolbox,
     /// The command that continues a session, up to the session's id.
     pub resume: Option<&'static [&'static str]>,
 
@@ -71,6 +72,7 @@ impl Declaration {
         project_folder_level: 1,
         id_prefixes: &[],
         response_rows: None,
+        toolbox: &Toolbox::EMPTY,
         resume: None,
         shared_content: &[],
         splits_text: false,

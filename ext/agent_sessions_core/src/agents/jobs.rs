@@ -118,6 +118,16 @@ pub trait Describe: Read {
         super::title::recorded(cx, self, session)
     }
 
+    /// The git branch that the session began on.
+    fn branch(&self, _cx: &Context, _session: &Session) -> Lookup {
+        Ok(None)
+    }
+
+    /// The version of the agent that began the session.
+    fn agent_version(&self, _cx: &Context, _session: &Session) -> Lookup {
+        Ok(None)
+    }
+
     /// How long after its last change the agent deletes the session.
     fn lifetime(&self, _cx: &Context, _session: &Session) -> Result<Option<Duration>, Cancelled> {
         Ok(None)

@@ -13,11 +13,13 @@ pub mod jobs;
 mod names;
 mod times;
 mod title;
+mod toolbox;
 
 pub use agent::Agent;
 pub use author::{Author, AuthorClues};
 pub use content::Content;
 pub use declaration::{Declaration, Documented, ResponseRows};
+pub use toolbox::{Manner, Script, Tool, Toolbox};
 
 macro_rules! registry {
     ($($folder:ident::$agent:ident,)*) => {

@@ -47,6 +47,8 @@ pub struct Want {
     pub messages: bool,
     /// The input and output of tools. Without it, the text of those parts may be left empty.
     pub tool_text: bool,
+    /// The times, folders and edits of tool calls, and which messages are copies.
+    pub tool_details: bool,
     pub raw: bool,
     pub events: bool,
     /// Replace pointers to large tool output with that output.
@@ -65,6 +67,11 @@ impl Want {
     /// The whole conversation.
     pub fn messages() -> Self {
         Self { tool_text: true, spills: true, ..Self::dialogue() }
+    }
+
+    /// The conversation, and all that the log says of each tool call.
+    pub fn tool_calls() -> Self {
+        Self { tool_details: true, ..Self::messages() }
     }
 
     /// The conversation without what went to and came from tools.

@@ -1,5 +1,7 @@
 //! Reading counts, costs and times out of JSON.
 
+use std::time::Duration;
+
 use num_bigint::BigInt;
 
 use super::{Cost, Count, Timestamp, Usage, Zone};
@@ -42,6 +44,15 @@ impl Json<'_> {
             Some(seconds @ 1e8..) => Timestamp::from_millis(seconds * 1000.0, zone),
             _ => self.time(),
         }
+    }
+
+    /// A length of time that is given in seconds.
+    pub fn duration_in_seconds(self) -> Option<Duration> {
+        Duration::try_from_secs_f64(self.number()?).ok()
+    }
+
+    pub fn duration_in_millis(self) -> Option<Duration> {
+        Duration::try_from_secs_f64(self.number()? / 1000.0).ok()
     }
 
     /// Milliseconds since 1970.

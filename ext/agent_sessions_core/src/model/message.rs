@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use strum::{EnumString, IntoStaticStr};
 
-use super::{Timestamp, Usage};
+use super::{Ownership, Timestamp, ToolDetails, ToolStatus, Usage};
 
 const PROVIDER_ERROR: &str = "error";
 
@@ -55,7 +55,7 @@ pub struct Image {
     pub base64: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Part {
     pub kind: PartKind,
     pub text: Option<String>,
@@ -64,13 +64,28 @@ pub struct Part {
     pub origin: Origin,
     /// The tool failed, or its command exited with an error.
     pub failed: bool,
+    pub exit_code: Option<i32>,
+    /// How a call ended, where `failed` cannot say: a refusal, a result that is none, or a call that needs none.
+    pub status: Option<ToolStatus>,
+    pub details: Option<Box<ToolDetails>>,
     /// The picture of an image part, or those inside a tool result. Filled only for [`Want::images`](super::Want).
     pub images: Vec<Image>,
 }
 
 impl Part {
     pub fn new(kind: PartKind, text: Option<String>) -> Self {
-        Self { kind, text, name: None, call_id: None, origin: Origin::Typed, failed: false, images: Vec::new() }
+        Self {
+            kind,
+            text,
+            name: None,
+            call_id: None,
+            origin: Origin::Typed,
+            failed: false,
+            exit_code: None,
+            status: None,
+            details: None,
+            images: Vec::new(),
+        }
     }
 
     pub fn text(text: String) -> Self {
@@ -110,6 +125,18 @@ impl Part {
         self.kind == PartKind::Unknown && self.name.as_deref() == Some(PROVIDER_ERROR)
     }
 
+    /// Notes a command's exit code, if there is one. Any but 0 is a failure.
+    pub fn exited(&mut self, code: Option<i64>) {
+        if let Some(code) = code {
+            // Windows writes the same 32 bits with or without a sign.
+            (self.exit_code, self.failed) = (Some(code as i32), self.failed || code != 0);
+        }
+    }
+
+    pub fn details_mut(&mut self) -> &mut ToolDetails {
+        self.details.get_or_insert_default()
+    }
+
     /// The text that a person or a parent agent asked with, without what was injected around it.
     pub fn asked(&self) -> Option<&str> {
         match (&self.origin, self.kind) {
@@ -133,11 +160,23 @@ pub struct Message {
     pub unrecognized: Vec<String>,
     /// Parts beyond the limit were left out, which becomes a warning in the same way.
     pub is_cut: bool,
+    /// Whether a fork copied it from another session. Marked only for [`Want::tool_details`](super::Want).
+    pub ownership: Ownership,
 }
 
 impl Message {
     pub fn new(role: Role, at: Option<Timestamp>, parts: Vec<Part>) -> Self {
-        Self { role, at, parts, raw: None, usage: None, model: None, unrecognized: Vec::new(), is_cut: false }
+        Self {
+            role,
+            at,
+            parts,
+            raw: None,
+            usage: None,
+            model: None,
+            unrecognized: Vec::new(),
+            is_cut: false,
+            ownership: Ownership::Own,
+        }
     }
 
     /// Bookkeeping shown on request, labelled by its kind.
@@ -158,6 +197,11 @@ impl Message {
     fn joined(&self, keep: impl Fn(&Part) -> bool) -> Option<Cow<'_, str>> {
         let texts = self.parts.iter().filter(|part| self.role == Role::User && keep(part)).filter_map(Part::asked);
         texts.map(Cow::from).reduce(|all, more| all + more).filter(|text| !text.trim().is_empty())
+    }
+
+    /// Its parts of one kind.
+    pub fn parts_of(&mut self, kind: PartKind) -> impl Iterator<Item = &mut Part> {
+        self.parts.iter_mut().filter(move |part| part.kind == kind)
     }
 
     /// Decides for each text part of a user message who wrote it.

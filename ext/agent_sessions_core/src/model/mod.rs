@@ -7,6 +7,7 @@ mod message;
 mod request;
 mod session;
 mod time;
+mod tool;
 mod usage;
 mod warning;
 
@@ -16,5 +17,6 @@ pub use message::{Image, Message, Origin, Part, PartKind, Role};
 pub use request::{Key, Ownership, Request, fingerprint};
 pub use session::{Detail, Fidelity, Format, Session};
 pub use time::{LocalZone, Timestamp, Zone};
+pub use tool::{FileEdit, TextChange, ToolDetails, ToolKind, ToolStatus};
 pub use usage::{Cost, Count, Usage};
 pub use warning::{Warning, WarningKind, io_cause};

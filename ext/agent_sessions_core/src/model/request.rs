@@ -26,13 +26,13 @@ impl Key {
     }
 }
 
-/// Whose spending a row is. The better claim sorts first.
+/// Whose a request or a message is. The better claim sorts first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Ownership {
     Own,
-    /// Spent by another session. Across sessions it counts only if no original is found.
+    /// Another session's. Across sessions it counts only if no original is found.
     Copy,
-    /// Spent by another session, where it is known to be counted.
+    /// Another session's, where it is known to be counted.
     CountedElsewhere,
 }
 

@@ -3,10 +3,10 @@
 use super::blocks;
 use crate::json::{Json, Kind};
 use crate::limits::MAX_PARTS;
-use crate::model::{Compaction, Link, Message, Part, Role, Timestamp, Want};
+use crate::model::{Compaction, Link, Message, Part, PartKind, Role, Timestamp, ToolDetails, Want};
 
 pub struct MessageBuilder<'a> {
-    want: &'a Want,
+    pub want: &'a Want,
     pub parts: Vec<Part>,
     unrecognized: Vec<String>,
     is_cut: bool,
@@ -64,6 +64,22 @@ impl<'a> MessageBuilder<'a> {
         }
         self.push(Part::tool_result(call_id.as_text(), output, failed));
         self.attach_to_result(others);
+    }
+
+    /// The tool result that was added last.
+    pub fn result(&mut self) -> Option<&mut Part> {
+        self.parts.iter_mut().rfind(|part| part.kind == PartKind::ToolResult).filter(|_| !self.is_cut)
+    }
+
+    /// Has `fill` describe the call or the result that was added last, if details are wanted.
+    pub fn describe_tool(&mut self, fill: impl FnOnce(&mut ToolDetails)) {
+        let is_tool = |part: &&mut Part| matches!(part.kind, PartKind::ToolUse | PartKind::ToolResult);
+        if self.want.tool_details
+            && !self.is_cut
+            && let Some(part) = self.parts.iter_mut().rfind(is_tool)
+        {
+            fill(part.details_mut());
+        }
     }
 
     /// Puts the pictures among `attachments` in the tool result just added, and the others after it.

@@ -1,5 +1,6 @@
 //! One message of a thread.
 
+use super::tools;
 use crate::agents::dialects::anthropic;
 use crate::json::{Json, Kind};
 use crate::model::{Message, Origin, Part, Role, Timestamp, Want};
@@ -14,7 +15,7 @@ pub fn message(record: Json, at: Option<Timestamp>, want: &Want) -> Option<Messa
     for block in content.listed() {
         match &*block.get("type").str_or_empty() {
             _ if content.kind() == Kind::String => builder.push(Part::text(content.text_or_empty())),
-            "tool_result" => result(&mut builder, block),
+            "tool_result" => tools::result(&mut builder, block),
             "tool_use" if block.get("complete").is_false() => {
                 builder.tool_use(
                     block.get("name"),
@@ -38,16 +39,4 @@ pub fn message(record: Json, at: Option<Timestamp>, want: &Want) -> Option<Messa
         message.attribute(|_| Origin::Injected);
     }
     Some(message)
-}
-
-fn result(builder: &mut MessageBuilder, block: Json) {
-    let [status, result, error, reason] = block.get("run").pick(["status", "result", "error", "reason"]);
-    let explanation =
-        if error.get("message").kind() == Kind::String { error.get("message") } else { error.or(Json::default()) };
-    // A command that exits with an error is still "done".
-    let failed = status.equals("error")
-        || status.equals("rejected-by-user")
-        || explanation.exists()
-        || result.get("exitCode").is_nonzero();
-    builder.tool_result(block.get("toolUseID"), if result.exists() { result } else { explanation.or(reason) }, failed);
 }

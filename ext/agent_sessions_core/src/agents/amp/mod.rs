@@ -3,6 +3,7 @@
 mod messages;
 mod outline;
 mod thread;
+mod tools;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -46,6 +47,7 @@ static DECLARATION: Declaration = Declaration {
         tool_marks: &["tool_result", "tool_use"],
         ..AuthorClues::NONE
     },
+    toolbox: &tools::TOOLBOX,
     ..Declaration::USUAL
 };
 
@@ -90,6 +92,14 @@ impl Read for Amp {
 impl Describe for Amp {
     fn project(&self, cx: &Context, session: &Session) -> Lookup {
         Ok(outline(cx, session)?.project.clone())
+    }
+
+    fn branch(&self, cx: &Context, session: &Session) -> Lookup {
+        Ok(outline(cx, session)?.branch.clone())
+    }
+
+    fn agent_version(&self, cx: &Context, session: &Session) -> Lookup {
+        Ok(outline(cx, session)?.agent_version.clone())
     }
 
     fn title(&self, cx: &Context, session: &Session) -> Lookup {

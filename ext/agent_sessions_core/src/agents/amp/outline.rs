@@ -23,6 +23,8 @@ pub struct Outline {
     pub id: String,
     pub title: Option<String>,
     pub project: Option<String>,
+    pub branch: Option<String>,
+    pub agent_version: Option<String>,
     /// The thread that started this one as a subagent.
     pub main_thread: Option<String>,
     pub created: Option<Timestamp>,
@@ -52,6 +54,11 @@ impl Outline {
             id: id.as_string().unwrap_or_else(|| String::from_utf8_lossy(paths::stem(path)).into_owned()),
             title: title.non_blank_string(),
             project: tree.get("uri").as_str().and_then(|uri| names::path_in_uri(&uri)),
+            branch: tree
+                .dig(&["repository", "ref"])
+                .as_str()
+                .and_then(|name| name.strip_prefix("refs/heads/").map(String::from)),
+            agent_version: thread.dig(&["env", "initial", "platform", "clientVersion"]).non_blank_string(),
             main_thread: main_thread.as_string(),
             created: created.millis(Zone::Utc),
             model: tagged_model(thread),

@@ -44,11 +44,11 @@ impl Line<'_> {
         let at = time(record);
         self.clock = at.or(self.clock);
         let spent = self.spent(record).map(|(usage, model)| (usage, model.or_else(|| self.outline.model.clone())));
+        let (owner, ownership) = match &self.outline.fork {
+            Some(fork) if index <= fork.last_copied => (&fork.origin, fork.ownership),
+            _ => (&self.outline.id, Ownership::Own),
+        };
         if let Some((usage, model)) = spent.clone() {
-            let (owner, ownership) = match &self.outline.fork {
-                Some(fork) if index <= fork.last_copied => (&fork.origin, fork.ownership),
-                _ => (&self.outline.id, Ownership::Own),
-            };
             out.request(Request { ownership, ..Request::new(Key::id((owner, index)), self.clock, model, usage) });
         }
         let is_summary =
@@ -58,6 +58,7 @@ impl Line<'_> {
         }
         if let Some(mut message) = messages::message(record, at, &out.want) {
             (message.usage, message.model) = spent.map_or((None, None), |(usage, model)| (Some(usage), model));
+            message.ownership = ownership;
             if self.is_subagent {
                 message.delegate();
             }

@@ -7,6 +7,7 @@ mod records;
 mod responses;
 mod spills;
 mod summaries;
+mod tools;
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -50,6 +51,7 @@ static DECLARATION: Declaration = Declaration {
         tool_marks: &["toolUseResult", "tool_result", "tool_use"],
         typed_marks: &["queue-operation", "queued_command", "last-prompt"],
     },
+    toolbox: &tools::TOOLBOX,
     ..Declaration::USUAL
 };
 
@@ -137,6 +139,14 @@ impl Describe for Claude {
             })?;
         }
         Ok(project)
+    }
+
+    fn branch(&self, cx: &Context, session: &Session) -> Lookup {
+        Ok(first_string(cx, &session.path, "gitBranch")?.filter(|branch| !branch.is_empty()))
+    }
+
+    fn agent_version(&self, cx: &Context, session: &Session) -> Lookup {
+        first_string(cx, &session.path, "version")
     }
 
     fn title(&self, cx: &Context, session: &Session) -> Lookup {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::layout::{enclosing_sidecars, is_subagent};
-use super::prompt;
 use super::responses::{GatewayRow, Responses};
 use super::spills::Spills;
+use super::{prompt, tools};
 use crate::agents::dialects::anthropic;
 use crate::agents::dialects::markup;
 use crate::agents::names;
@@ -54,6 +54,7 @@ pub struct Row {
     /// The same for a row that was written twice.
     identity: Option<u64>,
     sidechain: bool,
+    is_marked_copy: bool,
     session_id: Option<Uuid>,
     gateway_row: Option<GatewayRow>,
     /// What was asked of a model in the course of the response, and is not in its counts.
@@ -72,6 +73,15 @@ impl Transcript {
             has_main_line: false,
             other_sessions: HashMap::default(),
         }
+    }
+
+    fn ownership_of(&mut self, row: &Row) -> Ownership {
+        // Some releases wrote a subagent's rows into its parent's file.
+        let of_subagent = row.sidechain && self.has_main_line && !self.subagent;
+        self.has_main_line |= !row.sidechain;
+        Ownership::copy_if(
+            row.is_marked_copy || of_subagent || row.session_id.is_some_and(|id| self.is_copied_from(id)),
+        )
     }
 
     /// Older resumes, and the subagent files that `/branch` copies, differ from their source only by where they lie.
@@ -137,18 +147,19 @@ impl LineFormat for Transcript {
                 fingerprint((uuid, &tag, id.source(), content.or(record.get("attachment")).source())) as u64
             });
         }
-        if let Some(usage) = usage.filter(|_| want.requests) {
-            let copied =
+        if want.requests || want.tool_details {
+            row.is_marked_copy =
                 forked_from.is_object() || (requested_in.exists() && requested_in.as_str() != session_id.as_str());
+            row.session_id = session_id.as_str().and_then(|id| id.as_bytes().try_into().ok());
+        }
+        if let Some(usage) = usage.filter(|_| want.requests) {
             let response_id = id.as_str().filter(|id| !id.is_empty());
             let from_gateway = response_id.is_some() && request_id.is_nil();
             row.gateway_row = from_gateway.then(|| GatewayRow::new([id, uuid, parent], &usage));
             row.side_requests = side_requests(counts);
             let key = Key::optional(response_id.or(uuid.as_str()));
             let model = model.filter(|model| &**model != NO_MODEL);
-            row.entry.request =
-                Some(Request { ownership: Ownership::copy_if(copied), ..Request::new(key, at, model, usage) });
-            row.session_id = session_id.as_str().and_then(|id| id.as_bytes().try_into().ok());
+            row.entry.request = Some(Request::new(key, at, model, usage));
         }
         Some(row)
     }
@@ -157,13 +168,10 @@ impl LineFormat for Transcript {
         if row.identity.is_some_and(|identity| !self.seen.insert(identity)) {
             (row.entry.message, row.entry.compaction, row.entry.link) = (None, None, None);
         }
+        let counts = row.entry.request.is_some() || (out.want.tool_details && row.entry.message.is_some());
+        let ownership = if counts { self.ownership_of(&row) } else { Ownership::Own };
         if let Some(request) = &mut row.entry.request {
-            // Some releases wrote a subagent's rows into its parent's file.
-            let of_subagent = row.sidechain && self.has_main_line && !self.subagent;
-            self.has_main_line |= !row.sidechain;
-            if of_subagent || row.session_id.is_some_and(|id| self.is_copied_from(id)) {
-                request.ownership = Ownership::Copy;
-            }
+            request.ownership = ownership;
             request.key = row.gateway_row.map_or(request.key, |gateway_row| self.responses.key_of(gateway_row));
             for (index, (model, usage)) in row.side_requests.drain(..).enumerate() {
                 let key = if let Key::Id(id) = request.key { Key::id((id, index)) } else { Key::None };
@@ -171,6 +179,7 @@ impl LineFormat for Transcript {
             }
         }
         if let Some(message) = &mut row.entry.message {
+            message.ownership = if out.want.tool_details { ownership } else { Ownership::Own };
             if row.sidechain {
                 message.delegate();
             }
@@ -224,6 +233,7 @@ fn conversation(record: Json, kind: Json, content: Json, want: &Want) -> Option<
     };
     anthropic::content(&mut builder, content);
     let mut message = builder.finish(role, None, record);
+    tools::describe(&mut message, record, want);
     message.attribute(|text| if prompt::is_generated(flags) { Origin::Injected } else { prompt::origin(text) });
     Some(message)
 }

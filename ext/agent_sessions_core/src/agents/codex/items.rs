@@ -1,9 +1,9 @@
 //! Response items: what was sent to the model and what came back.
 
-use super::failures;
+use super::outputs;
 use crate::agents::dialects::markup;
 use crate::json::{Json, Kind};
-use crate::model::{Message, Origin, Part, PartKind, Role, Timestamp, Want};
+use crate::model::{Message, Origin, Part, PartKind, Role, Timestamp, ToolStatus, Want};
 use crate::read::blocks::is_picture;
 use crate::read::builder::MessageBuilder;
 
@@ -65,8 +65,8 @@ pub fn is_known(kind: &str) -> bool {
 /// `record` is the line that holds `item`.
 pub fn message(item: Json, record: Json, at: Option<Timestamp>, want: &Want) -> Option<Message> {
     want.messages.then_some(())?;
-    let [kind, role, content, call_id, name, input, arguments, output] =
-        item.pick(["type", "role", "content", "call_id", "name", "input", "arguments", "output"]);
+    let [kind, role, content, call_id, name, input, arguments, output, namespace] =
+        item.pick(["type", "role", "content", "call_id", "name", "input", "arguments", "output", "namespace"]);
     let (mut builder, tag) = (MessageBuilder::new(want), kind.str_or_empty());
     let role = match classify(&tag) {
         Some(Item::Message) => {
@@ -94,11 +94,20 @@ pub fn message(item: Json, record: Json, at: Option<Timestamp>, want: &Want) -> 
             let name = name.or(Json::default()).as_text().unwrap_or_else(|| tag.trim_end_matches("_call").to_owned());
             let input =
                 [input, arguments].into_iter().find(|value| value.exists()).unwrap_or_else(|| item.get("action"));
-            builder.push(Part::tool_use(Some(name), call_id.as_text(), builder.payload(input)));
+            let mut call = Part::tool_use(Some(name), call_id.as_text(), builder.payload(input));
+            if let Some(namespace) = namespace.non_blank_string() {
+                call.details_mut().namespace = Some(namespace);
+            }
+            // A search runs on the server, and has no output.
+            if tag == "web_search_call" {
+                call.status =
+                    Some(if item.get("status").equals("failed") { ToolStatus::Failed } else { ToolStatus::Ok });
+            }
+            builder.push(call);
             Role::Assistant
         }
         Some(Item::Output) => {
-            result(&mut builder, call_id, if output.exists() { output } else { item.get("tools") });
+            result(&mut builder, call_id, if output.exists() { output } else { item.get("tools") }, want);
             Role::Tool
         }
         Some(Item::Picture) => {
@@ -111,18 +120,20 @@ pub fn message(item: Json, record: Json, at: Option<Timestamp>, want: &Want) -> 
     Some(builder.finish(role, at, record))
 }
 
-fn result(builder: &mut MessageBuilder, call_id: Json, output: Json) {
+fn result(builder: &mut MessageBuilder, call_id: Json, output: Json, want: &Want) {
     if output.items().any(is_picture) {
         builder.tool_result_of_blocks(call_id, output, false);
     } else {
         builder.tool_result(call_id, output, false);
     }
     let Some(result) = builder.parts.first_mut() else { return };
-    result.failed = if output.is_array() {
-        output.items().any(|block| failures::reports_failure(&block.get("text").str_or_empty()))
-    } else {
-        output.get("success").is_false() || result.text.as_deref().is_some_and(failures::reports_failure)
-    };
+    result.failed = output.get("success").is_false();
+    if output.is_array() {
+        return output.items().for_each(|block| outputs::read(&block.get("text").str_or_empty(), result, want));
+    }
+    let text = result.text.take();
+    outputs::read(text.as_deref().unwrap_or_default(), result, want);
+    result.text = text;
 }
 
 /// What one agent sent to another, such as a subagent's task.

@@ -95,7 +95,7 @@ impl Inheritance {
         let subagent = header.parent.is_some();
         let mut inheritance =
             Self { thread: header.id.clone(), source: header.source.clone(), subagent, ..Self::default() };
-        let Some(source) = header.source.as_deref().filter(|_| want.requests || subagent) else {
+        let Some(source) = header.source.as_deref().filter(|_| want.requests || want.tool_details || subagent) else {
             return Ok(inheritance);
         };
         let sources = rollouts::of_source(cx, path, source)?;

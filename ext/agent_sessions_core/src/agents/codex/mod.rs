@@ -4,13 +4,15 @@
 //! may open with a copy of their parent's lines.
 
 mod counts;
-mod failures;
 mod items;
 mod lineage;
+mod outputs;
 mod rollout;
 mod rollouts;
+mod runs;
 mod titles;
 mod tokens;
+mod tools;
 
 use std::path::{Path, PathBuf};
 
@@ -52,6 +54,7 @@ static DECLARATION: Declaration = Declaration {
         typed_marks: &["user_message"],
         ..AuthorClues::NONE
     },
+    toolbox: &tools::TOOLBOX,
     ..Declaration::USUAL
 };
 
@@ -99,6 +102,14 @@ impl Describe for Codex {
             None
         })?;
         Ok(in_header.or(first_named))
+    }
+
+    fn branch(&self, cx: &Context, session: &Session) -> Lookup {
+        in_header(cx, session, &["git", "branch"])
+    }
+
+    fn agent_version(&self, cx: &Context, session: &Session) -> Lookup {
+        in_header(cx, session, &["cli_version"])
     }
 
     fn title(&self, cx: &Context, session: &Session) -> Lookup {
@@ -149,6 +160,14 @@ impl Children {
         let by_parent = parents.into_iter().zip(threads).filter_map(|(parent, child)| Some((parent?, child))).collect();
         Ok(Self { since, by_parent })
     }
+}
+
+/// A detail of the thread's own header, which in the bare format is the whole record.
+fn in_header(cx: &Context, session: &Session, keys: &[&str]) -> Lookup {
+    let files = rollouts::in_order(cx, session)?;
+    scan::first(cx, files.first().unwrap_or(&session.path), 1, |header| {
+        header.get("payload").or(header).dig(keys).non_blank_string()
+    })
 }
 
 fn directory(record: Json) -> Option<String> {

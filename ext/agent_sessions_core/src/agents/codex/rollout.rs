@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::counts::{self, TokenCounts};
-use super::failures::{self, OpenCalls};
 use super::items;
 use super::lineage::Inheritance;
+use super::runs::{OpenCalls, Run};
 use super::tokens::{CountedRequest, TokenCounter};
 use crate::agents::dialects::markup;
 use crate::json::Json;
-use crate::model::{Compaction, Message, Request, Role, Timestamp, Want, fingerprint};
+use crate::model::{Compaction, Message, Ownership, PartKind, Request, Role, Timestamp, Want, fingerprint};
 use crate::read::builder::{self, MessageBuilder};
 use crate::read::{FactSink, LineFormat};
 use crate::source::line_filter::{Keywords, LineFilter};
@@ -22,10 +22,11 @@ static COMPACTIONS: Keywords = Keywords::new("\"compacted\"");
 
 pub enum Line {
     Thread(String),
-    Model(Arc<str>),
+    /// The model and the folder of the turn that begins.
+    Turn(Option<Arc<str>>, Option<String>),
     Message(Message),
-    /// The id of what failed, and the event itself if events are wanted.
-    Failure(String, Option<Box<Message>>),
+    /// With the event itself, if events are wanted.
+    Ran(Box<(Run, Option<Message>)>),
     Compaction(Compaction),
     Total {
         at: Option<Timestamp>,
@@ -44,6 +45,7 @@ pub struct Rollout {
     inherited: Inheritance,
     counter: TokenCounter,
     model: Option<Arc<str>>,
+    directory: Option<String>,
     open_calls: OpenCalls,
     /// The end of a turn repeats the error that ended it.
     last_error: Option<String>,
@@ -53,12 +55,23 @@ impl Rollout {
     pub fn new(inherited: Inheritance, session_id: &str) -> Self {
         let mut counter = TokenCounter::default();
         counter.root = fingerprint(inherited.source.as_deref().or(inherited.thread.as_deref()).unwrap_or(session_id));
-        Self { inherited, counter, model: None, open_calls: OpenCalls::default(), last_error: None }
+        Self { inherited, counter, model: None, directory: None, open_calls: OpenCalls::default(), last_error: None }
     }
 
     fn repeats_error(&mut self, message: &Message) -> bool {
         let error = message.parts.first().filter(|part| part.is_provider_error()).and_then(|part| part.text.clone());
         std::mem::replace(&mut self.last_error, error).is_some_and(|before| Some(before) == self.last_error)
+    }
+
+    /// Says where a message's calls ran, and whose they are.
+    fn place(&self, message: &mut Message, in_copy: bool) {
+        message.parts_of(PartKind::ToolUse).for_each(|call| call.details_mut().directory.clone_from(&self.directory));
+        // A copy has the time of the copying, so only its source can say when its calls were made.
+        message.ownership = if in_copy && self.inherited.source_exists {
+            Ownership::CountedElsewhere
+        } else {
+            Ownership::copy_if(in_copy)
+        };
     }
 
     fn spend(&self, spent: Option<CountedRequest>, at: Option<Timestamp>, model: Option<Arc<str>>, out: &mut FactSink) {
@@ -95,7 +108,10 @@ impl LineFormat for Rollout {
             }
             "token_usage_record" => None,
             "session_meta" => return payload.get("id").as_string().map(Line::Thread),
-            "turn_context" => return payload.get("model").as_shared_str().map(Line::Model),
+            "turn_context" => {
+                let directory = want.tool_details.then(|| payload.get("cwd").as_string()).flatten();
+                return Some(Line::Turn(payload.get("model").as_shared_str(), directory));
+            }
             "compacted" => {
                 let replaced = payload.get("replacement_history").items().count();
                 return want
@@ -122,16 +138,20 @@ impl LineFormat for Rollout {
         let hidden = in_copy && self.inherited.subagent;
         match line {
             Line::Thread(id) if Some(&id) != self.inherited.thread.as_ref() => self.counter.root = fingerprint(&id),
-            Line::Model(model) => self.model = Some(model),
-            Line::Failure(id, event) => {
-                self.open_calls.fail(&id);
-                event.into_iter().filter(|_| !hidden).for_each(|event| out.message(*event));
+            Line::Turn(model, directory) => (self.model, self.directory) = (model.or(self.model.take()), directory),
+            Line::Ran(ended) => {
+                let (run, event) = *ended;
+                self.open_calls.add(run);
+                event.into_iter().filter(|_| !hidden).for_each(|event| out.message(event));
             }
             Line::Message(mut message) if !hidden => {
                 if self.repeats_error(&message) && !out.want.events {
                     return;
                 }
-                self.open_calls.follow(&mut message);
+                self.open_calls.follow(&mut message, &out.want);
+                if out.want.tool_details {
+                    self.place(&mut message, in_copy);
+                }
                 if message.role == Role::Assistant {
                     message.model = self.model.clone();
                 } else if self.inherited.subagent {
@@ -171,8 +191,8 @@ fn event(payload: Json, record: Json, timestamp: Json, want: &Want) -> Option<Li
         _ if want.events => builder.event(label, timestamp.time(), record),
         _ => None,
     };
-    match failures::failed_in(&kind, payload) {
-        Some(id) => Some(Line::Failure(id, message.map(Box::new))),
+    match Run::in_event(&kind, payload, want) {
+        Some(run) => Some(Line::Ran(Box::new((run, message)))),
         None => message.map(Line::Message),
     }
 }

@@ -2,14 +2,18 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use super::tokens::{self, TokenCounter, TokenEvent};
-use crate::agents::dialects::{exit_code, markup};
+use super::tools;
+use crate::agents::dialects::markup;
 use crate::json::Json;
-use crate::model::{Compaction, Image, Message, Origin, Part, PartKind, Role, Timestamp, Want};
+use crate::model::{Compaction, Image, Message, Origin, Ownership, Part, PartKind, Role, Timestamp, Want};
 use crate::read::builder::{self, MessageBuilder};
 use crate::read::growing::GrowingMessage;
 use crate::read::{FactSink, LineFormat, blocks};
 use crate::source::line_filter::{Keywords, LineFilter};
+use crate::source::records::RecordPosition;
 
 const BOOKKEEPING: &str = "session.* model.* hook.* permission.* skill.* subagent.* mcp.* tool_search.* external_tool.* \
     human_response.* assistant.turn_* assistant.fusion_* assistant.intent assistant.usage abort system.notification \
@@ -31,6 +35,8 @@ pub struct Event {
     continues: bool,
     compaction: Option<Compaction>,
     count: Option<TokenEvent>,
+    /// The id of a call that begins to run, and when.
+    started_call: Option<(String, Timestamp)>,
     model: Option<Arc<str>>,
 }
 
@@ -38,6 +44,9 @@ pub struct Event {
 pub struct Events {
     agent: Option<String>,
     counter: TokenCounter,
+    /// The lines before this are a copy of the parent's.
+    own_from: RecordPosition,
+    running_since: HashMap<String, Timestamp>,
     model: Option<Arc<str>>,
     reply: Option<GrowingMessage>,
     /// Thinking can be stored both as an event and in the reply.
@@ -47,8 +56,8 @@ pub struct Events {
 
 impl Events {
     /// Reads the main agent, or the subagent `agent`.
-    pub fn new(agent: Option<String>, counter: TokenCounter) -> Self {
-        Self { agent, counter, ..Self::default() }
+    pub fn new(agent: Option<String>, counter: TokenCounter, own_from: RecordPosition) -> Self {
+        Self { agent, counter, own_from, ..Self::default() }
     }
 
     fn close_reply(&mut self, out: &mut FactSink) {
@@ -56,6 +65,14 @@ impl Events {
     }
 
     fn message(&mut self, mut message: Message, event: &Event, out: &mut FactSink) {
+        if out.want.tool_details {
+            message.ownership = Ownership::copy_if(out.record < self.own_from);
+            let at = message.at;
+            for result in message.parts_of(PartKind::ToolResult) {
+                let start = result.call_id.as_ref().and_then(|id| self.running_since.remove(id));
+                result.details_mut().ran_between(start, at);
+            }
+        }
         for (part, asset) in message.parts.iter_mut().filter(|part| part.kind == PartKind::Image).zip(&event.assets) {
             part.images.extend(
                 self.pictures.iter().find(|(id, _)| Some(id) == asset.as_ref()).map(|(_, picture)| picture.clone()),
@@ -99,6 +116,10 @@ impl LineFormat for Events {
             let [id, media_type, base64] = data.pick(["assetId", "mimeType", "data"]).map(Json::text_or_empty);
             event.picture = Some((id, Image { media_type, base64 }));
         }
+        // The person is asked for permission after the start, and the time that they take is not the tool's.
+        if want.tool_details && matches!(&*tag, "tool.execution_start" | "permission.completed") {
+            event.started_call = data.get("toolCallId").as_string().zip(at);
+        }
         event.model = data.get("selectedModel").or(data.get("newModel")).as_shared_str();
         event.message = want.messages.then(|| message(record, at, want)).flatten();
         event.assets = assets(data).collect();
@@ -115,6 +136,7 @@ impl LineFormat for Events {
             (event.model, event.message, event.compaction) = (None, None, None);
         }
         self.model = event.model.take().or(self.model.take());
+        self.running_since.extend(event.started_call.take().filter(|_| is_own));
         self.pictures.extend(event.picture.take());
         if self.pictures.len() > RECENT_PICTURES {
             self.pictures.pop_front();
@@ -181,7 +203,7 @@ fn message(record: Json, at: Option<Timestamp>, want: &Want) -> Option<Message> 
             Role::Assistant
         }
         "tool.execution_complete" => {
-            result(&mut builder, data);
+            tools::result(&mut builder, data);
             Role::Tool
         }
         "tool.user_requested" => {
@@ -196,25 +218,4 @@ fn message(record: Json, at: Option<Timestamp>, want: &Want) -> Option<Message> 
         model: data.get("model").as_shared_str().filter(|_| role == Role::Assistant),
         ..builder.finish(role, at, record)
     })
-}
-
-fn result(builder: &mut MessageBuilder, data: Json) {
-    let [id, success, result, error, shell, telemetry] =
-        data.pick(["toolCallId", "success", "result", "error", "shellExecution", "toolTelemetry"]);
-    builder.tool_result(id, result.get("content").or(error.get("message")).or(error).or(result), success.is_false());
-    // A command that exits with an error still has `success: true`.
-    let code = shell.get("exitCode").or(telemetry.dig(&["metrics", "exit_code"]));
-    if let Some(part) = builder.parts.last_mut() {
-        part.failed |=
-            if code.is_nil() { part.text.as_deref().is_some_and(ends_in_failure) } else { code.is_nonzero() };
-    }
-    let media = result.get("binaryResultsForLlm").objects();
-    builder.attach_to_result(media.chain(result.get("contents").objects().filter(|block| blocks::is_picture(*block))));
-}
-
-/// Reads `<exited with exit code 2>` and `<shellId: 1 completed with exit code 2>`.
-fn ends_in_failure(output: &str) -> bool {
-    let note = exit_code::last_line(output).strip_suffix('>').and_then(|line| line.rsplit_once('<'));
-    note.and_then(|(_, note)| note.split_once(" with "))
-        .is_some_and(|(_, end)| exit_code::is_failure(end, "exit code "))
 }

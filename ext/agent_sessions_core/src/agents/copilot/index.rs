@@ -7,6 +7,7 @@ use rusqlite::Connection;
 
 use crate::agents::Content;
 use crate::agents::files::BySession;
+use crate::agents::jobs::Lookup;
 use crate::model::{
     Detail, Fidelity, Format, Key, Message, Ownership, Part, Request, Role, Session, Timestamp, Usage, Want,
 };
@@ -45,6 +46,14 @@ pub fn sessions(cx: &Context, database: &Path) -> Result<Vec<Session>, Error> {
         )
     })?;
     Ok(rows.into_iter().flatten().collect())
+}
+
+pub fn branch(cx: &Context, session: &Session) -> Lookup {
+    sqlite::query_or_default(cx, &session.path, |db| {
+        let columns = sqlite::columns(db, "sessions")?;
+        let sql = format!("SELECT {} FROM sessions WHERE id = ?", sqlite::column_or_null(&columns, "branch"));
+        Ok(sqlite::row(db, &sql, [session.id_text()], |cells| cells.text(0))?.flatten().filter(|name| !name.is_empty()))
+    })
 }
 
 pub fn contents(database: &Path, id: &str) -> Vec<Content> {

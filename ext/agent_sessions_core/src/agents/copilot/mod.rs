@@ -5,6 +5,7 @@ mod events;
 mod index;
 mod outline;
 mod tokens;
+mod tools;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -47,6 +48,7 @@ static DECLARATION: Declaration = Declaration {
         typed_marks: &["user.message"],
         ..AuthorClues::NONE
     },
+    toolbox: &tools::TOOLBOX,
     ..Declaration::USUAL
 };
 
@@ -108,27 +110,38 @@ impl Read for Copilot {
             return Ok(rows::read(index::Turns::new(session), session.path.clone(), want));
         }
         let subagent = files::inline_ids(session).map(|(_, own)| own);
-        let outline =
-            if want.requests || subagent.is_some() { Outline::of(cx, &session.path)? } else { <_>::default() };
+        let outline = if want.requests || want.tool_details || subagent.is_some() {
+            Outline::of(cx, &session.path)?
+        } else {
+            <_>::default()
+        };
         let lines = subagent.as_ref().and_then(|subagent| outline.lines_of(subagent));
         let index =
             (want.requests && subagent.is_none()).then(|| index::requests(cx, &database_of(session))).transpose()?;
         let indexed = index.as_ref().map_or(&[][..], |index| index.of(&session.id_text()));
         let counter = TokenCounter::new(outline.end_of_copy, subagent.is_some(), indexed);
-        Ok(Box::new(LinePass::new(Events::new(subagent, counter), [session.path.clone()]).only(lines)))
+        Ok(Box::new(
+            LinePass::new(Events::new(subagent, counter, outline.end_of_copy), [session.path.clone()]).only(lines),
+        ))
     }
 }
 
 impl Describe for Copilot {
     fn project(&self, cx: &Context, session: &Session) -> Lookup {
+        Detail::if_some(workspace(cx, session).remove("cwd"))
+            .or_find(|| in_first_events(cx, session, &["data", "context", "cwd"]))
+    }
+
+    fn branch(&self, cx: &Context, session: &Session) -> Lookup {
         if !is_transcript(&session.path) {
-            return Ok(None);
+            return index::branch(cx, session);
         }
-        Detail::if_some(workspace(cx, session).remove("cwd")).or_find(|| {
-            scan::first(cx, &session.path, RECORDS_BEFORE_CWD, |event| {
-                event.dig(&["data", "context", "cwd"]).as_string()
-            })
-        })
+        let in_workspace = || workspace(cx, session).remove("branch");
+        Ok(in_first_events(cx, session, &["data", "context", "branch"])?.or_else(in_workspace))
+    }
+
+    fn agent_version(&self, cx: &Context, session: &Session) -> Lookup {
+        in_first_events(cx, session, &["data", "copilotVersion"])
     }
 
     fn title(&self, cx: &Context, session: &Session) -> Lookup {
@@ -173,6 +186,13 @@ impl Contents for Copilot {
         }
         Ok(contents)
     }
+}
+
+fn in_first_events(cx: &Context, session: &Session, keys: &[&str]) -> Lookup {
+    if !is_transcript(&session.path) {
+        return Ok(None);
+    }
+    scan::first(cx, &session.path, RECORDS_BEFORE_CWD, |event| event.dig(keys).non_blank_string())
 }
 
 fn is_transcript(path: &Path) -> bool {

@@ -1,11 +1,10 @@
 //! The JSON messages of a chat, in the shape of Vercel's AI SDK.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::agents::dialects::{exit_code, markup};
 use crate::json::{Json, Kind};
-use crate::model::{Message, Origin, Part, Role, Timestamp, Want, Zone};
+use crate::model::{Message, Origin, Part, Role, Timestamp, ToolStatus, Want, Zone};
 use crate::read::blocks;
 use crate::read::builder::MessageBuilder;
 
@@ -84,17 +83,20 @@ fn result(builder: &mut MessageBuilder, part: Json, outcome: Json) {
     let [id, result, output, content, is_error] =
         part.pick(["toolCallId", "result", "output", "experimental_content", "isError"]);
     let result = result.or(output);
-    // A shell's output opens with its exit code.
-    let exited = |text: Cow<str>| text.lines().next().is_some_and(|line| exit_code::is_failure(line, "Exit code: "));
-    let has_code = |(_, details): (Json, Json)| details.get("exitCode").is_nonzero();
-    let failed = is_error.or(outcome.get("isError")).is_true()
-        || outcome.get("output").members().any(has_code)
-        || result.as_str().is_some_and(exited);
+    let failed = is_error.or(outcome.get("isError")).is_true();
     if result.is_nil() {
-        return builder.tool_result_of_blocks(id, content, failed);
+        builder.tool_result_of_blocks(id, content, failed);
+    } else {
+        builder.tool_result(id, result, failed);
+        builder.attach_to_result(content.objects().filter(|block| blocks::is_picture(*block)));
     }
-    builder.tool_result(id, result, failed);
-    builder.attach_to_result(content.objects().filter(|block| blocks::is_picture(*block)));
+    let (Some(part), ending) = (builder.result(), outcome.get("output")) else { return };
+    // A shell's output opens with its exit code.
+    let in_text = || exit_code::after("Exit code: ", part.text.as_deref()?.lines().next()?);
+    part.exited(ending.members().find_map(|(_, details)| details.get("exitCode").integer()).or_else(in_text));
+    if ending.get("rejected").is_object() {
+        part.status = Some(ToolStatus::Denied);
+    }
 }
 
 /// Some models open their text with their thinking.

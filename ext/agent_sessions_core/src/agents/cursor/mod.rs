@@ -5,6 +5,7 @@
 mod blobs;
 mod messages;
 mod projects;
+mod tools;
 mod transcripts;
 
 use std::path::PathBuf;
@@ -56,6 +57,7 @@ static DECLARATION: Declaration = Declaration {
         ..AuthorClues::NONE
     },
     private_members: cursor_ide::ENCRYPTION_KEYS,
+    toolbox: &tools::TOOLBOX,
     ..Declaration::USUAL
 };
 

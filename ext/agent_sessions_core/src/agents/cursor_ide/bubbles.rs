@@ -6,8 +6,9 @@ use foldhash::HashSet;
 use rusqlite::Connection;
 
 use super::composers;
+use super::tools::{self, is_call};
 use crate::agents::names;
-use crate::json::{self, Document, Json, Kind};
+use crate::json::{self, Document, Json};
 use crate::model::{
     Cost, Key, Message, Origin, Part, Request, Role, Session, Timestamp, Usage, Want, Zone, fingerprint,
 };
@@ -20,26 +21,6 @@ const TOOL_CAPABILITY: i64 = 15;
 const SUMMARY_CAPABILITY: i64 = 22;
 /// Stands in for a model when Cursor chose one and did not say which.
 const AUTO: &str = "default";
-
-/// For calls that have a number and no name.
-const TOOLS: [(i64, &str); 16] = [
-    (5, "read_file"),
-    (6, "list_dir"),
-    (7, "edit_file"),
-    (11, "delete_file"),
-    (15, "run_terminal_command_v2"),
-    (18, "web_search"),
-    (19, "mcp"),
-    (35, "todo_write"),
-    (38, "edit_file_v2"),
-    (39, "list_dir_v2"),
-    (40, "read_file_v2"),
-    (41, "ripgrep_raw_search"),
-    (42, "glob_file_search"),
-    (48, "task_v2"),
-    (49, "call_mcp_tool"),
-    (51, "ask_question"),
-];
 
 pub struct Header {
     id: String,
@@ -204,7 +185,7 @@ fn message(bubble: Json, apart: Option<&str>, want: &Want) -> Option<Message> {
     builder.push_text(Part::text, text);
     bubble.get("images").objects().for_each(|image| builder.image(image));
     let separate = apart.and_then(|text| Document::parse(text.to_owned()).ok()).unwrap_or_default();
-    tool(&mut builder, if is_call(call) { call } else { separate.root() });
+    tools::call_and_result(&mut builder, if is_call(call) { call } else { separate.root() });
     builder.provider_error(error.get("message"));
     if builder.parts.is_empty() && role != Role::Unknown {
         return builder.event(bubble.get("capabilityType"), None, bubble);
@@ -217,40 +198,4 @@ fn message(bubble: Json, apart: Option<&str>, want: &Want) -> Option<Message> {
         message.attribute(|_| Origin::Injected);
     }
     Some(message)
-}
-
-/// Ordinary bubbles can carry a stub with neither a name nor a number.
-fn is_call(call: Json) -> bool {
-    call.pick(["name", "tool"]).into_iter().any(|key| !key.is_nil())
-}
-
-fn tool(builder: &mut MessageBuilder, call: Json) {
-    if !is_call(call) {
-        return;
-    }
-    let [name, number, id, arguments, params, result, status, error] =
-        call.pick(["name", "tool", "toolCallId", "rawArgs", "params", "result", "status", "error"]);
-    let numbered = || {
-        TOOLS
-            .iter()
-            .find(|(known, _)| Some(*known) == number.integer())
-            .map_or_else(|| format!("tool_{}", number.text_or_empty()), |(_, name)| (*name).into())
-    };
-    let usable = arguments.embedded().root().members().next().is_some() || params.is_nil();
-    builder.push(Part::tool_use(
-        Some(name.non_blank_string().unwrap_or_else(numbered)),
-        id.as_text(),
-        builder.payload(if usable { arguments } else { params }),
-    ));
-    let (outcome, explanation) = (result.embedded(), error.embedded());
-    let [rejected, code, code_v2] = outcome.root().pick(["rejected", "exitCode", "exitCodeV2"]);
-    let refused = call.get("userDecision").equals("rejected") || rejected.is_true();
-    let failed = status.equals("error") || refused || code.or(code_v2).is_nonzero();
-    if failed || status.equals("completed") || status.equals("cancelled") || (!status.exists() && !result.is_nil()) {
-        let shown = explanation.root().get("modelVisibleErrorMessage").or(error);
-        let has_error = status.equals("error")
-            && (shown.kind() != Kind::String || shown.non_blank_string().is_some())
-            && !shown.is_nil();
-        builder.tool_result(id, if has_error { shown } else { result }, failed);
-    }
 }

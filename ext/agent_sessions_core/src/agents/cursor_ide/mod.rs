@@ -6,6 +6,7 @@ mod bubbles;
 mod composers;
 mod items;
 mod panel;
+mod tools;
 mod workspaces;
 
 use std::path::{Path, PathBuf};
@@ -41,6 +42,7 @@ static DECLARATION: Declaration = Declaration {
         ..AuthorClues::NONE
     },
     private_members: ENCRYPTION_KEYS,
+    toolbox: &tools::TOOLBOX,
     ..Declaration::USUAL
 };
 

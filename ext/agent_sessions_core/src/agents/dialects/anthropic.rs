@@ -18,7 +18,12 @@ pub fn block(builder: &mut MessageBuilder, block: Json) {
     match &*kind.str_or_empty() {
         "text" => builder.push(Part::text(text.text_or_empty())),
         "thinking" | "redacted_thinking" => builder.push(Part::thinking(thinking.text_or_empty())),
-        "tool_use" | "server_tool_use" | "mcp_tool_use" => builder.tool_use(name, id, input),
+        "tool_use" | "server_tool_use" => builder.tool_use(name, id, input),
+        "mcp_tool_use" => {
+            let mut call = Part::tool_use(name.as_text(), id.as_text(), builder.payload(input));
+            call.details_mut().namespace = block.get("server_name").as_str().map(|server| format!("mcp__{server}"));
+            builder.push(call);
+        }
         "tool_result" | "mcp_tool_result" => builder.tool_result_of_blocks(call_id, content, failed.is_true()),
         "image" => builder.image(block),
         "document" | "search_result" | "container_upload" | "tool_reference" | "compaction" | "fallback"

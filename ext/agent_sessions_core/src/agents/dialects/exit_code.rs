@@ -1,9 +1,8 @@
 //! Exit codes that an agent records only as words in a command's output.
 
-/// Whether `line` is `label` and then a code other than 0.
-pub fn is_failure(line: &str, label: &str) -> bool {
-    let code = line.strip_prefix(label).and_then(|code| code.trim_end().parse::<i64>().ok());
-    code.is_some_and(|code| code != 0)
+/// The code, if `line` is `label` and then a number.
+pub fn after(label: &str, line: &str) -> Option<i64> {
+    line.strip_prefix(label)?.trim_end().parse().ok()
 }
 
 /// The agent writes its note after all that the command printed, which may hold the same words.

@@ -39,6 +39,7 @@ static DECLARATION: Declaration = Declaration {
     project_folder_level: 2,
     resume: Some(&["gemini", "--resume"]),
     author_clues: dialect::AUTHOR_CLUES,
+    toolbox: &dialect::tools::TOOLBOX,
     ..Declaration::USUAL
 };
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::updates::INJECTED;
 use crate::agents::dialects::markup;
 use crate::json::{Document, Json, Kind};
-use crate::model::{Message, Origin, Part, Role, Want};
+use crate::model::{Message, Origin, Part, Role, ToolStatus, Want};
 use crate::read::builder::{self, MessageBuilder};
 use crate::read::{FactSink, LineFormat};
 
@@ -44,6 +44,8 @@ impl LineFormat for History {
             "backend_tool_call" => {
                 let call = record.get("kind");
                 builder.tool_use(call.get("tool_type"), call.get("id"), call);
+                // It ran on the server, and gets no result here.
+                builder.parts.iter_mut().for_each(|call| call.status = Some(ToolStatus::Ok));
                 Role::Assistant
             }
             name => {

@@ -6,12 +6,14 @@ mod family;
 mod history;
 mod results;
 mod tokens;
+mod tools;
 mod turns;
 mod updates;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use foldhash::HashMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use self::history::History;
@@ -22,8 +24,9 @@ use crate::json::{Document, Json};
 use crate::limits::MAX_RECORD_BYTES;
 use crate::model::{Detail, Format, Session, Want, Warning};
 use crate::read::{self, LinePass, Pass};
+use crate::source::line_filter::LineFilter;
 use crate::source::records::Damage;
-use crate::source::{document, file, glob, paths};
+use crate::source::{document, file, glob, paths, scan};
 use crate::store::{Home, LayerSpec, Place, Store};
 use crate::{Cancelled, Context};
 
@@ -55,6 +58,7 @@ static DECLARATION: Declaration = Declaration {
         typed_marks: &["user_message_chunk"],
         ..AuthorClues::NONE
     },
+    toolbox: &tools::TOOLBOX,
     ..Declaration::USUAL
 };
 
@@ -121,6 +125,26 @@ impl Describe for Grok {
         Ok(summary(cx, session).root().dig(&["info", "cwd"]).as_string().or_else(in_file).or(Some(decoded.clone())))
     }
 
+    fn branch(&self, cx: &Context, session: &Session) -> Lookup {
+        Ok(summary(cx, session).root().get("head_branch").non_blank_string())
+    }
+
+    fn agent_version(&self, cx: &Context, session: &Session) -> Lookup {
+        struct Versions(HashMap<String, String>);
+
+        let log = session.folder(4).join(turns::SHARED_LOG);
+        let versions = cx.until_changed(&[&log], || {
+            let mut first = HashMap::default();
+            scan::each(cx, &log, &LineFilter::ALL, |_, row| {
+                if let [Some(id), Some(version)] = row.pick(["sid", "ver"]).map(Json::non_blank_string) {
+                    first.entry(id).or_insert(version);
+                }
+            })?;
+            Ok(Versions(first))
+        })?;
+        Ok(versions.0.get(&*session.id_text()).cloned())
+    }
+
     fn title(&self, cx: &Context, session: &Session) -> Lookup {
         let summary = summary(cx, session);
         Ok(summary.root().pick(["generated_title", "session_summary"]).into_iter().find_map(Json::non_blank_string))
@@ -169,7 +193,12 @@ fn conversation(cx: &Context, session: &Session, want: &Want) -> Result<Box<dyn 
     let (model, subagent) = (summary.root().get("current_model_id").as_shared_str(), is_subagent(&summary));
     let log = session.path.with_file_name(updates::FILE);
     if file::stat(cx, &log).is_some_and(|stat| stat.len() > 0 || !stat.is_file()) {
-        return Ok(LinePass::boxed(Updates::new(updates::rewound_lines(cx, &log)?, model, subagent), [log]));
+        let mut updates = Updates::new(updates::rewound_lines(cx, &log)?, model, subagent);
+        if want.tool_details {
+            updates.durations = tools::durations(cx, &log.with_file_name("events.jsonl"))?;
+            updates.forked_at = summary.root().get("forked_at").time();
+        }
+        return Ok(LinePass::boxed(updates, [log]));
     }
     let signals = want.compactions.then(|| document::settings(cx, &session.path.with_file_name("signals.json")));
     let history = History::new(model, subagent, signals.unwrap_or_default());

@@ -3,13 +3,14 @@
 use std::ops::{ControlFlow, Range};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::results;
 use crate::agents::dialects::markup;
 use crate::json::Json;
-use crate::model::{Compaction, Message, Origin, Part, PartKind, Role, Timestamp, Want, Zone, fingerprint};
+use crate::model::{Compaction, Message, Origin, Ownership, Part, PartKind, Role, Timestamp, Want, Zone, fingerprint};
 use crate::read::builder::{self, MessageBuilder};
 use crate::read::growing::GrowingMessage;
 use crate::read::{FactSink, LineFormat};
@@ -76,7 +77,11 @@ pub enum Update {
     Error(Message),
 }
 
+#[derive(Default)]
 pub struct Updates {
+    pub durations: HashMap<String, Duration>,
+    /// What is older than this was copied.
+    pub forked_at: Option<Timestamp>,
     rewound: Vec<Range<RecordPosition>>,
     model: Option<Arc<str>>,
     subagent: bool,
@@ -89,15 +94,7 @@ pub struct Updates {
 
 impl Updates {
     pub fn new(rewound: Vec<Range<RecordPosition>>, model: Option<Arc<str>>, subagent: bool) -> Self {
-        Self {
-            rewound,
-            model,
-            subagent,
-            chunks: None,
-            calls: Vec::new(),
-            answered: HashSet::default(),
-            last_error: Vec::new(),
-        }
+        Self { rewound, model, subagent, ..Self::default() }
     }
 
     fn close_chunks(&mut self, out: &mut FactSink) {
@@ -135,7 +132,11 @@ impl LineFormat for Updates {
                 )
             }
             "tool_call" => {
-                builder.tool_use(meta.dig(&["x.ai/tool", "name"]).or(update.get("title")), id, input);
+                let [name, namespace] = meta.get("x.ai/tool").pick(["name", "namespace"]);
+                builder.tool_use(name.or(update.get("title")), id, input);
+                builder.describe_tool(|tool| {
+                    tool.namespace = namespace.as_string().filter(|group| !group.starts_with("grok_build"))
+                });
                 if status.equals("completed") || status.equals("failed") {
                     results::add(&mut builder, update, want);
                 }
@@ -193,7 +194,7 @@ impl LineFormat for Updates {
                     }
                 }
             }
-            Update::Call(message) => {
+            Update::Call(mut message) => {
                 self.close_chunks(out);
                 for part in &message.parts {
                     let id = fingerprint(&part.call_id);
@@ -203,7 +204,17 @@ impl LineFormat for Updates {
                         self.answered.remove(&id)
                     };
                 }
-                self.calls.push(Message { model: self.model.clone(), ..message });
+                let copied = message.at.zip(self.forked_at).is_some_and(|(at, fork)| at.millis() < fork.millis());
+                for call in message.parts_of(PartKind::ToolUse) {
+                    if let Some(duration) = call.call_id.as_ref().and_then(|id| self.durations.remove(id)) {
+                        call.details_mut().duration = Some(duration);
+                    }
+                }
+                self.calls.push(Message {
+                    model: self.model.clone(),
+                    ownership: Ownership::copy_if(copied),
+                    ..message
+                });
             }
             Update::Progress(id, input, result) => {
                 let lacks_input = |part: &&mut Part| {

@@ -56,6 +56,17 @@ pub fn sessions(cx: &Context, database: &Path, id: Option<&str>) -> Result<Vec<S
     })
 }
 
+pub fn agent_version(db: &Connection, id: &str) -> rusqlite::Result<Option<String>> {
+    for table in session_tables(db)? {
+        let columns = sqlite::columns(db, table)?;
+        let sql = format!("SELECT {} FROM {table} WHERE id = ?", sqlite::column_or_null(&columns, "version"));
+        if let Some(version) = sqlite::row(db, &sql, [id], |cells| cells.text(0))? {
+            return Ok(version.filter(|version| !version.is_empty()));
+        }
+    }
+    Ok(None)
+}
+
 pub fn contents(database: &Path, id: &str) -> Vec<Content> {
     let queries = [
         ("session", "SELECT id, * FROM session WHERE id = ?"),

@@ -1,5 +1,6 @@
 //! Messages. In 1.x all content is in parts; in 2.x a row holds its own.
 
+use super::tools;
 use crate::json::{Document, Json, quote};
 use crate::model::{
     Key, Message, Origin, Ownership, Part, Request, Role, Timestamp, Usage, Want, WarningKind, Zone, fingerprint,
@@ -134,14 +135,11 @@ impl Conversation {
             created(data),
             model_id.as_shared_str().or_else(|| model.get("modelID").or(model.get("id")).as_shared_str()),
         );
+        let ownership = Ownership::copy_if(at.zip(self.created).is_some_and(|(at, created)| at.millis() < created));
         if let Some(usage) = usage.clone() {
             // A copy gets a new id, and keeps its time and its counts.
             let key = Key::Likeness(fingerprint((at.map(Timestamp::millis), &model, &usage.input, &usage.cache_read)));
-            let copied = at.zip(self.created).is_some_and(|(at, created)| at.millis() < created);
-            out.request(Request {
-                ownership: Ownership::copy_if(copied),
-                ..Request::new(key, at, model.clone(), usage)
-            });
+            out.request(Request { ownership, ..Request::new(key, at, model.clone(), usage) });
         }
         let Some(mut message) = message.filter(|_| out.want.messages) else { return };
         if self.subagent {
@@ -151,7 +149,7 @@ impl Conversation {
         unknown_parts
             .iter()
             .for_each(|kind| out.warn(WarningKind::Unrecognized, format!("unrecognized part type {kind}")));
-        out.message(Message { at, usage, model, ..message });
+        out.message(Message { at, usage, model, ownership, ..message });
     }
 }
 
@@ -167,7 +165,7 @@ fn part(builder: &mut MessageBuilder, part: Json) -> Option<String> {
             });
         }
         "reasoning" => builder.push(Part::thinking(text.text_or_empty())),
-        "tool" => tool(builder, part),
+        "tool" => tools::call_and_result(builder, part),
         "subtask" => {
             let agent = part.get("agent").or(Json::default()).as_text().unwrap_or_else(|| "subtask".into());
             builder.push(Part::tool_use(Some(agent), None, builder.payload(part.get("prompt"))));
@@ -203,28 +201,6 @@ fn reply_error(builder: &mut MessageBuilder, data: Json) {
     if !error.get("name").equals("MessageAbortedError") && !error.get("type").equals("aborted") {
         builder.provider_error(error);
     }
-}
-
-/// One part holds both the call and its result.
-fn tool(builder: &mut MessageBuilder, part: Json) {
-    let id = part.get(if part.get("name").exists() && !part.get("callID").exists() { "id" } else { "callID" });
-    let [status, input, output, content, error, metadata, attachments] =
-        part.get("state").pick(["status", "input", "output", "content", "error", "metadata", "attachments"]);
-    builder.tool_use(part.get("tool").or(part.get("name")), id, input);
-    let failed = status.equals("error") || metadata.get("exit").is_nonzero();
-    if output.exists() {
-        builder.tool_result(id, output, failed);
-    } else if status.equals("error") {
-        // What it had printed by then comes before the reason.
-        let (index, reason) = (builder.parts.len(), builder.payload(error.get("message").or(error)));
-        builder.tool_result_of_blocks(id, content.or(metadata.get("output")), true);
-        if let Some(text) = builder.parts.get_mut(index).and_then(|result| result.text.as_mut()) {
-            text.extend([if text.is_empty() { "" } else { "\n" }, &reason]);
-        }
-    } else if status.equals("completed") && content.exists() {
-        builder.tool_result_of_blocks(id, content, failed);
-    }
-    builder.attach_to_result(attachments.objects());
 }
 
 /// The agent's own name for a session, unless it is the placeholder that stands until one is generated.

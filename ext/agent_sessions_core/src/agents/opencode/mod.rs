@@ -5,6 +5,7 @@
 
 mod database;
 mod messages;
+mod tools;
 mod tree;
 
 use std::path::PathBuf;
@@ -14,7 +15,7 @@ use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subag
 use super::{AuthorClues, Content, Declaration, Documented};
 use crate::model::{Detail, Format, Session, Want};
 use crate::read::{Pass, rows};
-use crate::source::{file, glob, paths, sqlite};
+use crate::source::{document, file, glob, paths, sqlite};
 use crate::store::{Env, Home, LayerSpec, Listing, Os, Place, Root, Store};
 use crate::{Cancelled, Context, Error};
 
@@ -58,6 +59,7 @@ static DECLARATION: Declaration = Declaration {
         tool_marks: &["callID", "toolCallId"],
         ..AuthorClues::NONE
     },
+    toolbox: &tools::TOOLBOX,
     ..Declaration::USUAL
 };
 
@@ -127,6 +129,13 @@ impl Read for Opencode {
 impl Describe for Opencode {
     fn project(&self, cx: &Context, session: &Session) -> Lookup {
         self.detail(cx, session, |listed| listed.project)
+    }
+
+    fn agent_version(&self, cx: &Context, session: &Session) -> Lookup {
+        if in_tree(session) {
+            return Ok(document::settings(cx, &session.path).root().get("version").non_blank_string());
+        }
+        sqlite::query_or_default(cx, &session.path, |db| database::agent_version(db, &session.id_text()))
     }
 
     fn title(&self, cx: &Context, session: &Session) -> Lookup {

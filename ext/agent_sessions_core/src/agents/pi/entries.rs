@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::runs;
-use crate::agents::dialects::{exit_code, markup};
+use super::{runs, tools};
+use crate::agents::dialects::markup;
 use crate::agents::names;
 use crate::json::{Json, Kind};
 use crate::model::{Key, Message, Origin, Ownership, Part, Request, Role, Timestamp, Usage, Want, fingerprint};
@@ -41,6 +41,10 @@ pub struct Step {
 impl Entries {
     pub fn new(path: &Path) -> Self {
         Self { path: path.to_owned(), subagent: runs::parent_of(path).is_some(), fork: None, model: None }
+    }
+
+    fn ownership_at(&self, at: Option<Timestamp>) -> Ownership {
+        self.fork.filter(|fork| at.is_some_and(|at| at.millis() < fork.at)).map_or(Ownership::Own, |fork| fork.copies)
     }
 
     /// An upgrade gives each old file ids of its own, so a copy cannot always be matched with its original.
@@ -114,8 +118,10 @@ impl LineFormat for Entries {
         self.model = step.model.or(self.model.take());
         if let Some(request) = &mut step.entry.request {
             request.model = self.model.clone();
-            let copied = self.fork.filter(|fork| request.at.is_some_and(|at| at.millis() < fork.at));
-            request.ownership = copied.map_or(Ownership::Own, |fork| fork.copies);
+            request.ownership = self.ownership_at(request.at);
+        }
+        if let Some(message) = step.entry.message.as_mut().filter(|_| out.want.tool_details) {
+            message.ownership = self.ownership_at(message.at);
         }
         step.entry.message.iter_mut().filter(|_| self.subagent).for_each(Message::delegate);
         out.entry(step.entry);
@@ -138,11 +144,7 @@ fn conversation(mut builder: MessageBuilder, message: Json, at: Option<Timestamp
         "system" if content.text_or_empty().is_empty() => return builder.event(role, at, record),
         "system" | "custom" | "hookMessage" => Some(Role::System),
         "toolResult" => {
-            builder.tool_result_of_blocks(message.get("toolCallId"), content, message.get("isError").is_true());
-            if let Some(result) = builder.parts.first_mut().filter(|_| message.get("toolName").equals("bash")) {
-                let note = exit_code::last_line(result.text.as_deref().unwrap_or_default());
-                result.failed |= exit_code::is_failure(note, "Command exited with code ");
-            }
+            tools::result(&mut builder, message);
             return Some(builder.finish(Role::Tool, at, record));
         }
         "bashExecution" => {

@@ -2,6 +2,7 @@
 
 mod entries;
 mod runs;
+mod tools;
 
 use std::path::{Path, PathBuf};
 
@@ -34,6 +35,7 @@ static DECLARATION: Declaration = Declaration {
     layers: &[SESSIONS],
     resume: Some(&["pi", "--session"]),
     author_clues: AuthorClues { tool_marks: &["toolResult", "toolCallId"], ..AuthorClues::NONE },
+    toolbox: &tools::TOOLBOX,
     ..Declaration::USUAL
 };
 

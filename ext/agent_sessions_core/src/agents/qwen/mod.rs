@@ -37,6 +37,7 @@ static DECLARATION: Declaration = Declaration {
     resume: Some(&["qwen", "--resume"]),
     splits_text: true,
     author_clues: dialect::AUTHOR_CLUES,
+    toolbox: &dialect::tools::TOOLBOX,
     ..Declaration::USUAL
 };
 
@@ -102,7 +103,15 @@ impl Describe for Qwen {
         if is_document(&session.path) {
             return projects::of(cx, &session.path);
         }
-        scan::first(cx, &session.path, RECORDS_BEFORE_CWD, |record| record.get("cwd").as_string())
+        in_first_records(cx, session, "cwd")
+    }
+
+    fn branch(&self, cx: &Context, session: &Session) -> Lookup {
+        in_first_records(cx, session, "gitBranch")
+    }
+
+    fn agent_version(&self, cx: &Context, session: &Session) -> Lookup {
+        in_first_records(cx, session, "version")
     }
 
     /// Only subagents' logs are ever deleted.
@@ -143,6 +152,11 @@ impl Contents for Qwen {
     fn other_shared_contents(&self, cx: &Context, store: &Store) -> Vec<Content> {
         Content::files(cx, dialect::side_files(cx, &store.base.join(OLD_CHATS.relative)))
     }
+}
+
+/// A detail that every record has.
+fn in_first_records(cx: &Context, session: &Session, key: &str) -> Lookup {
+    scan::first(cx, &session.path, RECORDS_BEFORE_CWD, |record| record.get(key).non_blank_string())
 }
 
 /// Qwen expands `$NAME` and `${NAME}` in its settings, and leaves one that is not set.

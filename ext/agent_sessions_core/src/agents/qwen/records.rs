@@ -1,10 +1,13 @@
 //! The records of a chat. More than half are `system` records, which hold no message.
 
 use std::sync::Arc;
+use std::time::Duration;
+
+use foldhash::HashMap;
 
 use crate::agents::dialects::anthropic;
 use crate::agents::dialects::gemini::chat;
-use crate::agents::dialects::gemini::parts;
+use crate::agents::dialects::gemini::{parts, tools};
 use crate::json::Json;
 use crate::model::{Key, Message, Origin, Ownership, PartKind, Request, Role, Usage, Want, fingerprint};
 use crate::read::builder::{self, MessageBuilder};
@@ -24,11 +27,20 @@ pub struct Records {
     /// The last usage, which the next replaces if it is of the same record. Lines without any make no difference
     /// to this, since a total does not read them.
     spent: Option<(Option<u128>, Request)>,
+    /// The time that a call took comes before its result.
+    durations: HashMap<String, Duration>,
+}
+
+pub struct Record {
+    id: Option<u128>,
+    entry: Entry,
+    /// The id of a call that has ended, and the time that it took.
+    timed_call: Option<(String, Duration)>,
 }
 
 impl Records {
     pub fn new(default_model: Option<Arc<str>>) -> Self {
-        Self { default_model, open: None, spent: None }
+        Self { default_model, open: None, spent: None, durations: HashMap::default() }
     }
 
     fn close_record(&mut self, out: &mut FactSink) {
@@ -43,7 +55,7 @@ impl Records {
 }
 
 impl LineFormat for Records {
-    type Step = (Option<u128>, Entry);
+    type Step = Record;
 
     fn filter(want: &Want) -> LineFilter {
         // A word may be split between the fragments of a record, so a search reads every line.
@@ -78,10 +90,17 @@ impl LineFormat for Records {
             link: builder::link(want, uuid, parent),
             title: payload.get("customTitle").non_blank_string().map(|title| (0, title)),
         };
-        Some((uuid.as_str().map(|uuid| fingerprint((uuid, kind.str_or_empty()))), entry))
+        let id = uuid.as_str().map(|uuid| fingerprint((uuid, kind.str_or_empty())));
+        Some(Record { id, entry, timed_call: want.tool_details.then(|| timed_call(payload)).flatten() })
     }
 
-    fn fold(&mut self, (id, mut entry): Self::Step, out: &mut FactSink) {
+    fn fold(&mut self, Record { id, mut entry, timed_call }: Record, out: &mut FactSink) {
+        self.durations.extend(timed_call);
+        for result in entry.message.iter_mut().flat_map(|message| message.parts_of(PartKind::ToolResult)) {
+            if let Some(duration) = result.call_id.as_ref().and_then(|id| self.durations.remove(id)) {
+                result.details_mut().duration = Some(duration);
+            }
+        }
         if let Some(reply) = entry.message.as_mut().filter(|message| message.role == Role::Assistant) {
             reply.model = reply.model.take().or_else(|| self.default_model.clone());
         }
@@ -112,6 +131,11 @@ impl LineFormat for Records {
     }
 }
 
+fn timed_call(payload: Json) -> Option<(String, Duration)> {
+    let [id, millis] = payload.get("uiEvent").pick(["call_id", "duration_ms"]);
+    id.as_string().zip(millis.duration_in_millis())
+}
+
 /// A failed request leaves nothing but this event.
 fn api_error(payload: Json) -> Json {
     let [name, error, message] = payload.get("uiEvent").pick(["event.name", "error", "error_message"]);
@@ -137,11 +161,15 @@ fn conversation(mut builder: MessageBuilder, role: Role, record: Json) -> Messag
     }
     let [subtype, provenance, sidechain, outcome] =
         record.pick(["subtype", "provenance", "isSidechain", "toolCallResult"]);
-    for part in builder.parts.iter_mut().filter(|part| part.kind == PartKind::ToolResult) {
-        part.failed |=
-            outcome.get("status").equals("error") || outcome.dig(&["resultDisplay", "exitCode"]).is_nonzero();
-    }
+    let want = builder.want;
     let mut message = builder.finish(role, None, record);
+    message.parts_of(PartKind::ToolResult).for_each(|result| tools::describe(result, outcome, want));
+    if want.tool_details {
+        message
+            .parts_of(PartKind::ToolUse)
+            .for_each(|call| call.details_mut().directory = record.get("cwd").as_string());
+        message.ownership = Ownership::copy_if(record.get("forkedFrom").is_object());
+    }
     let from_person = ["mid_turn_user_message", "realtime_message"].iter().any(|typed| subtype.equals(typed));
     let generated = matches!(&*subtype.str_or_empty(), "notification" | "cron" | "goal_runtime")
         || provenance.as_str().is_some_and(|source| source != "real_user");

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 
 use crate::Context;
-use crate::agents::dialects::gemini::parts;
+use crate::agents::dialects::gemini::{parts, tools};
 use crate::agents::dialects::markup;
 use crate::agents::names;
 use crate::json::Json;
@@ -169,7 +169,7 @@ pub fn add_parts(builder: &mut MessageBuilder, record: Json, results: Results) {
         }
     }
     for call in calls.objects() {
-        let [id, name, args, result, status] = call.pick(["id", "name", "args", "result", "status"]);
+        let [id, name, args, result] = call.pick(["id", "name", "args", "result"]);
         if name.exists() || results == Results::AsStored {
             builder.tool_use(name, id, args);
         }
@@ -181,7 +181,9 @@ pub fn add_parts(builder: &mut MessageBuilder, record: Json, results: Results) {
         let [output, error] = own.unwrap_or_default().get("response").pick(["output", "error"]);
         if result.exists() && (results == Results::AsStored || !result.is_nil()) {
             let text = if results == Results::AsStored { result } else { error.or(output).or(result) };
-            builder.tool_result(id, text, status.equals("error") || own.is_some_and(parts::has_failed));
+            parts::result(builder, id, text, own.unwrap_or_default());
+            let want = builder.want;
+            builder.result().into_iter().for_each(|result| tools::describe(result, call, want));
             let beside = result.listed().filter(|part| part.get("inlineData").exists() && answers().count() == 1);
             builder.attach_to_result(own.unwrap_or_default().get("parts").objects().chain(beside));
         }

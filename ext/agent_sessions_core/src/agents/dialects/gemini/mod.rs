@@ -3,6 +3,7 @@
 pub mod chat;
 pub mod parts;
 pub mod projects;
+pub mod tools;
 
 use std::path::{Path, PathBuf};
 

@@ -36,18 +36,21 @@ pub fn content(builder: &mut MessageBuilder, content: Json) {
 fn function_response(builder: &mut MessageBuilder, answer: Json) {
     let [id, response] = answer.pick(["id", "response"]);
     let [output, error] = response.pick(["output", "error"]);
-    builder.tool_result(id, error.or(output).or(response), has_failed(answer));
+    result(builder, id, error.or(output).or(response), answer);
     builder.attach_to_result(answer.get("parts").objects());
 }
 
-/// Whether a `functionResponse` is an error, or that of a command which exited with one.
-pub fn has_failed(answer: Json) -> bool {
+/// Adds a result, with what its `functionResponse` says of an error or an exit code.
+pub fn result(builder: &mut MessageBuilder, id: Json, text: Json, answer: Json) {
     let [name, response] = answer.pick(["name", "response"]);
     let [output, error] = response.pick(["output", "error"]);
     let output = if name.equals("run_shell_command") { output.str_or_empty() } else { "".into() };
     let is_note = |line: &&str| NOTES_AFTER_OUTPUT.iter().any(|start| line.starts_with(start));
     let mut notes = output.trim_end().lines().rev().take_while(is_note);
-    !error.is_nil() || notes.any(|line| exit_code::is_failure(line, "Exit Code: "))
+    builder.tool_result(id, text, !error.is_nil());
+    if let Some(result) = builder.result() {
+        result.exited(notes.find_map(|line| exit_code::after("Exit Code: ", line)));
+    }
 }
 
 /// The input count holds the cached tokens. Whether the output count holds the thoughts depends on the provider,

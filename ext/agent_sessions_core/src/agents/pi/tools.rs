@@ -1,0 +1,40 @@
+//! pi's tools, and what a result says of how one ran.
+
+use crate::agents::dialects::exit_code;
+use crate::agents::{Tool, Toolbox};
+use crate::json::Json;
+use crate::model::ToolKind::{Edit, Read, Search, Shell, Subagent, Web};
+use crate::model::{FileEdit, TextChange};
+use crate::read::builder::MessageBuilder;
+
+pub static TOOLBOX: Toolbox = Toolbox {
+    tools: &[
+        Tool::new(Shell, "bash powershell", "command"),
+        Tool::new(Read, "read", "path file_path"),
+        Tool::new(Edit, "edit write", "path file_path"),
+        Tool::new(Search, "grep find ls", "pattern path"),
+        Tool::new(Web, "web_search web_fetch fetch_content", "query url"),
+        Tool::new(Subagent, "subagent", "task agent"),
+    ],
+    directory: "",
+    old_text: "oldText",
+    new_text: "newText",
+    whole_text: "content",
+    refusals: &["Tool execution was blocked", "Blocked by user"],
+};
+
+/// Adds the result in a `toolResult` message.
+pub fn result(builder: &mut MessageBuilder, message: Json) {
+    let [id, name, content, failed, millis, details] =
+        message.pick(["toolCallId", "toolName", "content", "isError", "durationMs", "details"]);
+    builder.tool_result_of_blocks(id, content, failed.is_true());
+    if let Some(result) = builder.result().filter(|_| name.equals("bash")) {
+        let note = exit_code::last_line(result.text.as_deref().unwrap_or_default());
+        result.exited(exit_code::after("Command exited with code ", note));
+    }
+    builder.describe_tool(|tool| {
+        tool.duration = millis.duration_in_millis();
+        let change = TextChange::of_unified_diff(&details.get("patch").str_or_empty());
+        tool.edits.extend(change.map(|change| FileEdit::new(String::new(), change)));
+    });
+}
