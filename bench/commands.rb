@@ -30,6 +30,12 @@ module Bench
       @report.compare("search", ours, present?("rg") ? { "rg -F" => rg } : {})
     end
 
+    def tools(home)
+      calls = home.tool_calls
+      @report.compare("tools", -> { Programs.ours(home, "tools").sum { |row| row["calls"] } == calls }, {})
+      peak("tools, peak memory", home, :claude, "S.tools.total.calls == #{calls}")
+    end
+
     def secrets(home)
       parse = "Dir.glob('.c*/**/*.jsonl', base: Dir.home) { |name| " \
               "File.foreach(File.join(Dir.home, name), encoding: 'UTF-8') { JSON.parse(_1) } }; print :parsed"
@@ -65,6 +71,8 @@ module Bench
         "reader.usage" => "S.read(session).usage.cache_read == #{home.total(:cache_read, agent)}",
         "usage" => "S.usage(agent: :#{agent}).total.cache_read == #{home.total(:cache_read, agent)}",
         "search" => "S.search('#{home.rare_word}', agent: :#{agent}).count == #{matches}",
+        "reader.tool_calls" => "S.read(session).each_tool_call.count(&:output) == #{home.tool_calls(agent)}",
+        "tool_calls" => "S.tool_calls(agent: :#{agent}).count(&:output) == #{home.tool_calls(agent)}",
         "export" => "File.open(File::NULL, 'w') { |null| S::CLI.new(['export', session.uid], stdout: null).run.zero? }"
       }
     end

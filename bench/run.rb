@@ -19,7 +19,9 @@ groups = {
     ["Listing #{count} sessions", -> { library.listing(home.small_sessions(count)) }]
   end,
   "commands" => {
-    "Commands on 1 GB" => -> { %i[usage search secrets loading].each { commands.public_send(_1, home.logs(1000)) } }
+    "Commands on 1 GB" => lambda do
+      %i[usage search tools secrets loading].each { |job| commands.public_send(job, home.logs(1000)) }
+    end
   },
   "memory" => [256, 2600].to_h { |size| ["One session of #{size} MB", -> { commands.memory(home.one_session(size)) }] },
   "databases" => [250, 2500].to_h do |count|

@@ -33,6 +33,7 @@ class SamplesTest < HomeTest
       assert_equal ids(@agent).uniq, ids(@agent)
       assert_equal truth(sample).fetch("empty_sessions", 0), (ids(@agent) - known).size
       assert_equal spent, buckets(Sessions.usage(env:).total || Sessions::Usage.new).map(&:to_i)
+      assert_calls_count_once
     end
   end
 
@@ -56,6 +57,24 @@ class SamplesTest < HomeTest
     found = logs.select { |log| log.session.id.include?(id) || log.session.id.end_with?("-#{id[0, 8]}") }
     assert_equal 1, found.size, "sessions named #{id}"
     found.first
+  end
+
+  def assert_calls_count_once
+    made = @expected.flat_map { |expected| expected.fetch("tool_calls", []) }.map { |call| shape(call) }.uniq
+    counts = made.group_by(&:first).transform_values { |own| [own.size, own.count { |call| call[3] == "failed" }] }
+    found = Sessions.tool_calls(env:).to_a
+
+    assert_equal made.map { |call| call[1].to_s }.sort, found.map { |call| call.id.to_s }.sort
+    assert_equal(counts, Sessions.tools(env:).to_h { |row| [row.group, [row.calls, row.failed]] })
+    assert_empty(found.select { |call| copied?(call) })
+  end
+
+  def copied?(call)
+    fork = @expected.find { |expected| expected["id"] == call.session.id }
+    return false unless fork&.key?("forked_from")
+
+    source = @expected.find { |expected| expected["id"] == fork["forked_from"] }
+    source&.fetch("tool_calls", [])&.any? { |made| made["call_id"] == call.id }
   end
 
   # A fork may open with what it inherited.
@@ -92,6 +111,13 @@ class SamplesTest < HomeTest
     found = calls(log).map { |call| call.first(2) }
     assert_own(expected, "tool_calls", found) { |all| all.map { |call| call.values_at("name", "call_id") } }
     assert_equal found.filter_map(&:last).sort, results(log).filter_map(&:first).sort
+    shapes = log.tool_calls.map { |call| [call.name, call.id, call.kind.to_s, call.status.to_s, call.files] }
+    assert_own(expected, "tool_calls", shapes) { |all| all.map { |call| shape(call) } }
+    log.tool_calls.each { |call| assert_includes log.messages[call.index].parts.map(&:call_id), call.id }
+  end
+
+  def shape(call)
+    [call.values_at("namespace", "name").compact.join("."), *call.values_at("call_id", "kind", "status", "files")]
   end
 
   def assert_details(expected, log)

@@ -8,6 +8,7 @@ module Bench
   class Home
     ROOT = ENV.fetch("BENCH_DIR", File.expand_path("../../tmp/bench", __dir__))
     GLOBS = { claude: ".claude/projects/*/*.jsonl", codex: ".codex/sessions/*/*/*/*.jsonl" }.freeze
+    CALL_MARKS = { claude: '"type":"tool_use"', codex: '"type":"function_call",' }.freeze
     BUCKETS = %w[input output cache_read cache_creation reasoning].freeze
 
     def self.logs(megabytes) = new("logs-#{megabytes}", "make_home.py", "--mb", megabytes)
@@ -21,12 +22,22 @@ module Bench
       @path = File.join(ROOT, name)
       generate(generator, arguments) unless File.exist?(File.join(path, "totals.json"))
       @totals = JSON.parse(File.read(File.join(path, "totals.json")))
+      @tool_calls = {}
     end
 
     def env = { "HOME" => path }
     def rare_word = @totals.fetch("rare_word")
     def total(key, *agents) = agents.flatten.sum { |agent| @totals.fetch(agent.to_s).fetch(key.to_s, 0) }
     def files(agent) = Dir.glob(GLOBS.fetch(agent), base: path).map { |name| File.join(path, name) }
+
+    # Counted in the files' own bytes.
+    def tool_calls(agent = nil)
+      return GLOBS.keys.sum { |each_agent| tool_calls(each_agent) } unless agent
+
+      @tool_calls[agent] ||= files(agent).sum do |file|
+        File.foreach(file, mode: "rb").count { |line| line.include?(CALL_MARKS.fetch(agent)) }
+      end
+    end
 
     # Whether rows with a count under each bucket's name add up to the truth.
     def tokens?(rows, *agents)

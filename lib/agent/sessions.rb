@@ -36,9 +36,10 @@ module Agent
     {
       "." => %i[Adapters CLI Readers],
       "compat" => %i[Sqlite],
-      "model" => %i[Node RoundTrip],
+      "model" => %i[Change Node RoundTrip ToolCall],
       "native" => %i[Bridge],
-      "queries" => %i[Finder Match Period Progress Search Selection Troubles UsageQuery UsageReport Workspace],
+      "queries" => %i[Finder Match Period Progress Search Selection ToolQuery ToolReport Troubles UsageQuery
+                      UsageReport Workspace],
       "sharing" => %i[Export PrivateFile Secret SecretScan Transcript],
       "stores" => %i[AgeCheck Audit Check DeepCheck EnvOverride HomeExpansion HomeResolver Location ProjectPath
                      Store]

@@ -80,7 +80,7 @@ impl State {
 }
 
 /// Ruby weighs what it is told only when it next allocates, which short texts beside huge records never make it do.
-fn tell_the_gc(ruby: &Ruby, bytes: usize) {
+pub fn tell_the_gc(ruby: &Ruby, bytes: usize) {
     ruby.gc_adjust_memory_usage(bytes as isize);
     if bytes >= 4 * NOTICED_BYTES {
         ruby.str_buf_new(NOTICED_BYTES);

@@ -16,6 +16,7 @@ mod queries;
 mod raw;
 mod round_trips;
 mod slot;
+mod tool_call;
 
 use agent_sessions_core::limits;
 use magnus::{Error, Module, Ruby};
@@ -37,6 +38,7 @@ fn init(ruby: &Ruby) -> Result<(), Error> {
     env::define(ruby, native)?;
     listing_state::define(ruby, native)?;
     round_trips::define(ruby, native)?;
+    tool_call::define(ruby, native)?;
     agent::define(ruby, native)?;
     files::define(native)?;
     queries::define(ruby, native)

@@ -18,7 +18,7 @@ module Agent
       # A run loads only its own command.
       # @api private
       module Commands
-        WORDS = %w[where list show search usage export secrets du doctor audit completions].freeze
+        WORDS = %w[where list show search usage tools changes export secrets du doctor audit completions].freeze
 
         WORDS.each { |word| autoload word.capitalize, File.join(__dir__, "cli", "commands", word) }
 

@@ -94,6 +94,14 @@ impl BuiltIn {
         this.look_up(ruby, session, |agent, cx, session| agent.parent_of(cx, session))
     }
 
+    fn branch(ruby: &Ruby, this: &Self, session: Value) -> Result<Option<String>, Error> {
+        this.look_up(ruby, session, |agent, cx, session| agent.branch(cx, session))
+    }
+
+    fn agent_version(ruby: &Ruby, this: &Self, session: Value) -> Result<Option<String>, Error> {
+        this.look_up(ruby, session, |agent, cx, session| agent.agent_version(cx, session))
+    }
+
     fn started_at(ruby: &Ruby, this: &Self, session: Value) -> Result<Value, Error> {
         let start = this.look_up(ruby, session, |agent, cx, session| agent.start_of(cx, session))?;
         Builder::run(ruby, |make| make.time(start))
@@ -128,6 +136,8 @@ pub fn define(class: RClass) -> Result<(), Error> {
     class.define_method("project", method!(BuiltIn::project, 1))?;
     class.define_method("title", method!(BuiltIn::title, 1))?;
     class.define_method("parent_id", method!(BuiltIn::parent_id, 1))?;
+    class.define_method("branch", method!(BuiltIn::branch, 1))?;
+    class.define_method("agent_version", method!(BuiltIn::agent_version, 1))?;
     class.define_method("started_at", method!(BuiltIn::started_at, 1))?;
     class.define_method("time_span", method!(BuiltIn::time_span, 1))?;
     class.define_method("branching?", method!(BuiltIn::is_branching, 1))?;

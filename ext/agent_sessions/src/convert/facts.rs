@@ -23,7 +23,7 @@ static PART_TYPES: [LazyId; 6] = [
 /// Instance variables of `Part`, set only on the parts that have them.
 pub(super) static ORIGIN: LazyId = LazyId::new("@origin");
 pub(super) static TYPED: LazyId = LazyId::new("@typed");
-pub(super) static ERROR: LazyId = LazyId::new("@error");
+static ERROR: LazyId = LazyId::new("@error");
 
 impl Builder<'_> {
     /// A Message, a Compaction, a Diagnostic, or an Array that opens with a Symbol for its kind.

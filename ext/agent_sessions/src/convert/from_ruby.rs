@@ -11,7 +11,7 @@ use magnus::typed_data::Obj;
 use magnus::value::{LazyId, ReprValue};
 use magnus::{Error, Float, Integer, RArray, RRegexp, RString, Ruby, Symbol, Time, TryConvert, Value};
 
-use super::facts::{ERROR, ORIGIN, TYPED};
+use super::facts::{ORIGIN, TYPED};
 use super::session::{COMPANIONS, DETAILS, LISTING, STARTED_AT};
 use crate::listing_state::ListingState;
 
@@ -171,7 +171,7 @@ fn part(ruby: &Ruby, object: Value) -> Result<Part, Error> {
         name: field("name")?,
         call_id: field("call_id")?,
         origin,
-        failed: mark(&ERROR)?.is_some(),
+        failed: object.check_funcall::<_, _, Value>("error?", ()).transpose()?.is_some_and(ReprValue::to_bool),
         ..Part::new(kind, field("text")?)
     })
 }

@@ -80,6 +80,10 @@ impl<'a> Builder<'a> {
         self.integer(value.try_into().unwrap_or(i64::MAX))
     }
 
+    pub fn optional_size(&self, value: Option<usize>) -> VALUE {
+        value.map_or(NIL, |value| self.size(value))
+    }
+
     /// From decimal digits, of any number.
     pub fn big_integer(&self, digits: &str) -> VALUE {
         // SAFETY: the string is NUL-terminated and outlives the call.

@@ -7,6 +7,7 @@ mod search;
 mod secrets;
 mod stepwise;
 mod text_view;
+mod tools;
 mod usage;
 
 use agent_sessions_core::query::{self, Period};
@@ -46,5 +47,6 @@ pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     text_view::define(ruby, native)?;
     search::define(ruby, native)?;
     secrets::define(native)?;
+    tools::define(ruby, native)?;
     usage::define(native)
 }

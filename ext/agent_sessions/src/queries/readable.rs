@@ -1,7 +1,7 @@
 //! The sessions that a query is given, in the form that `Bridge` in the shim puts them.
 
 use agent_sessions_core::model::{Detail, Fact, Key, Request, Session, Warning, WarningKind};
-use agent_sessions_core::query::{ReadableSession, Recording};
+use agent_sessions_core::query::{Member, ReadableSession, Recording};
 use magnus::value::ReprValue;
 use magnus::{Error, RArray, RHash, Ruby, TryConvert, Value};
 
@@ -31,7 +31,12 @@ fn recording(ruby: &Ruby, recorded: RHash) -> Result<Recording, Error> {
     let mut facts = from_ruby::list(list("messages")?, |message| from_ruby::message(ruby, message).map(Fact::Message))?;
     facts.extend(from_ruby::list(list("requests")?, request)?);
     facts.extend(from_ruby::list(list("diagnostics")?, warning)?);
-    Ok(Recording { facts, subagents: all(ruby, RArray::try_convert(list("subagents")?)?)? })
+    let base: Option<&BuiltIn> = recorded.lookup(ruby.sym_new("based_on"))?;
+    Ok(Recording {
+        facts,
+        toolbox: base.map(|agent| agent.0.declaration().toolbox),
+        subagents: all(ruby, RArray::try_convert(list("subagents")?)?)?,
+    })
 }
 
 /// From an Array of a Time, a model and a Usage.
@@ -49,6 +54,12 @@ fn request(row: Value) -> Result<Fact, Error> {
 fn warning(diagnostic: Value) -> Result<Fact, Error> {
     let kind = from_ruby::named(diagnostic.funcall("kind", ())?)?.unwrap_or(WarningKind::Damaged);
     Ok(Fact::Warning(Warning::new(kind, from_ruby::text(diagnostic.funcall("text", ())?)?)))
+}
+
+/// The Session that a sweep over `pairs` found something in.
+pub fn session_of(ruby: &Ruby, pairs: RArray, member: &Member) -> Result<Value, Error> {
+    let pair: RArray = pairs.entry(member.index as isize)?;
+    if member.listed.is_some() { subagent(ruby, pair.as_value(), &member.readable) } else { pair.entry(0) }
 }
 
 /// The Session of a subagent that a query found under the listed session in `pair`.

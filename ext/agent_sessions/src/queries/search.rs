@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
+use agent_sessions_core::query::Sweep;
 use agent_sessions_core::query::search::{self, Match, Matcher};
 use magnus::rb_sys::AsRawValue;
-use magnus::value::ReprValue;
 use magnus::{Error, Module, Object, RArray, RModule, Ruby, Value, function, method};
 
 use super::stepwise::Stepwise;
@@ -26,18 +26,22 @@ impl Criteria {
     }
 
     fn search(ruby: &Ruby, criteria: &Self, sessions: RArray) -> Result<Search, Error> {
-        Ok(Search(Stepwise::new(search::Search::new(readable::all(ruby, sessions)?, criteria.0.clone()))))
+        Ok(Search(Stepwise::new(Sweep::new(readable::all(ruby, sessions)?, criteria.0.clone()))))
     }
 }
 
 #[magnus::wrap(class = "Agent::Sessions::Native::Search", free_immediately)]
-struct Search(Stepwise<search::Search>);
+struct Search(Stepwise<Sweep<Arc<search::Criteria>>>);
 
 impl Search {
     /// The next matches and the troubles met on the way, or `nil` at the end. `pairs` is what the search was given.
     fn step(ruby: &Ruby, search: &Self, pairs: RArray, progress: &Progress) -> Result<Option<Value>, Error> {
-        let Some(matches) = search.0.step(ruby, |search, cx| search.step(cx, &progress.0))? else { return Ok(None) };
-        let rows = ruby.ary_try_from_iter(matches.iter().map(|found| row(ruby, pairs, found)))?;
+        let Some(finds) = search.0.step(ruby, |search, cx| search.step(cx, &progress.0))? else { return Ok(None) };
+        let rows = ruby.ary_new();
+        for (member, matches) in finds.iter().filter(|(_, matches)| !matches.is_empty()) {
+            let session = readable::session_of(ruby, pairs, member)?;
+            matches.iter().try_for_each(|found| rows.push(row(ruby, session, found)?))?;
+        }
         search.0.account(ruby, |_, met| Builder::run(ruby, |make| make.tuple([rows.as_raw(), make.troubles(&met)])))
     }
 
@@ -47,12 +51,7 @@ impl Search {
 }
 
 /// The members of a `Match`, with the two ends of the highlight.
-fn row(ruby: &Ruby, pairs: RArray, found: &Match) -> Result<Value, Error> {
-    let pair: RArray = pairs.entry(found.index as isize)?;
-    let session = match &found.subagent {
-        Some(subagent) => readable::subagent(ruby, pair.as_value(), subagent)?,
-        None => pair.entry(0)?,
-    };
+fn row(ruby: &Ruby, session: Value, found: &Match) -> Result<Value, Error> {
     let highlight = &found.excerpt.highlight;
     Builder::run(ruby, |make| {
         make.tuple([

@@ -4,16 +4,17 @@
 
 mod pairing;
 mod round_trips;
-pub mod tool_text;
+pub mod tools;
 mod turns;
 
 use std::sync::Arc;
 
 use self::pairing::Pairing;
 pub use self::round_trips::{RoundTrip, RoundTrips, TripUsage};
+use self::tools::Exchange;
 pub use self::turns::Speaker;
 use self::turns::Turns;
-use crate::model::{Message, Part, PartKind, Role, Timestamp};
+use crate::model::{Message, Ownership, Part, PartKind, Role, Timestamp};
 
 /// One thing to show, in the order of the log. A tool's result stands with its call.
 #[derive(Debug, Clone, PartialEq)]
@@ -27,14 +28,14 @@ pub struct Entry {
     pub role: Role,
     pub at: Option<Timestamp>,
     pub model: Option<Arc<str>>,
+    pub ownership: Ownership,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Item {
     /// Text, thinking, a picture or something unknown.
     Part(Part),
-    /// Either half may be missing from the log.
-    Tool { call: Option<Part>, result: Option<Part> },
+    Tool(Exchange),
 }
 
 /// Takes messages, and gives entries as soon as they are complete. It holds little at a time.
@@ -47,13 +48,13 @@ pub struct Conversation {
 
 impl Conversation {
     pub fn push(&mut self, message: Message) {
-        let Message { role, at, model, parts, .. } = message;
+        let Message { role, at, model, parts, ownership, .. } = message;
         for part in parts {
-            let Some(part) = self.pairing.unless_awaited(part) else { continue };
+            let Some(part) = self.pairing.unless_awaited(part, self.messages, at) else { continue };
             let (speaker, opens_turn) = self.turns.place(self.messages, role, &part);
             let item = match part.kind {
-                PartKind::ToolUse => Item::Tool { call: Some(part), result: None },
-                PartKind::ToolResult => Item::Tool { call: None, result: Some(part) },
+                PartKind::ToolUse => Item::Tool(Exchange { call: Some(part), result: None, answered_at: None }),
+                PartKind::ToolResult => Item::Tool(Exchange { call: None, result: Some(part), answered_at: at }),
                 _ => Item::Part(part),
             };
             self.pairing.push(Entry {
@@ -64,6 +65,7 @@ impl Conversation {
                 role,
                 at,
                 model: model.clone(),
+                ownership,
             });
         }
         self.messages += 1;
@@ -115,7 +117,7 @@ mod tests {
         let text = |part: Option<Part>| part.and_then(|part| part.text).unwrap_or_default();
         let line = |entry: Entry| match entry.item {
             Item::Part(part) => text(Some(part)),
-            Item::Tool { call, result } => format!("{}>{}", text(call), text(result)),
+            Item::Tool(Exchange { call, result, .. }) => format!("{}>{}", text(call), text(result)),
         };
         entries(messages).into_iter().map(line).collect()
     }
@@ -151,7 +153,10 @@ mod tests {
         }
         assert_eq!(settled, 101);
         conversation.push(result(Some("a"), "late"));
-        assert!(matches!(conversation.rest().next().unwrap().item, Item::Tool { call: None, result: Some(_) }));
+        assert!(matches!(
+            conversation.rest().next().unwrap().item,
+            Item::Tool(Exchange { call: None, result: Some(_), .. })
+        ));
     }
 
     #[test]

@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 
 use foldhash::HashMap;
 
+use super::tools::Exchange;
 use super::{Entry, Item};
-use crate::model::{Part, PartKind};
+use crate::model::{Part, PartKind, Timestamp};
 
 /// With more than this waiting, the oldest call goes without its result, which then stands alone.
 const MOST_WAITING_BYTES: usize = 8 * 1024 * 1024;
@@ -24,12 +25,13 @@ pub(super) struct Pairing {
 
 impl Pairing {
     /// Keeps `part` if it is the result of a waiting call, and otherwise hands it back.
-    pub fn unless_awaited(&mut self, part: Part) -> Option<Part> {
+    /// It is in the message at `index`, of the time `at`.
+    pub fn unless_awaited(&mut self, part: Part, index: usize, at: Option<Timestamp>) -> Option<Part> {
         let number = (part.kind == PartKind::ToolResult).then(|| self.take_oldest(&part.call_id)).flatten();
         match number.and_then(|number| self.waiting.get_mut(number - self.first)) {
-            Some(Entry { item: Item::Tool { result, .. }, .. }) => {
+            Some(Entry { item: Item::Tool(exchange), index: call_index, .. }) => {
                 self.waiting_bytes += bytes_of(&part);
-                *result = Some(part);
+                (exchange.result, exchange.answered_at) = (Some(part), at.filter(|_| *call_index != index));
                 None
             }
             _ => Some(part),
@@ -39,7 +41,8 @@ impl Pairing {
     pub fn push(&mut self, entry: Entry) {
         let number = self.first + self.waiting.len();
         match &entry.item {
-            Item::Tool { call: Some(call), .. } => {
+            // A call that needs no result would hold back all that follows.
+            Item::Tool(Exchange { call: Some(call), .. }) if call.status.is_none() || call.call_id.is_some() => {
                 let namesakes = self.unanswered.entry(call.call_id.clone()).or_default();
                 // Once the conversation has moved on and the id is used again, the earlier call will get no answer.
                 if namesakes.back().is_some_and(|earlier| *earlier < self.run_start) {
@@ -47,7 +50,7 @@ impl Pairing {
                 }
                 namesakes.push_back(number);
             }
-            Item::Tool { .. } => {}
+            Item::Tool(_) => {}
             Item::Part(_) => self.run_start = number + 1,
         }
         self.waiting_bytes += entry_bytes(&entry);
@@ -70,7 +73,9 @@ impl Pairing {
 
     /// If the first entry is a call that may still be answered, its id.
     fn first_awaited_id(&self) -> Option<&Option<String>> {
-        let Item::Tool { call: Some(call), result: None } = &self.waiting.front()?.item else { return None };
+        let Item::Tool(Exchange { call: Some(call), result: None, .. }) = &self.waiting.front()?.item else {
+            return None;
+        };
         (self.unanswered.get(&call.call_id)?.front() == Some(&self.first)).then_some(&call.call_id)
     }
 
@@ -87,7 +92,7 @@ impl Pairing {
 fn entry_bytes(entry: &Entry) -> usize {
     let held = match &entry.item {
         Item::Part(part) => bytes_of(part),
-        Item::Tool { call, result } => call.iter().chain(result).map(bytes_of).sum(),
+        Item::Tool(Exchange { call, result, .. }) => call.iter().chain(result).map(bytes_of).sum(),
     };
     size_of::<Entry>() + held
 }

@@ -3,8 +3,11 @@
 use super::printable::printable;
 use super::tool_input::ToolInput;
 use super::{Heading, Renderer, one_line, replace, utc};
+use crate::agents::Toolbox;
+use crate::conversation::tools::ToolCall;
 use crate::conversation::{Conversation, Entry, Item, Speaker};
-use crate::model::{Image, Message, Origin, Part, PartKind};
+use crate::model::{Image, Message, Origin, Part, PartKind, ToolStatus};
+use crate::redact::Redactor;
 
 const TIME: &str = "%Y-%m-%d %H:%M UTC";
 const LABEL_CHARACTERS: usize = 200;
@@ -30,8 +33,17 @@ pub enum Block<'a> {
         name: &'a str,
         input: &'a ToolInput,
         result: Option<&'a Part>,
+        /// How it went, unless it went well.
+        verdict: Option<Verdict>,
     },
     End,
+}
+
+#[derive(Clone, Copy)]
+pub enum Verdict {
+    /// With the exit code of a command.
+    Failed(Option<i32>),
+    Denied,
 }
 
 impl Speaker {
@@ -54,21 +66,24 @@ pub struct Blocks<M> {
     markup: M,
     sessions: usize,
     conversation: Conversation,
+    toolbox: &'static Toolbox,
 }
 
 impl<M: Markup> Blocks<M> {
-    pub fn new(markup: M) -> Self {
-        Self { markup, sessions: 0, conversation: Conversation::default() }
+    pub fn new(markup: M, toolbox: &'static Toolbox) -> Self {
+        Self { markup, toolbox, sessions: 0, conversation: Conversation::default() }
     }
 
-    fn end_conversation(&mut self, out: &mut String) {
-        std::mem::take(&mut self.conversation).rest().for_each(|entry| write_entry(&mut self.markup, entry, out));
+    fn end_conversation(&mut self, redactor: &mut Redactor, out: &mut String) {
+        std::mem::take(&mut self.conversation)
+            .rest()
+            .for_each(|entry| write_entry(&mut self.markup, entry, self.toolbox, redactor, out));
     }
 }
 
 impl<M: Markup> Renderer for Blocks<M> {
-    fn session(&mut self, heading: &Heading, out: &mut String) {
-        self.end_conversation(out);
+    fn session(&mut self, heading: &Heading, redactor: &mut Redactor, out: &mut String) {
+        self.end_conversation(redactor, out);
         let facts = [
             ("Agent", Some(heading.label.clone())),
             ("Project", heading.project.clone()),
@@ -83,19 +98,19 @@ impl<M: Markup> Renderer for Blocks<M> {
         self.sessions += 1;
     }
 
-    fn message(&mut self, mut message: Message, out: &mut String) {
+    fn message(&mut self, mut message: Message, redactor: &mut Redactor, out: &mut String) {
         message.parts.iter_mut().filter_map(|part| part.text.as_mut()).for_each(|text| replace(text, printable));
         self.conversation.push(message);
-        self.conversation.settled().for_each(|entry| write_entry(&mut self.markup, entry, out));
+        self.conversation.settled().for_each(|entry| write_entry(&mut self.markup, entry, self.toolbox, redactor, out));
     }
 
-    fn finish(&mut self, out: &mut String) {
-        self.end_conversation(out);
+    fn finish(&mut self, redactor: &mut Redactor, out: &mut String) {
+        self.end_conversation(redactor, out);
         self.markup.write(Block::End, out);
     }
 }
 
-fn write_entry(markup: &mut impl Markup, entry: Entry, out: &mut String) {
+fn write_entry(markup: &mut impl Markup, entry: Entry, toolbox: &Toolbox, redactor: &mut Redactor, out: &mut String) {
     if entry.opens_turn {
         let model = entry.model.as_deref().filter(|_| entry.speaker == Speaker::Assistant);
         let details: Vec<_> =
@@ -104,11 +119,17 @@ fn write_entry(markup: &mut impl Markup, entry: Entry, out: &mut String) {
     }
     match entry.item {
         Item::Part(part) => write_part(markup, &part, out),
-        Item::Tool { call, result } => {
-            let name = call.iter().chain(&result).find_map(|part| part.name.as_deref());
-            let name = one_line(name.unwrap_or("tool"), LABEL_CHARACTERS);
-            let input = ToolInput::new(call.as_ref().and_then(|call| call.text.as_deref()).unwrap_or_default());
-            markup.write(Block::Tool { name: &name, input: &input, result: result.as_ref() }, out);
+        Item::Tool(exchange) => {
+            // With no project, paths stay as they were redacted.
+            let call = ToolCall::new(exchange, entry.at, toolbox, None);
+            let name = one_line(call.name.as_deref().unwrap_or("tool"), LABEL_CHARACTERS);
+            let verdict = match call.status {
+                ToolStatus::Failed => Some(Verdict::Failed(call.exit_code.filter(|code| *code != 0))),
+                ToolStatus::Denied => Some(Verdict::Denied),
+                ToolStatus::Ok | ToolStatus::Unanswered => None,
+            };
+            let input = ToolInput::new(&call, redactor);
+            markup.write(Block::Tool { name: &name, input: &input, result: call.result.as_ref(), verdict }, out);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The HTML format: one page with no script, whose policy forbids every request.
 
-use super::blocks::{Block, Markup};
+use super::blocks::{Block, Markup, Verdict};
 use super::prose::push_html;
 use super::tool_input::ToolInput;
 use crate::model::{Image, Part};
@@ -51,7 +51,7 @@ impl Markup for Html {
                 preformatted(out, text);
             }
             Block::Image(image) => picture(out, image),
-            Block::Tool { name, input, result } => tool(out, name, input, result),
+            Block::Tool { name, input, result, verdict } => tool(out, name, input, result, verdict),
             Block::End => out.push_str("</main>\n</body>\n</html>\n"),
         }
     }
@@ -73,23 +73,45 @@ fn header(out: &mut String, title: &str, facts: &[(&str, String)], is_subagent: 
     out.push_str("</dl>\n</header>\n");
 }
 
-fn tool(out: &mut String, name: &str, input: &ToolInput, result: Option<&Part>) {
+fn tool(out: &mut String, name: &str, input: &ToolInput, result: Option<&Part>, verdict: Option<Verdict>) {
     element(out, "<details class=\"tool\"><summary><b>", name, "</b> ");
     element(out, "<span>", &input.summary, "</span>");
-    if result.is_some_and(|result| result.failed) {
-        out.push_str(" <mark>failed</mark>");
+    match verdict {
+        Some(Verdict::Failed(Some(code))) => out.push_str(&format!(" <mark>failed</mark> <mark>exit {code}</mark>")),
+        Some(Verdict::Failed(None)) => out.push_str(" <mark>failed</mark>"),
+        Some(Verdict::Denied) => out.push_str(" <mark class=\"denied\">denied</mark>"),
+        None => {}
     }
     out.push_str("</summary>\n");
     for section in &input.sections {
         element(out, "<p class=\"label\">", section.name.as_deref().unwrap_or("Input"), "</p>\n");
         preformatted(out, &section.text);
     }
+    input.diff.iter().for_each(|text| diff(out, text));
     if let Some(result) = result {
         out.push_str("<p class=\"label\">Result</p>\n");
         preformatted(out, result.text.as_deref().unwrap_or_default());
         result.images.iter().for_each(|image| picture(out, image));
     }
     out.push_str("</details>\n");
+}
+
+fn diff(out: &mut String, text: &str) {
+    out.push_str("<p class=\"label\">Change</p>\n<pre class=\"diff\">\n");
+    let mut lines = text.lines().peekable();
+    while let Some(line) = lines.next() {
+        // A removed line may begin with dashes too, but no `+++` follows it.
+        if let Some(new_name) = lines.next_if(|next| line.starts_with("--- ") && next.starts_with("+++ ")) {
+            element(out, "<b>", &format!("{line}\n{new_name}"), "</b>\n");
+            continue;
+        }
+        match line.bytes().next() {
+            Some(b'+') => element(out, "<ins>", line, "</ins>\n"),
+            Some(b'-') => element(out, "<del>", line, "</del>\n"),
+            _ => element(out, "", line, "\n"),
+        }
+    }
+    out.push_str("</pre>\n");
 }
 
 fn prose(out: &mut String, text: &str) {

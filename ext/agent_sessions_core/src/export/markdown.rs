@@ -1,6 +1,6 @@
 //! The Markdown format. It uses no HTML, so it reads the same in a terminal and on a code host.
 
-use super::blocks::{Block, Markup};
+use super::blocks::{Block, Markup, Verdict};
 use super::prose::{code_span, fenced, plain_line, to_markdown};
 use super::tool_input::ToolInput;
 use crate::model::{Image, Part};
@@ -37,13 +37,13 @@ impl Markup for Markdown {
             Block::Context(text) => labelled(out, "**Context**", text),
             Block::ProviderError(text) => labelled(out, "**Error**", text),
             Block::Image(image) => picture(out, image),
-            Block::Tool { name, input, result } => tool(out, name, input, result),
+            Block::Tool { name, input, result, verdict } => tool(out, name, input, result, verdict),
             Block::End => {}
         }
     }
 }
 
-fn tool(out: &mut String, name: &str, input: &ToolInput, result: Option<&Part>) {
+fn tool(out: &mut String, name: &str, input: &ToolInput, result: Option<&Part>, verdict: Option<Verdict>) {
     paragraph(out, &format!("**Tool** {}", code_span(name)));
     for section in &input.sections {
         match &section.name {
@@ -51,8 +51,14 @@ fn tool(out: &mut String, name: &str, input: &ToolInput, result: Option<&Part>) 
             None => paragraph(out, &fenced("text", &section.text)),
         }
     }
+    input.diff.iter().for_each(|diff| paragraph(out, &fenced("diff", diff)));
     if let Some(result) = result {
-        let label = if result.failed { "Failed:" } else { "Result:" };
+        let label = &match verdict {
+            Some(Verdict::Failed(Some(code))) => format!("Failed: exit {code}"),
+            Some(Verdict::Failed(None)) => "Failed:".into(),
+            Some(Verdict::Denied) => "Denied:".into(),
+            None => "Result:".into(),
+        };
         match result.text.as_deref().filter(|text| !text.is_empty()) {
             Some(text) => labelled(out, label, text),
             None => paragraph(out, &format!("{label} *no text*")),

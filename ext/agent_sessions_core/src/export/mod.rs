@@ -19,10 +19,11 @@ use strum::EnumString;
 use self::blocks::Blocks;
 pub use self::selection::Selection;
 use self::transcript::Transcript;
+use crate::agents::Toolbox;
 use crate::model::{Fact, Message, Timestamp, Want};
 use crate::query::ReadableSession;
 use crate::read::Reading;
-use crate::redact::Rules;
+use crate::redact::{Redactor, Rules};
 use crate::{Cancelled, Context, Error};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString)]
@@ -40,10 +41,10 @@ impl Format {
             .map_err(|_| Error::InvalidArgument(format!("unknown format {name:?} (use markdown, html, json or jsonl)")))
     }
 
-    fn renderer(self) -> Box<dyn Renderer> {
+    fn renderer(self, toolbox: &'static Toolbox) -> Box<dyn Renderer> {
         match self {
-            Self::Markdown => Box::new(Blocks::new(markdown::Markdown::default())),
-            Self::Html => Box::new(Blocks::new(html::Html::default())),
+            Self::Markdown => Box::new(Blocks::new(markdown::Markdown::default(), toolbox)),
+            Self::Html => Box::new(Blocks::new(html::Html::default(), toolbox)),
             Self::Json => Box::new(rows::Rows::array()),
             Self::Jsonl => Box::new(rows::Rows::lines()),
         }
@@ -92,11 +93,11 @@ fn first_time(cx: &Context, readable: &ReadableSession) -> Result<Option<Timesta
     Ok(None)
 }
 
-/// Writes text that has already been redacted.
+/// Writes text that has already been redacted. The redactor is for what it puts together from that.
 trait Renderer: Send {
-    fn session(&mut self, heading: &Heading, out: &mut String);
-    fn message(&mut self, message: Message, out: &mut String);
-    fn finish(&mut self, out: &mut String);
+    fn session(&mut self, heading: &Heading, redactor: &mut Redactor, out: &mut String);
+    fn message(&mut self, message: Message, redactor: &mut Redactor, out: &mut String);
+    fn finish(&mut self, redactor: &mut Redactor, out: &mut String);
 }
 
 pub struct Options {
@@ -138,8 +139,13 @@ impl Export {
             let heading = cx.about(|| next.uid(), look)?;
             sessions.push((next, heading));
         }
-        let transcript =
-            Transcript::new(options.format, options.selection, options.rules.clone(), options.home.as_deref());
+        let transcript = Transcript::new(
+            options.format,
+            readable.toolbox(),
+            options.selection,
+            options.rules.clone(),
+            options.home.as_deref(),
+        );
         Ok(Self { transcript, sessions, next: 0, reading: None, is_finished: false })
     }
 

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{Heading, Renderer, utc};
 use crate::model::{Message, Origin, Part};
+use crate::redact::Redactor;
 
 /// Raised when a member is removed or changes its meaning.
 const VERSION: u32 = 1;
@@ -31,6 +32,7 @@ struct PartRow<'a> {
     name: Option<&'a str>,
     call_id: Option<&'a str>,
     error: bool,
+    exit_code: Option<i32>,
     injected: bool,
     images: Vec<ImageRow<'a>>,
 }
@@ -60,11 +62,11 @@ impl Rows {
 }
 
 impl Renderer for Rows {
-    fn session(&mut self, heading: &Heading, _out: &mut String) {
+    fn session(&mut self, heading: &Heading, _: &mut Redactor, _out: &mut String) {
         (self.heading, self.index) = (heading.clone(), 0);
     }
 
-    fn message(&mut self, message: Message, out: &mut String) {
+    fn message(&mut self, message: Message, _: &mut Redactor, out: &mut String) {
         let row = Row {
             version: VERSION,
             agent: &self.heading.agent,
@@ -90,7 +92,7 @@ impl Renderer for Rows {
         }
     }
 
-    fn finish(&mut self, out: &mut String) {
+    fn finish(&mut self, _: &mut Redactor, out: &mut String) {
         match self.held.take() {
             Some(last) => push_line(out, &last, "\n]\n"),
             None if self.in_array => out.push_str("[]\n"),
@@ -109,6 +111,7 @@ fn part_row(part: &Part) -> PartRow<'_> {
         name: part.name.as_deref(),
         call_id: part.call_id.as_deref(),
         error: part.failed,
+        exit_code: part.exit_code,
         injected: part.origin == Origin::Injected,
         images: part
             .images

@@ -1,4 +1,4 @@
-//! A tool call's arguments, laid out for reading.
+//! A tool call's arguments and edits, laid out for reading.
 
 use std::borrow::Cow;
 
@@ -6,15 +6,18 @@ use serde_json::{Map, Value};
 
 use super::one_line;
 use super::printable::printable;
+use crate::conversation::tools::ToolCall;
+use crate::conversation::tools::diff::FileDiff;
+use crate::model::TextChange;
+use crate::redact::Redactor;
 
 const SUMMARY_CHARACTERS: usize = 140;
-/// The arguments that say most about a call, the best first.
-const TELLING: [&str; 9] =
-    ["command", "cmd", "pattern", "query", "file_path", "filePath", "path", "url", "description"];
 
 pub struct ToolInput {
     pub summary: String,
     pub sections: Vec<Section>,
+    /// Stands for the arguments that hold the text of an edit.
+    pub diff: Option<String>,
 }
 
 /// The arguments that fit on a line each, or a longer one under its name.
@@ -24,35 +27,42 @@ pub struct Section {
 }
 
 impl ToolInput {
-    pub fn new(input: &str) -> Self {
-        match serde_json::from_str::<Map<String, Value>>(input) {
-            Ok(arguments) => Self::from_arguments(&arguments),
-            Err(_) => Self {
-                summary: one_line(input, SUMMARY_CHARACTERS),
-                sections: Vec::from_iter((!input.is_empty()).then(|| Section { name: None, text: input.to_owned() })),
-            },
-        }
+    /// `call` is made from redacted text. The user's patterns see once more what is put together from it.
+    pub fn new(call: &ToolCall, redactor: &mut Redactor) -> Self {
+        let mut hide = |text: String| redactor.laid_out(&printable(&text)).into_owned();
+        let is_in_diff = |name: &str| call.edit_arguments.iter().any(|argument| argument == name);
+        let sections = match serde_json::from_str::<Map<String, Value>>(&call.input) {
+            Ok(arguments) => sections(arguments.iter().filter(|(name, _)| !is_in_diff(name))),
+            Err(_) if call.input.is_empty() || is_in_diff("") => Vec::new(),
+            Err(_) => vec![Section { name: None, text: call.input.clone() }],
+        };
+        Self { summary: one_line(&hide(call.gist()), SUMMARY_CHARACTERS), sections, diff: diff(call).map(hide) }
     }
+}
 
-    fn from_arguments(arguments: &Map<String, Value>) -> Self {
-        let (mut lines, mut sections) = (Vec::new(), Vec::new());
-        for (name, value) in arguments {
-            let (name, text) = (one_line(name, usize::MAX), shown(value));
-            if text.contains('\n') {
-                sections.push(Section { name: Some(name), text });
-            } else {
-                lines.push(format!("{name}: {text}"));
-            }
+fn sections<'a>(arguments: impl Iterator<Item = (&'a String, &'a Value)>) -> Vec<Section> {
+    let (mut lines, mut sections) = (Vec::new(), Vec::new());
+    for (name, value) in arguments {
+        let (name, text) = (one_line(name, usize::MAX), shown(value));
+        if text.contains('\n') {
+            sections.push(Section { name: Some(name), text });
+        } else {
+            lines.push(format!("{name}: {text}"));
         }
-        if !lines.is_empty() {
-            sections.insert(0, Section { name: None, text: lines.join("\n") });
-        }
-        let telling = TELLING
-            .iter()
-            .find_map(|name| arguments.get(*name))
-            .or_else(|| arguments.values().find(|value| value.is_string()));
-        Self { summary: telling.map(|value| one_line(&shown(value), SUMMARY_CHARACTERS)).unwrap_or_default(), sections }
     }
+    if !lines.is_empty() {
+        sections.insert(0, Section { name: None, text: lines.join("\n") });
+    }
+    sections
+}
+
+fn diff(call: &ToolCall) -> Option<String> {
+    let text = |diff: FileDiff| {
+        let [old, new] = diff.names();
+        diff.shown_lines().fold(format!("--- {old}\n+++ {new}"), |all, line| all + "\n" + line)
+    };
+    let known = call.edits.iter().filter(|edit| edit.change != TextChange::Unknown);
+    known.map(FileDiff::of).map(text).reduce(|all, more| all + "\n" + &more)
 }
 
 /// `input` with `redact` applied to each argument as a reader sees it, which is `name: value`.

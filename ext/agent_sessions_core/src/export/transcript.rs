@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 use super::printable::printable;
 use super::{Format, Heading, Renderer, Selection, one_line, replace, tool_input};
 use crate::Error;
+use crate::agents::Toolbox;
 use crate::model::{Message, Part, PartKind};
 use crate::redact::{Redactor, Rules, Survey};
 
@@ -28,7 +29,13 @@ pub struct Transcript {
 }
 
 impl Transcript {
-    pub fn new(format: Format, selection: Selection, rules: Rules, home: Option<&str>) -> Self {
+    pub fn new(
+        format: Format,
+        toolbox: &'static Toolbox,
+        selection: Selection,
+        rules: Rules,
+        home: Option<&str>,
+    ) -> Self {
         let stage = if rules.need_survey() {
             let mut survey = Survey::new(rules);
             home.into_iter().for_each(|home| survey.read_home(home));
@@ -37,7 +44,14 @@ impl Transcript {
             Stage::Writing(Redactor::for_patterns(rules.patterns))
         };
         let is_laid_out = matches!(format, Format::Markdown | Format::Html);
-        Self { stage, selection, is_laid_out, renderer: format.renderer(), surveyed: VecDeque::new(), remaining: 0 }
+        Self {
+            stage,
+            selection,
+            is_laid_out,
+            renderer: format.renderer(toolbox),
+            surveyed: VecDeque::new(),
+            remaining: 0,
+        }
     }
 
     pub fn is_surveying(&self) -> bool {
@@ -70,7 +84,7 @@ impl Transcript {
                     replace(text, |text| redactor.text(text));
                 }
                 heading.title = heading.title.map(|title| short_title(&title, redactor));
-                self.renderer.session(&heading, out);
+                self.renderer.session(&heading, redactor, out);
             }
         }
     }
@@ -98,14 +112,16 @@ impl Transcript {
                 self.selection.apply(&mut message);
                 if !message.parts.is_empty() {
                     redact(&mut message, redactor, self.is_laid_out);
-                    self.renderer.message(message, out);
+                    self.renderer.message(message, redactor, out);
                 }
             }
         }
     }
 
     pub fn finish(&mut self, out: &mut String) {
-        self.renderer.finish(out);
+        if let Stage::Writing(redactor) = &mut self.stage {
+            self.renderer.finish(redactor, out);
+        }
     }
 
     pub fn counts(&self) -> Vec<(&'static str, usize)> {
@@ -128,6 +144,11 @@ fn redact(message: &mut Message, redactor: &mut Redactor, is_laid_out: bool) {
 }
 
 fn redact_part(part: &mut Part, redactor: &mut Redactor, is_laid_out: bool) {
+    // Of the details, only what is redacted here may reach the page.
+    let namespace = part.details.take().and_then(|details| details.namespace).filter(|_| is_laid_out);
+    if let Some(name) = namespace {
+        part.details_mut().namespace = Some(redactor.text(&printable(&name)).into_owned());
+    }
     for text in [&mut part.name, &mut part.call_id, &mut part.text].into_iter().flatten() {
         // Dropping a terminal code joins what was around it, so the rules have to come after that.
         if is_laid_out {
@@ -161,7 +182,7 @@ mod tests {
     fn writing_stops_where_the_survey_did_and_still_runs_the_rules() {
         let token = crate::redact::detect::fake::Faker::new(1).text("ghp_{a36}");
         let rules = Rules { secrets: true, ..Rules::default() };
-        let mut transcript = Transcript::new(Format::Markdown, Selection::default(), rules, None);
+        let mut transcript = Transcript::new(Format::Markdown, &Toolbox::EMPTY, Selection::default(), rules, None);
         let mut out = String::new();
         transcript.session(&Heading::default(), &mut out);
         transcript.message(prompt("surveyed"), &mut out);

@@ -49,6 +49,8 @@ pub struct Want {
     pub tool_text: bool,
     /// The times, folders and edits of tool calls, and which messages are copies.
     pub tool_details: bool,
+    /// Only calls and how they ended are needed. Other messages, and what a tool printed, may be left out.
+    pub only_outcomes: bool,
     pub raw: bool,
     pub events: bool,
     /// Replace pointers to large tool output with that output.

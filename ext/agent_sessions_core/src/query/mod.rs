@@ -2,6 +2,7 @@
 //!
 //! A query gives its answer, and reports to the context what it could not read.
 
+mod copies;
 mod ledger;
 mod matcher;
 mod period;
@@ -10,11 +11,15 @@ mod readable;
 pub mod search;
 pub mod secrets;
 pub mod session_usage;
+mod sweep;
+pub mod tools;
 pub mod usage;
 
+pub use copies::{Identified, Identity, WithoutCopies};
 pub use period::Period;
 pub use progress::Progress;
 pub use readable::{ReadableSession, Recording};
+pub use sweep::{Examine, Finds, Member, Sweep};
 
 use crate::{Cancelled, Context};
 

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::Period;
 use crate::agents::jobs::Lookup;
-use crate::agents::{Agent, Content};
+use crate::agents::{Agent, Content, Toolbox};
 use crate::model::{Fact, Format, Session, Timestamp, Want};
 use crate::read::{self, Reading};
 use crate::source::file;
@@ -20,6 +20,8 @@ const MAX_GENERATIONS: usize = 16;
 pub struct Recording {
     pub facts: Vec<Fact>,
     pub subagents: Vec<ReadableSession>,
+    /// That of the built-in agent whose reader it is a subclass of.
+    pub toolbox: Option<&'static Toolbox>,
 }
 
 #[derive(Clone)]
@@ -49,6 +51,13 @@ impl ReadableSession {
     /// The built-in agent that reads this session, if one does.
     pub fn built_in_agent(&self) -> Option<&'static dyn Agent> {
         if let Source::BuiltIn(agent) = self.source { Some(agent) } else { None }
+    }
+
+    pub fn toolbox(&self) -> &'static Toolbox {
+        match &self.source {
+            Source::BuiltIn(agent) => agent.declaration().toolbox,
+            Source::Recorded(recording) => recording.toolbox.unwrap_or(&Toolbox::EMPTY),
+        }
     }
 
     pub fn uid(&self) -> String {

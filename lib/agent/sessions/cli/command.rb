@@ -89,6 +89,17 @@ module Agent
 
         def print_json(rows) = out.puts(Text.json(rows))
 
+        # Streams what +JSON.pretty_generate+ would give for the whole array, and returns the number of rows.
+        def stream_json(rows, meter)
+          held = nil
+          count = rows.count do |row|
+            meter.aside { out.stream(held ? "#{held}," : "[") }
+            held = Text.json(row).gsub(/^/, "  ")
+          end
+          meter.aside { out.puts(held ? [held, "]"] : "[]") }
+          count
+        end
+
         def with_meter(&) = Meter.new(err).during(&)
 
         # Says what a listing left out, and returns the exit status.

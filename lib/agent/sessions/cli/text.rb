@@ -56,6 +56,13 @@ module Agent
 
         def minute(time) = time.strftime("%Y-%m-%d %H:%M")
 
+        def duration(seconds)
+          return format("%.1fs", seconds) if seconds < 59.95
+
+          minutes, rest = seconds.round.divmod(60)
+          minutes < 60 ? "#{minutes}m #{rest}s" : "#{number(minutes / 60)}h #{minutes % 60}m"
+        end
+
         # The first few items, and how many more there are.
         def some(items, most)
           items.size > most ? [*items.first(most), "and #{number(items.size - most)} more"] : items

@@ -11,10 +11,12 @@ module Agent
       # The values of +type+.
       TYPES = %i[text thinking tool_use tool_result image unknown].freeze
 
-      def initialize(type:, text: nil, name: nil, call_id: nil)
+      # @param error [Boolean] mark a tool result as failed
+      def initialize(type:, text: nil, name: nil, call_id: nil, error: false)
         raise ArgumentError, "part type #{type.inspect} must be one of #{TYPES.join(", ")}" unless TYPES.include?(type)
 
-        super
+        @error = true if error
+        super(type:, text:, name:, call_id:)
       end
 
       # @return [Boolean] whether the store marks this tool result as failed

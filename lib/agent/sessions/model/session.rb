@@ -74,6 +74,12 @@ module Agent
       # @return [String, nil] the id of the session that started this one as a subagent
       def parent_id = remember(:@parent_id) { reader&.parent_id }
 
+      # @return [String, nil] the git branch that the session began on, where the agent records it
+      def branch = remember(:@branch) { reader&.branch }
+
+      # @return [String, nil] the version of the agent that began the session, where it records that
+      def agent_version = remember(:@agent_version) { reader&.agent_version }
+
       # @return [Time, nil] when the agent will delete the session, if it ever does
       def expires_at
         return updated_at + (@retention * 86_400) if @retention.is_a?(Numeric)

@@ -6,6 +6,17 @@ module Agent
     # any other is read here, through its Ruby reader, and goes as a recording of the same facts.
     # @api private
     class Bridge
+      NOTHING = { messages: [], requests: [], subagents: [], diagnostics: [] }.freeze
+
+      # A session as +reader+ gives its messages. Whatever the reader raises is raised.
+      def self.pair_of_messages(reader)
+        reader.session.project_path
+        [reader.session, { **NOTHING, messages: reader.messages, based_on: based_on(reader) }]
+      end
+
+      # The built-in agent whose reader this one is a subclass of.
+      def self.based_on(reader) = (reader.class.based_on if reader.class.respond_to?(:based_on))
+
       # @param wanted [Array<Symbol>] what to record: +:messages+, +:requests+, +:title+, +:subagents+
       def initialize(*wanted)
         @wanted = wanted
@@ -26,7 +37,7 @@ module Agent
 
       # A third-party reader that raises must not cost the answer for the other sessions.
       def recording(session)
-        recorded = { messages: [], requests: [], subagents: [], diagnostics: [] }
+        recorded = NOTHING.dup
         fill(recorded, yield)
         session.project_path
         recorded
@@ -38,6 +49,7 @@ module Agent
       end
 
       def fill(recorded, reader)
+        recorded[:based_on] = Bridge.based_on(reader)
         recorded[:messages] = reader.messages if @wanted.include?(:messages)
         recorded[:requests] = requests(reader) if @wanted.include?(:requests)
         recorded[:title] = reader.title if @wanted.include?(:title)

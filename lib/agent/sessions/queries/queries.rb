@@ -26,6 +26,24 @@ module Agent
       #   Agent::Sessions.search("rounding", here: true, in: :all).first(5)
       def search(pattern, **options) = Search.new(pattern, **options).enum_for(:each).lazy
 
+      # The tool calls of all sessions, newest session first, subagents included. One that a fork copied comes once.
+      # @param options [Hash] the keywords of {ToolQuery#initialize}, and filters
+      # @return [Enumerator::Lazy<ToolCall>]
+      # @example
+      #   Agent::Sessions.tool_calls(kind: :shell, status: :failed, here: true).map(&:command).first(5)
+      def tool_calls(**options) = ToolQuery.new(**options).enum_for(:each).lazy
+
+      # Counts the calls of {#tool_calls}, and their failures, refusals and time.
+      # @param by [Symbol] one of {ToolQuery::KEYS}
+      # @return [ToolReport]
+      def tools(by: :tool, **options) = ToolQuery.new(**options).report(by)
+
+      # The edits that agents made. What a shell command changes in any other way than by a patch is not seen.
+      # @param path [String, Pathname, nil] only the edits of this file, or below this folder
+      # @param limit [Integer, nil] the most changes to give
+      # @return [Array<Change>] newest first
+      def changes(path = nil, limit: nil, **options) = ToolQuery.new(file: path, **options, kind: :edit).changes(limit)
+
       # Totals tokens, counting each request once however many files hold it.
       # @param by [Symbol, Array<Symbol>] any of {UsageQuery::KEYS}
       # @param progress [Progress, nil]

@@ -11,6 +11,7 @@ module Agent
       class Base
         include Warnings
         include RoundTrips
+        include ToolCalls
 
         # The longest line that is read.
         MAX_RECORD_BYTES = Native::MAX_RECORD_BYTES
@@ -71,6 +72,12 @@ module Agent
 
         # @return [String, nil] what {Session#parent_id} gives
         def parent_id = nil
+
+        # @return [String, nil] what {Session#branch} gives
+        def branch = nil
+
+        # @return [String, nil] what {Session#agent_version} gives
+        def agent_version = nil
 
         # @return [Array<String>, nil] the words of the agent's command that continues the session
         def resume_command = nil

@@ -14,6 +14,7 @@ module Agent
 
             # Only the built-in class itself has one, since a subclass may read differently.
             define_singleton_method(:native) { agent if equal?(reader) }
+            define_singleton_method(:based_on) { agent }
             define_method(:native) { agent }
             define_method(:declared) { declared }
             %i[native declared].each { |name| private name }
@@ -54,6 +55,12 @@ module Agent
         # (see Base#parent_id)
         def parent_id = native.parent_id(session)
 
+        # (see Base#branch)
+        def branch = native.branch(session)
+
+        # (see Base#agent_version)
+        def agent_version = native.agent_version(session)
+
         # (see Base#resume_command)
         def resume_command = native.resume_command(session)
 
@@ -66,6 +73,14 @@ module Agent
         def message_flags = include_events ? %i[messages spills events] : %i[messages spills]
         def usage_grows? = declared[:response_id].any?
         def round_trip_id(message) = (message.raw_at(*declared[:response_id]) if usage_grows?)
+
+        # A subclass that gives other messages has other calls.
+        def open_calls
+          return super unless method(:each_message).owner == BuiltIn
+
+          Native::SessionCalls.new([session, native], include_events, message_flags.include?(:spills))
+        end
+
         def usage_and_models = answer_of(native.usage(session))
         def metadata = answer_of(native.metadata(session))
 

@@ -53,8 +53,13 @@ module Agent
 
         # Takes what a native call gives: its answer, its diagnostics, and the number of those that were not kept.
         def answer_of(outcome)
-          answer, diagnostics, left_out = outcome
           @dropped = 0
+          take_answer(outcome)
+        end
+
+        # The same for one step of a pass.
+        def take_answer(outcome)
+          answer, diagnostics, left_out = outcome
           diagnostics.each { |diagnostic| note(diagnostic) }
           drop_warnings(left_out)
           answer

@@ -31,6 +31,7 @@ const BOOKKEEPING: &str = "queue-operation last-prompt mode permission-mode atis
 const NO_MODEL: &str = "<synthetic>";
 
 static USAGE: Keywords = Keywords::new("\"usage\"");
+static TOOLS: Keywords = Keywords::new("\"name\"|\"input\"|tool_use_id");
 static COMPACTIONS: Keywords = Keywords::new("compact_boundary");
 static TITLES: Keywords = Keywords::new("ai-title|custom-title");
 
@@ -102,10 +103,8 @@ impl LineFormat for Transcript {
     type Step = Box<Row>;
 
     fn filter(want: &Want) -> LineFilter {
-        LineFilter::for_messages(want)
-            .and(want.requests, &USAGE)
-            .and(want.compactions, &COMPACTIONS)
-            .and(want.titles, &TITLES)
+        let messages = if want.only_outcomes { LineFilter::of(&TOOLS) } else { LineFilter::for_messages(want) };
+        messages.and(want.requests, &USAGE).and(want.compactions, &COMPACTIONS).and(want.titles, &TITLES)
     }
 
     fn decode(record: Json, want: &Want) -> Option<Box<Row>> {
@@ -132,7 +131,8 @@ impl LineFormat for Transcript {
         }
         let at = timestamp.time();
         let [id, model, content, counts] = message.pick(["id", "model", "content", "usage"]);
-        let (model, usage) = (model.as_shared_str(), anthropic::usage(counts));
+        let (model, usage) =
+            if want.only_outcomes { (None, None) } else { (model.as_shared_str(), anthropic::usage(counts)) };
         if tag == "system" && record.get("subtype").equals("compact_boundary") {
             let replaced = record.dig(&["compactMetadata", "messagesSummarized"]).source().parse().ok();
             row.entry.compaction = Some(builder::compaction(at, replaced, record));

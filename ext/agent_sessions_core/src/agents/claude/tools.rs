@@ -48,7 +48,7 @@ pub fn describe(message: &mut Message, row: Json, want: &Want) {
         let [millis, total, seconds] = outcome.pick(["durationMs", "totalDurationMs", "durationSeconds"]);
         let details = result.details_mut();
         details.duration = millis.or(total).duration_in_millis().or_else(|| seconds.duration_in_seconds());
-        details.edits.extend(recorded_edit(outcome));
+        details.edits.extend((!want.only_outcomes).then(|| recorded_edit(outcome)).flatten());
     }
 }
 

@@ -121,7 +121,9 @@ pub fn message(item: Json, record: Json, at: Option<Timestamp>, want: &Want) -> 
 }
 
 fn result(builder: &mut MessageBuilder, call_id: Json, output: Json, want: &Want) {
-    if output.items().any(is_picture) {
+    if let Some(opening) = want.only_outcomes.then(|| outputs::opening(output)).flatten() {
+        builder.push(Part::tool_result(call_id.as_text(), opening, false));
+    } else if output.items().any(is_picture) {
         builder.tool_result_of_blocks(call_id, output, false);
     } else {
         builder.tool_result(call_id, output, false);

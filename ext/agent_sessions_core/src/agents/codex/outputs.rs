@@ -3,13 +3,15 @@
 use std::time::Duration;
 
 use crate::agents::dialects::exit_code;
-use crate::json::Parser;
+use crate::json::{Json, Parser, unescape};
 use crate::model::{Part, ToolStatus, Want};
 
 const HEADER_STARTS: [&str; 6] =
     ["Chunk ID: ", "Wall time: ", "Exit code: ", "Process exited with code ", "Command: ", "Script "];
 /// The header of an output ends with the line `Output:`, after which come the command's own words.
 const MOST_HEADER_LINES: usize = 8;
+/// More than any header takes, but for one that repeats a long command.
+const OPENING_BYTES: usize = 256;
 const FAILURES: [&str; 9] = [
     "Script failed\n",
     "apply_patch verification failed",
@@ -47,6 +49,17 @@ pub fn read(text: &str, result: &mut Part, want: &Want) {
         result.status = Some(ToolStatus::Unanswered);
     }
     result.failed |= is_error || result.status == Some(ToolStatus::Denied);
+}
+
+/// The start of a long output, if the rest cannot change what [`read`] finds.
+pub fn opening(output: Json) -> Option<String> {
+    let source = output.source().strip_prefix('"').filter(|source| source.len() > OPENING_BYTES + 1)?;
+    let end = (0..=OPENING_BYTES).rfind(|end| source.is_char_boundary(*end))?;
+    let start = unescape(&source[..end]);
+    let has_header = starts_with_any(&start, &HEADER_STARTS);
+    let says_more =
+        start.starts_with('{') || starts_with_any(&start, &FAILURES) || (has_header && !start.contains("\nOutput:\n"));
+    (!says_more).then_some(start)
 }
 
 /// The number under which a command goes on running after its call has been answered.

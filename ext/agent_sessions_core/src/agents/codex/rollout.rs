@@ -18,6 +18,7 @@ use crate::source::records::RecordPosition;
 const BOOKKEEPING: &str =
     "world_state inter_agent_communication_metadata dynamic_tools_updated retained_context security_risk_score";
 
+static TOOLS: Keywords = Keywords::new("call_id|_call\"|item_completed|turn_context");
 static COMPACTIONS: Keywords = Keywords::new("\"compacted\"");
 
 pub enum Line {
@@ -85,7 +86,8 @@ impl LineFormat for Rollout {
     type Step = Line;
 
     fn filter(want: &Want) -> LineFilter {
-        LineFilter::for_messages(want).and(want.requests, &counts::KEYWORDS).and(want.compactions, &COMPACTIONS)
+        let messages = if want.only_outcomes { LineFilter::of(&TOOLS) } else { LineFilter::for_messages(want) };
+        messages.and(want.requests, &counts::KEYWORDS).and(want.compactions, &COMPACTIONS)
     }
 
     fn decode(record: Json, want: &Want) -> Option<Line> {

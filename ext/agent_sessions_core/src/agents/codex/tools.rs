@@ -32,8 +32,9 @@ pub static TOOLBOX: Toolbox = Toolbox {
 /// A string literal, with the key before it if that is the key of a command.
 static LITERAL: Lazy<Regex> = Lazy::new(|| {
     let quoted = ['"', '\'', '`'].map(|quote| format!(r"{quote}(?:[^{quote}\\]|\\.)*{quote}")).join("|");
-    let pattern =
-        format!(r#"(?s-u:(?<key>["']?\b(?:cmd|command)["']?\s*:\s*)?(?<raw>String\.raw)?)(?s:(?<text>{quoted}))"#);
+    let pattern = format!(
+        r#"(?s-u:(?<key>(?:"cmd"|'cmd'|"command"|\bcmd|\bcommand)\s*:\s*)?(?<raw>String\.raw)?)(?s:(?<text>{quoted}))"#
+    );
     Regex::new(&pattern).expect("a constant pattern compiles")
 });
 

@@ -24,6 +24,9 @@ pub fn block(builder: &mut MessageBuilder, block: Json) {
             call.details_mut().namespace = block.get("server_name").as_str().map(|server| format!("mcp__{server}"));
             builder.push(call);
         }
+        "tool_result" if builder.want.only_outcomes && !failed.is_true() => {
+            builder.tool_result(call_id, Json::default(), false)
+        }
         "tool_result" | "mcp_tool_result" => builder.tool_result_of_blocks(call_id, content, failed.is_true()),
         "image" => builder.image(block),
         "document" | "search_result" | "container_upload" | "tool_reference" | "compaction" | "fallback"

@@ -10,7 +10,9 @@ pub fn inside<'a>(text: &'a str, name: &str) -> Option<&'a str> {
 
 /// Whether `name` is in a list of names separated by spaces, where a trailing `*` matches any ending.
 pub fn is_among(name: &str, names: &str) -> bool {
-    names.split(' ').any(|known| known.strip_suffix('*').map_or(known == name, |prefix| name.starts_with(prefix)))
+    names
+        .split_ascii_whitespace()
+        .any(|known| known.strip_suffix('*').map_or(known == name, |prefix| name.starts_with(prefix)))
 }
 
 fn name_at(text: &str) -> &str {

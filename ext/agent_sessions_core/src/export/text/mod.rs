@@ -1,17 +1,16 @@
 //! A conversation for a terminal, as `show` prints it. Nothing is redacted.
 
 mod screen;
+mod tool;
 
-use self::screen::{Screen, Style, escaped_block, escaped_line, snippet};
-use crate::conversation::{Conversation, Entry, Item, Speaker, tool_text};
-use crate::model::{Fact, LocalZone, Part, PartKind, Role, Want};
+use self::screen::{Screen, Style, escaped_block};
+use crate::agents::Toolbox;
+use crate::conversation::tools::ToolCall;
+use crate::conversation::{Conversation, Entry, Item, Speaker};
+use crate::model::{Fact, LocalZone, Part, PartKind, Role, Timestamp, ToolStatus, Want};
 use crate::query::ReadableSession;
 use crate::read::Reading;
 use crate::{Cancelled, Context};
-
-/// What a call's line needs besides the tool's name and the gist.
-const CALL_MARGIN: usize = 16;
-const SHORTEST_GIST: usize = 20;
 
 #[derive(Debug, Clone, Copy)]
 pub struct TextOptions {
@@ -31,8 +30,9 @@ pub struct TextView {
 
 impl TextView {
     pub fn new(cx: &Context, session: &ReadableSession, options: TextOptions) -> Result<Self, Cancelled> {
-        let printer = Printer { options, screen: Screen::new(options.colour), last_heading: None };
-        Ok(Self { reading: session.read(cx, &Want::messages())?, conversation: Conversation::default(), printer })
+        let printer =
+            Printer { options, screen: Screen::new(options.colour), last_heading: None, toolbox: session.toolbox() };
+        Ok(Self { reading: session.read(cx, &Want::tool_calls())?, conversation: Conversation::default(), printer })
     }
 
     /// The next whole lines, possibly none; `None` at the end. After [`Cancelled`] it can be called again.
@@ -41,11 +41,11 @@ impl TextView {
         for fact in facts {
             if let Fact::Message(message) = fact {
                 self.conversation.push(message);
-                self.conversation.settled().for_each(|entry| self.printer.entry(&entry));
+                self.conversation.settled().for_each(|entry| self.printer.entry(entry));
             }
         }
         if self.reading.is_finished() {
-            self.conversation.rest().for_each(|entry| self.printer.entry(&entry));
+            self.conversation.rest().for_each(|entry| self.printer.entry(entry));
         }
         Ok(Some(self.printer.screen.take()))
     }
@@ -67,16 +67,25 @@ enum Heading {
 struct Printer {
     options: TextOptions,
     screen: Screen,
+    toolbox: &'static Toolbox,
     /// With the index of the message that it was printed for.
     last_heading: Option<(Heading, usize)>,
 }
 
 impl Printer {
-    fn entry(&mut self, entry: &Entry) {
-        match &entry.item {
-            Item::Part(part) => self.part(entry, part),
-            Item::Tool { call, result } => self.tool(entry, call.as_ref(), result.as_ref()),
+    fn entry(&mut self, entry: Entry) {
+        let exchange = match entry.item {
+            Item::Part(ref part) => return self.part(&entry, part),
+            Item::Tool(exchange) => exchange,
+        };
+        let has_call = exchange.call.is_some();
+        let call = ToolCall::new(exchange, entry.at, self.toolbox, None);
+        if has_call {
+            self.heading(Heading::Assistant, entry.index, entry.at);
+        } else if !self.options.full && call.status == ToolStatus::Ok {
+            return;
         }
+        tool::print(&mut self.screen, &call, if has_call { "tool" } else { "result" }, &self.options);
     }
 
     fn part(&mut self, entry: &Entry, part: &Part) {
@@ -107,47 +116,30 @@ impl Printer {
         }
     }
 
-    fn tool(&mut self, entry: &Entry, call: Option<&Part>, result: Option<&Part>) {
-        let failed = result.is_some_and(|result| result.failed);
-        if call.is_some() {
-            self.heading(Heading::Assistant, entry);
-        } else if !self.options.full && !failed {
-            return;
-        }
-        let name = escaped_line(call.map_or("result", |call| call.name.as_deref().unwrap_or("tool")));
-        let room = self.options.width.saturating_sub(name.chars().count() + CALL_MARGIN).max(SHORTEST_GIST);
-        let gist = snippet(&tool_text::gist(call.and_then(|call| call.text.as_deref()).unwrap_or_default()), room);
-        let (mark, verdict) = if failed { (("✗", &[Style::Red][..]), "(failed)") } else { (("→", &[][..]), "") };
-        self.screen.line("  ", " ", &[mark, (&name, &[Style::Bold]), (&gist, &[Style::Dim]), (verdict, &[Style::Red])]);
-        if let Some(output) = result.and_then(|result| result.text.as_deref()).filter(|_| self.options.full) {
-            self.screen.indented("      ", escaped_block(&tool_text::output(output)).trim_ascii_end(), &[Style::Dim]);
-        }
-    }
-
     fn say(&mut self, heading: Heading, entry: &Entry, text: &str, styles: &[Style]) {
         let text = escaped_block(text);
         let blank_lines = &text[..text.len() - text.trim_ascii_start().len()];
         let text = text[blank_lines.rfind('\n').map_or(0, |end| end + 1)..].trim_ascii_end();
         if !text.is_empty() {
-            self.heading(heading, entry);
+            self.heading(heading, entry.index, entry.at);
             self.screen.indented("  ", text, styles);
         }
     }
 
     /// The steps of a reply share one heading. Any other message gets its own.
-    fn heading(&mut self, heading: Heading, entry: &Entry) {
-        let is_current = |(last, index)| last == heading && (heading == Heading::Assistant || index == entry.index);
+    fn heading(&mut self, heading: Heading, index: usize, at: Option<Timestamp>) {
+        let is_current = |(last, last_index)| last == heading && (heading == Heading::Assistant || last_index == index);
         if self.last_heading.is_some_and(is_current) {
             return;
         }
-        self.last_heading = Some((heading, entry.index));
+        self.last_heading = Some((heading, index));
         let (name, colour) = match heading {
             Heading::You => ("You", Style::Green),
             Heading::Task => ("Task", Style::Green),
             Heading::Assistant => ("Assistant", Style::Cyan),
             Heading::Context => ("Context", Style::Yellow),
         };
-        let clock = entry.at.and_then(|at| self.options.zone.clock_at(at.in_zone(self.options.zone).seconds));
+        let clock = at.and_then(|at| self.options.zone.clock_at(at.in_zone(self.options.zone).seconds));
         let time = clock.map(|clock| clock.strftime("%Y-%m-%d %H:%M").to_string()).unwrap_or_default();
         self.screen.line("\n", "  ", &[(name, &[Style::Bold, colour]), (&time, &[Style::Dim])]);
     }

@@ -27,7 +27,7 @@ module Agent
             refuse(operands)
             count = with_meter do |meter|
               matches = Sessions.search(required(pattern), **settings, **filters, progress: meter.progress)
-              options[:json] ? print_rows(matches, meter) : print_groups(matches, meter)
+              options[:json] ? stream_json(matches.map { |match| row(match) }, meter) : print_groups(matches, meter)
             end
             incomplete = report_troubles
             err.puts("no match#{advice}") if count.zero? && limit != 0
@@ -44,17 +44,6 @@ module Agent
 
             where = " in prompts and replies" unless options[:in]
             "#{where}; --in all also searches thinking, tools and injected context"
-          end
-
-          # Streams what +JSON.pretty_generate+ would give for the whole array.
-          def print_rows(matches, meter)
-            held = nil
-            count = matches.count do |match|
-              meter.aside { out.stream(held ? "#{held}," : "[") }
-              held = Text.json(row(match)).gsub(/^/, "  ")
-            end
-            meter.aside { out.puts(held ? [held, "]"] : "[]") }
-            count
           end
 
           def row(match)

@@ -35,8 +35,9 @@ module Agent
               patterns = [option.long, *option.short].map { |flag| quote("#{command.word} #{flag}") }
               "#{patterns.join("|")}) source=(#{source(option.values)}) ;;"
             end
-            rest = [words(command.operand_values || []), *options_of(command).map(&:long)]
-            [*values, "#{quote("#{command.word} ")}*) source=(#{source(rest)}) ;;"]
+            paths = PATHS[command.operand_values]
+            rest = [words((command.operand_values unless paths) || []), *options_of(command).map(&:long)]
+            [*values, "#{quote("#{command.word} ")}*) source=(#{[*paths, source(rest)].join(" ")}) ;;"]
           end
 
           def source(values) = PATHS.fetch(values) { "-W #{quote(words(values || []).strip)}" }

@@ -24,7 +24,8 @@ module Agent
 
           def rules_for(command)
             rules = options_of(command).map { |option| option_rule(option) }
-            rules << "-a #{quote(words(command.operand_values))}" if command.operand_values
+            operands = command.operand_values
+            rules << (operands == :file ? "-F" : "-a #{quote(words(operands))}") if operands
             rules.map { |rule| "-n '__agent_sessions_command_is #{command.word}' #{rule}" }
           end
 

@@ -1,0 +1,33 @@
+# frozen_string_literal: true
+
+module Agent
+  module Sessions
+    class CLI
+      # How a command prints a tool call.
+      # @api private
+      module CallLines
+        COLOUR_CODE = /\e\[[\d;]*m/
+
+        private
+
+        def time_and_session(call)
+          out.paint("  #{"#{Text.minute(call.at.getlocal)}  " if call.at}#{Text.line(call.uid)}", :dim)
+        end
+
+        def failure(call)
+          code = out.paint("  exit #{call.exit_code}", :red) if call.exit_code&.nonzero?
+          name = Text.line(call.name || "tool")
+          gist = Text.snippet(call.gist, [out.width - name.size - 14, 20].max)
+          ["#{out.paint("✗", :red)} #{out.paint(name, :bold)} #{gist}#{code}", time_and_session(call),
+           *call.last_lines.map { |line| "    #{printed(line)}" }]
+        end
+
+        # A test run's colours would show as escapes.
+        def printed(line)
+          text = Text.block(line.gsub(COLOUR_CODE, "").rstrip)
+          text.size > out.width - 4 ? "#{text[0, [out.width - 5, 20].max]}…" : text
+        end
+      end
+    end
+  end
+end
