@@ -54,13 +54,16 @@ class InstallCase < Minitest::Test
              "CARGO_TARGET_DIR" => File.join(scratch, "target"))
   end
 
-  # Other people's crates need not be compiled again. Ours are, from what was installed.
+  # Other people's crates need not be compiled again. Ours are, from what was installed, and the core
+  # without the optimising that would take most of the time.
   def reuse_compiled_dependencies
     compiled = File.join(ENV.fetch("CARGO_TARGET_DIR") { File.join(ROOT, "target") }, "release")
     return unless File.directory?(compiled)
 
     FileUtils.mkdir_p(target = build_env["CARGO_TARGET_DIR"])
     FileUtils.cp_r(compiled, target, preserve: true)
+    FileUtils.mkdir_p(settings = File.join(scratch, ".cargo"))
+    File.write(File.join(settings, "config.toml"), "[profile.release.package.agent_sessions_core]\nopt-level = 0\n")
     cargo_clean("agent_sessions", "agent_sessions_core")
     assert_empty Dir.glob("release/**/*agent_sessions*.{so,dylib,dll,rlib}", base: target)
   end

@@ -42,7 +42,7 @@ class ExportTest < HomeTest
   def test_the_json_shape
     write_claude([call("ls")])
     part = { "type" => "tool_use", "text" => '{"command":"ls"}', "name" => "Bash", "call_id" => "c1", "error" => false,
-             "injected" => false, "images" => [] }
+             "exit_code" => nil, "injected" => false, "images" => [] }
     assert_equal [{ "version" => 1, "agent" => "claude", "session_id" => "s1", "parent_id" => nil, "title" => nil,
                     "project_path" => PROJECT, "index" => 0, "role" => "assistant", "at" => TIME,
                     "model" => "claude-test", "parts" => [part] }], JSON.parse(export(format: :json))

@@ -102,8 +102,9 @@ class CodexCallsTest < HomeTest
     steps = ->(at) { [codex_call("a", "shell", { command: "ls" }, at:), codex_output("a", "", at:)] }
     write_codex(steps.call(TIME))
     later = "2026-03-09T09:00:00Z"
-    write_codex([*steps.call(later), codex_call("b", "shell", { command: "pwd" }, at: later)], number: 2,
-                                                                                               forked_from_id: thread_id(1))
+    fork = [*steps.call(later), codex_call("b", "shell", { command: "pwd" }, at: later)]
+    write_codex(fork, number: 2,
+                      forked_from_id: thread_id(1))
     File.utime(Time.utc(2026, 3, 3), Time.utc(2026, 3, 3), sessions(:codex).min_by(&:id).path)
 
     assert_equal ["pwd"], Sessions.tool_calls(since: "2026-03-08", env:).map(&:command).to_a

@@ -88,7 +88,8 @@ class ToolViewsTest < HomeTest
   def test_exports_have_diffs_in_place_of_the_arguments
     markdown, html, json = %i[markdown html json].map { |format| Sessions.export("latest", format:, env:) }
 
-    assert_includes markdown, "```diff\n--- /srv/shop/cart.rb\n+++ /srv/shop/cart.rb\n@@\n keep\n-sum\n+sum.round <b>\n```"
+    assert_includes markdown, "```diff\n--- /srv/shop/cart.rb\n+++ /srv/shop/cart.rb\n" \
+                              "@@\n keep\n-sum\n+sum.round <b>\n```"
     assert_includes html, "<del>-sum</del>\n<ins>+sum.round &lt;b&gt;</ins>"
     [markdown, html].product(["exit 1", /denied/i]).each { |page, verdict| assert_match verdict, page }
     [markdown, html].each { |page| refute_includes page, "old_string" }

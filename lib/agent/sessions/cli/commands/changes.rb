@@ -54,7 +54,8 @@ module Agent
           end
 
           def origin(change)
-            [time_and_session(change.call), *("  #{Text.snippet(change.prompt, [out.width - 2, 20].max)}" if change.prompt)]
+            prompt = "  #{Text.snippet(change.prompt, [out.width - 2, 20].max)}" if change.prompt
+            [time_and_session(change.call), *prompt]
           end
 
           def patch(change)
