@@ -2,8 +2,12 @@
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+
 use super::terminal::{self, ESCAPE};
 use super::{after, before, leading};
+use crate::json::block::{BLOCK, positions};
 
 /// The first byte of every invisible character that is dropped.
 const PUNCTUATION: u8 = 0xe2;
@@ -62,13 +66,14 @@ impl Decoded {
     fn append(&mut self, depth: Depth, source: &[u8], mut position: usize) {
         // Arrows and dashes begin with the same byte, and stopping at each would be slow.
         let third = if has_invisible(after(source, position)) { PUNCTUATION } else { ESCAPE };
-        while let Some(plain) = memchr::memchr3(b'\\', ESCAPE, third, after(source, position)) {
+        loop {
+            if matches!(depth, Depth::Any) {
+                position = dispatch!(Level::new(), simd => self.append_usual(simd, source, position, third));
+            }
+            let Some(plain) = memchr::memchr3(b'\\', ESCAPE, third, after(source, position)) else { break };
             self.bytes.extend(source.get(position..position + plain).unwrap_or_default());
             let start = position + plain;
             let (character, length) = match (depth, after(source, start)) {
-                // Nearly every escape in a log is one of these two.
-                (Depth::Any, [b'\\', b'n', ..]) => ('\n', 2),
-                (Depth::Any, [b'\\', b'"', ..]) => ('"', 2),
                 (_, rest @ [PUNCTUATION, ..]) => match punctuation(rest).filter(|&mark| is_invisible(mark)) {
                     Some(invisible) => (invisible, invisible.len_utf8()),
                     None => {
@@ -91,6 +96,38 @@ impl Decoded {
             self.mark(position);
         }
         self.bytes.extend(after(source, position));
+    }
+
+    /// Nearly every escape in a log is `\n`, `\"` or `\t`, and they are too close together to be searched for one by one.
+    /// This decodes up to anything else that may need it, or to near the end, and tells where it stopped.
+    #[inline(always)]
+    fn append_usual<S: Simd>(&mut self, simd: S, source: &[u8], mut position: usize, third: u8) -> usize {
+        while let Some(window) = after(source, position).first_chunk::<{ 2 * BLOCK + 1 }>() {
+            let lanes = u8x64::from_slice(simd, &window[..BLOCK]);
+            let mut copied = 0;
+            for stop in positions((lanes.simd_eq(b'\\') | lanes.simd_eq(ESCAPE) | lanes.simd_eq(third)).to_bitmask()) {
+                self.append_start(&window[copied..copied + BLOCK], stop - copied);
+                self.bytes.push(match [window[stop], window[stop + 1]] {
+                    [b'\\', b'n'] => b'\n',
+                    [b'\\', b't'] => b'\t',
+                    [b'\\', b'"'] => b'"',
+                    _ => return position + stop,
+                });
+                copied = stop + 2;
+                self.mark(position + copied);
+            }
+            self.append_start(&window[copied..copied + BLOCK], BLOCK.saturating_sub(copied));
+            position += copied.max(BLOCK);
+        }
+        position
+    }
+
+    /// Copying a whole block and cutting it back is faster than copying an odd length.
+    #[inline(always)]
+    fn append_start(&mut self, block: &[u8], length: usize) {
+        let end = self.bytes.len() + length;
+        self.bytes.extend_from_slice(block);
+        self.bytes.truncate(end);
     }
 
     /// Drops the code that the escape character at `escape` begins, and gives the position after it.
@@ -230,6 +267,23 @@ mod tests {
         ] {
             assert_eq!(decode(source).bytes(), expected.as_bytes(), "{source}");
         }
+    }
+
+    #[test]
+    fn a_long_text_decodes_as_its_pieces_do() {
+        let pieces = ["a", r"\n ", r#"\" "#, r"\t ", r"\\n ", r"\u0041", "\x1b[0m", "\u{200b}", "→", "plain words, "];
+        let mut random = fastrand::Rng::with_seed(1);
+        let chosen = Vec::from_iter((0..5000).map(|_| pieces[random.usize(..pieces.len())]));
+        let (whole, mut at, mut source_at) = (decode(&chosen.concat()), 0, 0);
+        for piece in chosen {
+            let own = decode(piece);
+            assert_eq!(whole.slice(at..at + own.bytes().len()), own.bytes());
+            if piece == "a" {
+                assert_eq!(whole.source_range(at..at + 1), source_at..source_at + 1);
+            }
+            (at, source_at) = (at + own.bytes().len(), source_at + piece.len());
+        }
+        assert_eq!(at, whole.bytes().len());
     }
 
     #[test]
