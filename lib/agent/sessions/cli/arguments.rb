@@ -17,7 +17,7 @@ module Agent
           @operands = parse(words.map(&:b)).map { |operand| utf8(operand) }
         end
 
-        def help = parser.help
+        def help = parser.tap { |parser| list_examples(parser) }.help
 
         private
 
@@ -35,7 +35,6 @@ module Agent
             end
             parser.on("-h", "--help", "Show this help") { options[:help] = true }
             parser.base.long["version"] = OptionParser::Switch::NoArgument.new { options[:version] = true }
-            list_examples(parser)
           end
         end
 
