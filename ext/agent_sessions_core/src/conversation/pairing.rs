@@ -6,10 +6,13 @@ use foldhash::HashMap;
 
 use super::tools::Exchange;
 use super::{Entry, Item};
-use crate::model::{Part, PartKind, Timestamp};
+use crate::model::{Part, PartKind, Timestamp, fingerprint};
 
 /// With more than this waiting, the oldest call goes without its result, which then stands alone.
 const MOST_WAITING_BYTES: usize = 8 * 1024 * 1024;
+
+/// A fingerprint, which unlike the id itself costs nothing to keep.
+type CallId = u128;
 
 #[derive(Default)]
 pub(super) struct Pairing {
@@ -18,7 +21,7 @@ pub(super) struct Pairing {
     /// Entries are numbered from 0, and this is the number of the first that is waiting.
     first: usize,
     /// The numbers of the calls that have no result yet, oldest first, by id. Some logs have no ids, or reuse them.
-    unanswered: HashMap<Option<String>, VecDeque<usize>>,
+    unanswered: HashMap<CallId, VecDeque<usize>>,
     /// The number of the first entry in the latest run of tool calls.
     run_start: usize,
 }
@@ -27,7 +30,7 @@ impl Pairing {
     /// Keeps `part` if it is the result of a waiting call, and otherwise hands it back.
     /// It is in the message at `index`, of the time `at`.
     pub fn unless_awaited(&mut self, part: Part, index: usize, at: Option<Timestamp>) -> Option<Part> {
-        let number = (part.kind == PartKind::ToolResult).then(|| self.take_oldest(&part.call_id)).flatten();
+        let number = (part.kind == PartKind::ToolResult).then(|| self.take_oldest(id_of(&part))).flatten();
         match number.and_then(|number| self.waiting.get_mut(number - self.first)) {
             Some(Entry { item: Item::Tool(exchange), index: call_index, .. }) => {
                 self.waiting_bytes += bytes_of(&part);
@@ -43,7 +46,7 @@ impl Pairing {
         match &entry.item {
             // A call that needs no result would hold back all that follows.
             Item::Tool(Exchange { call: Some(call), .. }) if call.status.is_none() || call.call_id.is_some() => {
-                let namesakes = self.unanswered.entry(call.call_id.clone()).or_default();
+                let namesakes = self.unanswered.entry(id_of(call)).or_default();
                 // Once the conversation has moved on and the id is used again, the earlier call will get no answer.
                 if namesakes.back().is_some_and(|earlier| *earlier < self.run_start) {
                     namesakes.clear();
@@ -62,8 +65,8 @@ impl Pairing {
     }
 
     pub fn pop(&mut self) -> Option<Entry> {
-        if let Some(id) = self.first_awaited_id().cloned() {
-            self.take_oldest(&id);
+        if let Some(id) = self.first_awaited_id() {
+            self.take_oldest(id);
         }
         let entry = self.waiting.pop_front()?;
         self.first += 1;
@@ -72,21 +75,25 @@ impl Pairing {
     }
 
     /// If the first entry is a call that may still be answered, its id.
-    fn first_awaited_id(&self) -> Option<&Option<String>> {
+    fn first_awaited_id(&self) -> Option<CallId> {
         let Item::Tool(Exchange { call: Some(call), result: None, .. }) = &self.waiting.front()?.item else {
             return None;
         };
-        (self.unanswered.get(&call.call_id)?.front() == Some(&self.first)).then_some(&call.call_id)
+        Some(id_of(call)).filter(|id| self.unanswered.get(id).and_then(VecDeque::front) == Some(&self.first))
     }
 
-    fn take_oldest(&mut self, id: &Option<String>) -> Option<usize> {
-        let calls = self.unanswered.get_mut(id)?;
+    fn take_oldest(&mut self, id: CallId) -> Option<usize> {
+        let calls = self.unanswered.get_mut(&id)?;
         let oldest = calls.pop_front();
         if calls.is_empty() {
-            self.unanswered.remove(id);
+            self.unanswered.remove(&id);
         }
         oldest
     }
+}
+
+fn id_of(part: &Part) -> CallId {
+    part.call_id.as_deref().map_or(0, fingerprint)
 }
 
 fn entry_bytes(entry: &Entry) -> usize {

@@ -20,8 +20,8 @@ pub struct Action {
 impl Action {
     pub fn of(toolbox: &Toolbox, name: &str, input: &str) -> Self {
         let mut parser = Parser::default();
-        let arguments =
-            input.trim_start().starts_with('{').then(|| parser.parse(input).ok()).flatten().unwrap_or_default();
+        let is_readable = !toolbox.tools.is_empty() && input.trim_start().starts_with('{');
+        let arguments = is_readable.then(|| parser.parse(input).ok()).flatten().unwrap_or_default();
         let tool = toolbox.find(name, arguments);
         let mut action = Self {
             kind: tool.map_or(ToolKind::Other, |tool| tool.kind),

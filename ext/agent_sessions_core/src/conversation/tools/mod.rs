@@ -120,10 +120,11 @@ impl ToolCall {
 
 fn status_of(call: Option<&Part>, result: Option<&Part>, toolbox: &Toolbox) -> ToolStatus {
     let Some(result) = result else { return call.and_then(|call| call.status).unwrap_or(ToolStatus::Unanswered) };
-    let text =
-        result.text.as_deref().unwrap_or_default().trim_start_matches("<tool_use_error>").trim_start_matches("Error: ");
+    let text = || {
+        result.text.as_deref().unwrap_or_default().trim_start_matches("<tool_use_error>").trim_start_matches("Error: ")
+    };
     // A command that ran may print anything.
-    let is_refusal = || result.exit_code.is_none() && toolbox.refusals.iter().any(|start| text.starts_with(start));
+    let is_refusal = || result.exit_code.is_none() && toolbox.refusals.iter().any(|start| text().starts_with(start));
     result.status.unwrap_or_else(|| match result.failed {
         true if is_refusal() => ToolStatus::Denied,
         true => ToolStatus::Failed,

@@ -95,7 +95,8 @@ fn is_shell(word: &str) -> bool {
 }
 
 fn base_name(word: &str) -> &str {
-    word.rsplit(['/', '\\']).next().unwrap_or(word).trim_end_matches(".exe")
+    let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
+    name.strip_suffix(".exe").unwrap_or(name)
 }
 
 fn joined(words: &[String]) -> String {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use crate::agents::Toolbox;
 use crate::conversation::tools::{Exchange, ToolCall};
 use crate::conversation::{Conversation, Entry, Item};
 use crate::model::{Fact, Ownership, Role, Want};
@@ -26,6 +27,7 @@ pub struct SessionCalls {
     readable: Arc<ReadableSession>,
     want: Want,
     project: Option<String>,
+    toolbox: Toolbox,
     entries: Entries,
     /// With the index of its message.
     prompt: Option<(Arc<str>, usize)>,
@@ -47,7 +49,21 @@ impl SessionCalls {
             (project, _) => project,
         };
         let entries = Entries::open(cx, &readable, &want)?;
-        Ok(Self { readable, want, project, entries, prompt: None, calls_given: 0, late_results: None })
+        Ok(Self {
+            toolbox: *readable.toolbox(),
+            readable,
+            want,
+            project,
+            entries,
+            prompt: None,
+            calls_given: 0,
+            late_results: None,
+        })
+    }
+
+    /// Leaves the inputs unread, so that every call is of the kind `Other` and has no command or files.
+    pub fn without_actions(self) -> Self {
+        Self { toolbox: Toolbox { tools: &[], ..self.toolbox }, ..self }
     }
 
     /// The next calls, possibly none; `None` at the end. After [`Cancelled`] it can be called again.
@@ -76,7 +92,7 @@ impl SessionCalls {
             exchange = Exchange { call: exchange.call, ..late };
         }
         self.calls_given += 1;
-        let call = ToolCall::new(exchange, entry.at, self.readable.toolbox(), self.project.as_deref());
+        let call = ToolCall::new(exchange, entry.at, &self.toolbox, self.project.as_deref());
         let prompt = self.prompt.as_ref().map(|(text, _)| text.clone());
         Some(PlacedCall { call, index: entry.index, prompt, ownership: entry.ownership })
     }

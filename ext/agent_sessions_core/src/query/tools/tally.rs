@@ -91,7 +91,10 @@ impl Examine for &Query {
 
     fn open(&self, cx: &Context, member: &Member) -> Result<SessionCalls, Cancelled> {
         let want = Want { spills: false, only_outcomes: true, ..Want::tool_calls() };
-        SessionCalls::open(cx, member.readable.clone(), member.listed.as_deref(), want)
+        let calls = SessionCalls::open(cx, member.readable.clone(), member.listed.as_deref(), want)?;
+        let is_by_name =
+            matches!(self.by, By::Tool | By::Agent) && self.filter.kinds.is_empty() && self.filter.paths.is_empty();
+        Ok(if is_by_name { calls.without_actions() } else { calls })
     }
 
     fn next(
