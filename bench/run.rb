@@ -2,15 +2,16 @@
 
 # ruby -Ilib bench/run.rb [GROUP...]
 #
-# The homes take about 9 GB under tmp/bench, or under BENCH_DIR. Every answer is checked against the generator's totals.
+# The homes take about 10 GB under tmp/bench, or under BENCH_DIR. Every answer is checked against the generator's totals.
 
 require "agent_sessions"
-%w[support/home support/report support/programs library commands].each { |file| require_relative file }
+%w[support/home support/report support/programs library commands costs].each { |file| require_relative file }
 
 $stdout.sync = true
 report = Bench::Report.new
 library = Bench::Library.new(report)
 commands = Bench::Commands.new(report)
+costs = Bench::Costs.new(report)
 home = Bench::Home
 
 groups = {
@@ -22,6 +23,9 @@ groups = {
     "Commands on 1 GB" => lambda do
       %i[usage search tools secrets loading].each { |job| commands.public_send(job, home.logs(1000)) }
     end
+  },
+  "costs" => {
+    "Costs on 1 GB, 1% of it recent" => -> { %i[estimates recent].each { costs.public_send(_1, home.recent(1000)) } }
   },
   "memory" => [256, 2600].to_h { |size| ["One session of #{size} MB", -> { commands.memory(home.one_session(size)) }] },
   "databases" => [250, 2500].to_h do |count|

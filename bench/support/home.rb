@@ -16,6 +16,13 @@ module Bench
     def self.small_sessions(count) = new("small-#{count}", "make_home.py", "--mb", 0, "--small", count)
     def self.databases(sessions) = new("databases-#{sessions}", "make_databases.py", sessions)
 
+    # With real models. Its recent part begins 12 hours before it is made, so it is made again before that is a day.
+    def self.recent(megabytes)
+      totals = File.join(ROOT, "recent-#{megabytes}", "totals.json")
+      File.delete(totals) if File.exist?(totals) && Time.now - File.mtime(totals) > 10 * 3600
+      new("recent-#{megabytes}", "make_home.py", "--mb", megabytes, "--models", "--recent", 1)
+    end
+
     attr_reader :path
 
     def initialize(name, generator, *arguments)

@@ -34,6 +34,13 @@ module Bench
       JSON.parse(output).dig("totals", "cacheReadTokens")
     end
 
+    # Dollars by model.
+    def ccusage_costs(home)
+      days = JSON.parse(run(home, find("ccusage"), "daily", "--json", "--offline", "--timezone", "UTC")).fetch("daily")
+      by_model = days.flat_map { |day| day.fetch("modelBreakdowns") }.group_by { |model| model.fetch("modelName") }
+      by_model.transform_values { |parts| parts.sum { |part| part.fetch("cost") } }
+    end
+
     # Its cache is removed afterwards, so that every run is cold.
     def tokscale(home, agents)
       arguments = ["models", "--json", "--client", agents.join(","), "--home", home.path, "--no-spinner"]

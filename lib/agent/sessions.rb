@@ -38,8 +38,8 @@ module Agent
       "compat" => %i[Sqlite],
       "model" => %i[Change Node RoundTrip ToolCall],
       "native" => %i[Bridge],
-      "queries" => %i[Finder Match Period Progress Search Selection ToolQuery ToolReport Troubles UsageQuery
-                      UsageReport Workspace],
+      "queries" => %i[Checkout Estimate Finder Limit Match Period Prices Progress Repositories Search Selection
+                      ToolQuery ToolReport Troubles UsageQuery UsageReport Workspace],
       "sharing" => %i[Export PrivateFile Secret SecretScan Transcript],
       "stores" => %i[AgeCheck Audit Check DeepCheck EnvOverride HomeExpansion HomeResolver Location ProjectPath
                      Store]

@@ -72,6 +72,13 @@ class ThirdPartyTest < HomeTest
     assert_equal [["2026-03", "small", 5], ["2026-04", "large", 7]], rows
   end
 
+  def test_its_requests_are_priced
+    report = Sessions.usage(env:, prices: { "large" => { input: 1, output: 1000 } })
+
+    assert_equal [0.007, 5], [report.estimated_cost, report.unpriced_tokens]
+    assert_equal 12, Sessions.estimate(sessions(:notebook).first).unpriced_tokens
+  end
+
   def test_show_prints_it
     assert_match(/\AIs the café open\?\n.*Until six\./m, cli("show", "notebook:fir").out)
   end

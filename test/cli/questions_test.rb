@@ -60,16 +60,18 @@ class QuestionCommandsTest < HomeTest
 
   def test_usage_has_null_for_what_is_not_recorded
     expected = { "group" => "claude", "sessions" => 1, "input" => 1200, "output" => 34, "cache_read" => nil,
-                 "cache_creation" => nil, "reasoning" => nil, "cost" => nil, "keys" => { "agent" => "claude" } }
+                 "cache_creation" => nil, "reasoning" => nil, "cost" => nil, "estimated_cost" => nil,
+                 "uncosted_tokens" => 1234, "unpriced_tokens" => 1234, "unpriced_searches" => 0,
+                 "unpriced_models" => ["claude-test"], "keys" => { "agent" => "claude" } }
 
     assert_equal [expected], cli("usage", "--json").json
-    assert_match(/^TOTAL +1 +1,200 +34 +- +- +-$/, cli("usage").out)
+    assert_match(/^TOTAL +1 +1,200 +34 +- +- +- +\?$/, cli("usage").out)
   end
 
   def test_usage_never_gives_a_silent_zero
     write_codex([])
 
-    assert_equal "no tokens recorded: codex (1 session)\n", cli("usage").err
+    assert_equal "no tokens recorded: codex (1 session)\n", cli("usage").err.lines.last
     assert_equal "no sessions found\n", cli("usage", "--agent", "pi").err
   end
 

@@ -18,7 +18,7 @@ module Agent
       # A run loads only its own command.
       # @api private
       module Commands
-        WORDS = %w[where list show search usage tools changes export secrets du doctor audit completions].freeze
+        WORDS = %w[where list show search usage limits tools changes export secrets du doctor audit completions].freeze
 
         WORDS.each { |word| autoload word.capitalize, File.join(__dir__, "cli", "commands", word) }
 
@@ -31,6 +31,7 @@ module Agent
       # Loads ahead what a run with +argv+ would load as it went.
       # @api private
       def self.load_for(argv)
+        Native.load_prices_ahead if %w[usage show].include?(argv.first)
         [Commands.named(argv.first), Adapters, Selection, HomeResolver] if Commands::WORDS.include?(argv.first)
       end
 

@@ -117,6 +117,10 @@ impl BuiltIn {
         this.look_up(ruby, session, |agent, cx, session| agent.is_branching(cx, session))
     }
 
+    fn records_quotas(&self) -> bool {
+        self.0.declaration().records_quotas
+    }
+
     /// In seconds.
     fn lifetime(ruby: &Ruby, this: &Self, session: Value) -> Result<Option<u64>, Error> {
         let lifetime = this.look_up(ruby, session, |agent, cx, session| agent.lifetime(cx, session))?;
@@ -141,6 +145,7 @@ pub fn define(class: RClass) -> Result<(), Error> {
     class.define_method("started_at", method!(BuiltIn::started_at, 1))?;
     class.define_method("time_span", method!(BuiltIn::time_span, 1))?;
     class.define_method("branching?", method!(BuiltIn::is_branching, 1))?;
+    class.define_method("records_quotas?", method!(BuiltIn::records_quotas, 0))?;
     class.define_method("lifetime", method!(BuiltIn::lifetime, 1))?;
     class.define_method("resume_command", method!(BuiltIn::resume_command, 1))
 }

@@ -2,6 +2,7 @@
 
 mod descendants;
 mod export;
+mod limits;
 mod readable;
 mod search;
 mod secrets;
@@ -46,6 +47,7 @@ pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     export::define(ruby, native)?;
     text_view::define(ruby, native)?;
     search::define(ruby, native)?;
+    limits::define(native)?;
     secrets::define(native)?;
     tools::define(ruby, native)?;
     usage::define(native)

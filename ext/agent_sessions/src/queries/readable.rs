@@ -1,6 +1,6 @@
 //! The sessions that a query is given, in the form that `Bridge` in the shim puts them.
 
-use agent_sessions_core::model::{Detail, Fact, Key, Request, Session, Warning, WarningKind};
+use agent_sessions_core::model::{Basis, Billing, Detail, Fact, Key, Request, Session, Warning, WarningKind};
 use agent_sessions_core::query::{Member, ReadableSession, Recording};
 use magnus::value::ReprValue;
 use magnus::{Error, RArray, RHash, Ruby, TryConvert, Value};
@@ -39,16 +39,13 @@ fn recording(ruby: &Ruby, recorded: RHash) -> Result<Recording, Error> {
     })
 }
 
-/// From an Array of a Time, a model and a Usage.
+/// From an Array of a Time, a model, a Usage, and whether that is the sum of several calls.
 fn request(row: Value) -> Result<Fact, Error> {
-    let (at, model, usage) = <(Value, Value, Value)>::try_convert(row)?;
+    let (at, model, usage, is_sum) = <(Value, Value, Value, bool)>::try_convert(row)?;
     let model = from_ruby::optional_text(model)?.map(Into::into);
-    Ok(Fact::Request(Request::new(
-        Key::None,
-        from_ruby::time(at)?,
-        model,
-        from_ruby::usage(usage)?.unwrap_or_default(),
-    )))
+    let usage = from_ruby::usage(usage)?.unwrap_or_default();
+    let billing = Billing::of(if is_sum { Basis::SeveralCalls } else { Basis::OneCall });
+    Ok(Fact::Request(Request { billing, ..Request::new(Key::None, from_ruby::time(at)?, model, usage) }))
 }
 
 fn warning(diagnostic: Value) -> Result<Fact, Error> {

@@ -43,6 +43,8 @@ pub struct Declaration {
     pub id_prefixes: &'static [&'static str],
     pub response_rows: Option<ResponseRows>,
     pub toolbox: &'static Toolbox,
+    /// Its logs can say how much of a plan's allowance is used.
+    pub records_quotas: bool,
     /// The command that continues a session, up to the session's id.
     pub resume: Option<&'static [&'static str]>,
 
@@ -73,6 +75,7 @@ impl Declaration {
         id_prefixes: &[],
         response_rows: None,
         toolbox: &Toolbox::EMPTY,
+        records_quotas: false,
         resume: None,
         shared_content: &[],
         splits_text: false,

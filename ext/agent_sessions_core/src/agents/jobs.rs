@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Content, Declaration, files};
-use crate::model::{Format, Session, Want};
+use crate::model::{Format, Quota, Session, Timestamp, Want};
 use crate::read::Pass;
-use crate::source::paths;
+use crate::source::{paths, sqlite};
 use crate::store::{Env, Listing, Store};
 use crate::{Cancelled, Context, Error};
 
@@ -97,6 +97,21 @@ pub trait List: Declare {
 /// Reading one session.
 pub trait Read {
     fn open(&self, cx: &Context, session: &Session, want: &Want) -> Result<Box<dyn Pass>, Cancelled>;
+
+    /// The id of the session that this one was forked from, for an agent whose copies get the time of the copying.
+    fn copied_from(&self, _cx: &Context, _session: &Session) -> Lookup {
+        Ok(None)
+    }
+
+    /// For a session in a database, a time that none of its requests is later than. Its own row may lag behind them.
+    fn last_row_time(&self, _cx: &Context, session: &Session) -> Result<Timestamp, Cancelled> {
+        Ok(sqlite::modified(&session.path))
+    }
+
+    /// The readings of a quota that the session took, for an agent that declares `records_quotas`.
+    fn quotas(&self, _cx: &Context, _session: &Session) -> Result<Vec<Quota>, Cancelled> {
+        Ok(Vec::new())
+    }
 
     /// Whether the session's records name their parents.
     fn is_branching(&self, _cx: &Context, _session: &Session) -> Result<bool, Cancelled> {

@@ -58,6 +58,8 @@ pub struct Want {
     pub images: bool,
     pub links: bool,
     pub requests: bool,
+    /// The git branch of each request.
+    pub branches: bool,
     pub compactions: bool,
     pub titles: bool,
     /// Only messages with a text that matches are needed; others may or may not come.

@@ -27,6 +27,12 @@ impl Json<'_> {
         self.integer().map(Count::Small).or_else(|| big().map(Count::from)).or(impossible)
     }
 
+    /// A count that only refines a price. What is no count is 0, and what is too large is `most`.
+    #[inline]
+    pub fn count_up_to<T: TryFrom<i64>>(self, most: T) -> T {
+        if self.exists() { self.integer().unwrap_or(0).max(0) } else { 0 }.try_into().unwrap_or(most)
+    }
+
     pub fn cost(self) -> Option<Cost> {
         let whole = self.integer().filter(|_| self.kind() == Kind::Integer);
         whole.map(Cost::Whole).or_else(|| self.number().map(Cost::Fraction))

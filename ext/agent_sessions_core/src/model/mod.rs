@@ -1,9 +1,11 @@
 //! What every agent's logs are turned into.
 
+mod billing;
 mod error;
 mod fact;
 mod from_json;
 mod message;
+mod quota;
 mod request;
 mod session;
 mod time;
@@ -11,9 +13,11 @@ mod tool;
 mod usage;
 mod warning;
 
+pub use billing::{Basis, Billing, Tier};
 pub use error::{Cancelled, Error};
 pub use fact::{Compaction, Fact, Link, Want};
 pub use message::{Image, Message, Origin, Part, PartKind, Role};
+pub use quota::Quota;
 pub use request::{Key, Ownership, Request, fingerprint};
 pub use session::{Detail, Fidelity, Format, Session};
 pub use time::{LocalZone, Timestamp, Zone};

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
-use super::{Timestamp, Usage};
+use super::{Billing, Timestamp, Usage};
 
 /// How a request is recognised when it turns up again, in this file or another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -50,11 +50,14 @@ pub struct Request {
     pub model: Option<Arc<str>>,
     pub usage: Usage,
     pub ownership: Ownership,
+    pub billing: Billing,
+    /// The git branch at the time, where the log follows it. Filled only for [`Want::branches`](super::Want).
+    pub branch: Option<Arc<str>>,
 }
 
 impl Request {
     pub fn new(key: Key, at: Option<Timestamp>, model: Option<Arc<str>>, usage: Usage) -> Self {
-        Self { key, at, model, usage, ownership: Ownership::Own }
+        Self { key, at, model, usage, ownership: Ownership::Own, billing: Billing::default(), branch: None }
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
-use crate::model::{Count, Fact, Key, Ownership, Request, Usage};
+use crate::model::{Billing, Count, Fact, Key, Ownership, Request, Usage};
 
 const ABSENT: u32 = u32::MAX;
 const USUAL_BYTES_PER_REQUEST: u64 = 4096;
@@ -49,13 +49,26 @@ pub struct Line {
     usage: Packed,
     pub millis: i64,
     pub owner: Owner,
-    model: u32,
+    pub billing: Billing,
+    /// The index of its model and its branch.
+    pub labels: u32,
     pub ownership: Ownership,
+    /// Another log may hold the same request with an earlier time.
+    pub may_be_earlier: bool,
 }
 
 impl Line {
     pub fn usage(&self) -> Usage {
         self.usage.usage()
+    }
+
+    /// Whether it has any tokens, cost or searches.
+    pub fn is_spent(&self) -> bool {
+        let has_figures = match &self.usage {
+            Packed::Small(counts) => counts.iter().any(|count| !matches!(*count, 0 | ABSENT)),
+            Packed::Large(usage) => usage.weight() != 0 || usage.cost.is_some_and(|cost| cost.amount() != 0.0),
+        };
+        has_figures || self.billing.web_searches > 0
     }
 
     /// An original beats a copy. Between unmarked rows, the earlier is the original.
@@ -67,10 +80,10 @@ impl Line {
 #[derive(Debug, Default)]
 pub struct Ledger {
     lines: IndexMap<[u64; 2], Line, RandomState>,
-    models: IndexSet<Option<Arc<str>>, RandomState>,
-    last_model: usize,
-    /// Each request in each session that holds it without counting it.
-    copies: foldhash::HashSet<(u64, Owner)>,
+    labels: IndexSet<[Option<Arc<str>>; 2], RandomState>,
+    last_labels: usize,
+    /// Each request in each session that holds it without counting it, and its time there.
+    copies: foldhash::HashMap<(u64, Owner), i64>,
     unkeyed: u64,
 }
 
@@ -96,11 +109,19 @@ impl Ledger {
     }
 
     fn add(&mut self, request: &Request, millis: i64, owner: Owner) {
-        if self.models.get_index(self.last_model) != Some(&request.model) {
-            self.last_model = self.models.insert_full(request.model.clone()).0;
+        let is_the_same = |[model, branch]: &[_; 2]| *model == request.model && *branch == request.branch;
+        if !self.labels.get_index(self.last_labels).is_some_and(is_the_same) {
+            self.last_labels = self.labels.insert_full([request.model.clone(), request.branch.clone()]).0;
         }
-        let model = self.last_model as u32;
-        let line = Line { usage: Packed::new(&request.usage), millis, owner, model, ownership: request.ownership };
+        let line = Line {
+            usage: Packed::new(&request.usage),
+            millis,
+            owner,
+            billing: request.billing,
+            labels: self.last_labels as u32,
+            ownership: request.ownership,
+            may_be_earlier: request.key != Key::None && (request.ownership == Ownership::Copy || request.at.is_none()),
+        };
         let is_taken = |key| self.lines.get(&split(key)).is_some_and(|known| known.ownership == Ownership::Own);
         let key = match request.key {
             Key::Likeness(key) if line.ownership == Ownership::Own && is_taken(key) => self.fresh_key(),
@@ -108,15 +129,19 @@ impl Ledger {
             Key::None => self.fresh_key(),
         };
         if line.ownership == Ownership::CountedElsewhere {
-            self.copies.insert((key[0], owner));
-            return;
+            return self.note_copy(key, &line);
         }
         match self.lines.entry(key) {
             indexmap::map::Entry::Vacant(free) => drop(free.insert(line)),
             indexmap::map::Entry::Occupied(mut known) => {
-                self.copies.extend(merge(known.get_mut(), line).map(|loser| (key[0], loser)))
+                merge(known.get_mut(), line).into_iter().for_each(|loser| self.note_copy(key, &loser))
             }
         }
+    }
+
+    fn note_copy(&mut self, key: [u64; 2], copy: &Line) {
+        let millis = self.copies.entry((key[0], copy.owner)).or_insert(copy.millis);
+        *millis = copy.millis.min(*millis);
     }
 
     fn fresh_key(&mut self) -> [u64; 2] {
@@ -125,7 +150,11 @@ impl Ledger {
     }
 
     pub fn model(&self, line: &Line) -> Option<&Arc<str>> {
-        self.models.get_index(line.model as usize)?.as_ref()
+        self.labels.get_index(line.labels as usize)?[0].as_ref()
+    }
+
+    pub fn branch(&self, line: &Line) -> Option<&Arc<str>> {
+        self.labels.get_index(line.labels as usize)?[1].as_ref()
     }
 
     /// In the order in which each request first appeared.
@@ -140,9 +169,9 @@ impl Ledger {
         }
     }
 
-    /// The sessions that hold a copy, once for each copy.
-    pub fn copies(&self) -> impl Iterator<Item = Owner> {
-        self.copies.iter().map(|(_, owner)| *owner)
+    /// The session and the time of each copy.
+    pub fn copies(&self) -> impl Iterator<Item = (Owner, i64)> {
+        self.copies.iter().map(|((_, owner), millis)| (*owner, *millis))
     }
 }
 
@@ -151,14 +180,14 @@ fn split(key: u128) -> [u64; 2] {
     [key as u64, (key >> 64) as u64]
 }
 
-/// Keeps the better claim and the final count. Returns the other session, if the rows are from two.
-fn merge(known: &mut Line, mut line: Line) -> Option<Owner> {
+/// Keeps the better claim and the final count. Returns the other row, if it is from another session.
+fn merge(known: &mut Line, mut line: Line) -> Option<Line> {
     let larger = if line.usage().supersedes(&known.usage()) { line.usage.clone() } else { known.usage.clone() };
     if line.claim() < known.claim() {
         std::mem::swap(known, &mut line);
     }
-    known.usage = larger;
-    (line.owner != known.owner).then_some(line.owner)
+    (known.usage, known.billing) = (larger, known.billing.merged(line.billing));
+    (line.owner != known.owner).then_some(line)
 }
 
 #[cfg(test)]

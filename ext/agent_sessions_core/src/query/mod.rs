@@ -4,6 +4,7 @@
 
 mod copies;
 mod ledger;
+pub mod limits;
 mod matcher;
 mod period;
 mod progress;

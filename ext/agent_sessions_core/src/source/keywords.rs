@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64};
+use fearless_simd::{Level, dispatch, mask8x64, u8x64};
 use memchr::memchr;
 use regex::bytes::Regex;
 
@@ -23,19 +23,20 @@ pub struct Keywords {
 }
 
 impl Keywords {
-    /// `words` are separated by `|`. They are found fastest if they all have two bytes or more in common.
+    /// `words` are separated by `|`. They are found fastest if they all have two bytes or more in common, or if `||`
+    /// splits them into two groups that do.
     pub const fn new(words: &'static str) -> Self {
         Self { words, probe: MadeOnce::empty(), regex: MadeOnce::empty() }
     }
 
     /// `None` if the words have too little in common.
     pub(super) fn probe(&self) -> Option<&Probe> {
-        self.probe.get_or_init(|| Probe::new(&Vec::from_iter(self.words.split('|').map(str::as_bytes)))).as_ref()
+        self.probe.get_or_init(|| Probe::new(self.words)).as_ref()
     }
 
     /// Matches any of the words, or an escaped letter.
     pub(super) fn regex(&self) -> Arc<Regex> {
-        let any = || Vec::from_iter(self.words.split('|').map(regex::escape)).join("|");
+        let any = || Vec::from_iter(self.words.split('|').filter(|word| !word.is_empty()).map(regex::escape)).join("|");
         self.regex
             .get_or_init(|| Regex::new(&format!("{}|{ASCII_ESCAPE}", any())).expect("escaped words").into())
             .clone()
@@ -45,17 +46,15 @@ impl Keywords {
 /// Finds words by three bytes of the part that they share, which is several times faster than looking for each.
 #[derive(Debug)]
 pub(super) struct Probe {
-    shared: &'static [u8],
-    /// Each word, and where the shared part is in it.
-    words: Vec<(&'static [u8], usize)>,
+    first: Group,
+    second: Option<Group>,
 }
 
 impl Probe {
-    fn new(words: &[&'static [u8]]) -> Option<Self> {
-        let first = words.first()?;
-        (2..=first.len().min(BLOCK)).rev().flat_map(|length| first.windows(length)).find_map(|shared| {
-            let place = |word: &&'static [u8]| Some((*word, memchr::memmem::find(word, shared)?));
-            Some(Self { shared, words: words.iter().map(place).collect::<Option<_>>()? })
+    fn new(words: &'static str) -> Option<Self> {
+        Some(match words.split_once("||") {
+            Some((first, second)) => Self { first: Group::new(first)?, second: Some(Group::new(second)?) },
+            None => Self { first: Group::new(words)?, second: None },
         })
     }
 
@@ -67,15 +66,16 @@ impl Probe {
 
     #[inline(always)]
     fn search<S: Simd>(&self, simd: S, text: &[u8]) -> (usize, bool) {
-        let last = (self.shared.len() - 1) % BLOCK;
-        let [first_byte, second_byte, last_byte] = [self.shared[0], self.shared[1], self.shared[last]];
+        let (first, second) = (self.first.mark(), self.second.as_ref().map(Group::mark));
         let (mut at, mut padded) = (0, None);
         while let Some(rest) = text.get(at..).filter(|rest| !rest.is_empty()) {
             let window = rest.first_chunk().unwrap_or_else(|| padded.insert(pad(rest)));
             let here = u8x64::from_slice(simd, &window[..BLOCK]);
             let next = u8x64::from_slice(simd, &window[1..=BLOCK]);
-            let far = u8x64::from_slice(simd, &window[last..last + BLOCK]);
-            let words = here.simd_eq(first_byte) & next.simd_eq(second_byte) & far.simd_eq(last_byte);
+            let mut words = first.places(simd, window, here, next);
+            if let Some(second) = second {
+                words |= second.places(simd, window, here, next);
+            }
             let stops = words | (here.simd_eq(b'\\') & next.simd_eq(b'u')) | here.simd_eq(b'\n');
             if stops.any_true() {
                 for stop in positions(stops.to_bitmask()).map(|offset| at + offset) {
@@ -94,11 +94,59 @@ impl Probe {
 
     #[inline(always)]
     fn is_hit(&self, text: &[u8], at: usize) -> bool {
-        let is_here = |(word, offset): &(&[u8], usize)| {
+        self.first.is_at(text, at)
+            || self.second.as_ref().is_some_and(|second| second.is_at(text, at))
+            || matches!(text[at..], [b'\\', b'u', b'0', b'0', b'2'..=b'7', ..])
+    }
+}
+
+/// Words that share a part.
+#[derive(Debug)]
+struct Group {
+    shared: &'static [u8],
+    /// Each word, and where the shared part is in it.
+    words: Vec<(&'static [u8], usize)>,
+}
+
+impl Group {
+    fn new(words: &'static str) -> Option<Self> {
+        let words = Vec::from_iter(words.split('|').map(str::as_bytes));
+        let first = words.first()?;
+        (2..=first.len().min(BLOCK)).rev().flat_map(|length| first.windows(length)).find_map(|shared| {
+            let place = |word: &&'static [u8]| Some((*word, memchr::memmem::find(word, shared)?));
+            Some(Self { shared, words: words.iter().map(place).collect::<Option<_>>()? })
+        })
+    }
+
+    #[inline(always)]
+    fn mark(&self) -> Mark {
+        let last = self.shared.len() - 1;
+        Mark { bytes: [self.shared[0], self.shared[1], self.shared[last]], last }
+    }
+
+    /// Whether a word has its shared part at `at`.
+    #[inline(always)]
+    fn is_at(&self, text: &[u8], at: usize) -> bool {
+        self.words.iter().any(|(word, offset)| {
             let from = text.get(at.wrapping_sub(*offset)..).unwrap_or_default();
             from.first() == word.first() && from.starts_with(word)
-        };
-        self.words.iter().any(is_here) || matches!(text[at..], [b'\\', b'u', b'0', b'0', b'2'..=b'7', ..])
+        })
+    }
+}
+
+/// The first two bytes of a shared part and its last, and where that is.
+#[derive(Clone, Copy)]
+struct Mark {
+    bytes: [u8; 3],
+    last: usize,
+}
+
+impl Mark {
+    /// `here` is the window's first block, and `next` the block one byte on.
+    #[inline(always)]
+    fn places<S: Simd>(self, simd: S, window: &[u8; WINDOW], here: u8x64<S>, next: u8x64<S>) -> mask8x64<S> {
+        let far = u8x64::from_slice(simd, &window[self.last % BLOCK..][..BLOCK]);
+        here.simd_eq(self.bytes[0]) & next.simd_eq(self.bytes[1]) & far.simd_eq(self.bytes[2])
     }
 }
 
@@ -119,7 +167,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(3);
         let near = ["x", "0123456789abcdef", "n_", "function_call", "token_coun", "\"usage", r"\u", r"\u00e9", "é"];
         let rare = ["\n", "token_count", "turn_context", "\"usage\"", "\"usury\"", r"\u007", r"\u001", ""];
-        for keywords in ["token_count|turn_context", "\"usage\""].map(Keywords::new) {
+        for keywords in ["token_count|turn_context", "\"usage\"", "token_count||\"usage\"|\"usury\""].map(Keywords::new) {
             let (probe, regex) = (keywords.probe().unwrap(), keywords.regex());
             for _ in 0..20_000 {
                 let mut text = String::new();

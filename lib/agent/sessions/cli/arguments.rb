@@ -22,7 +22,7 @@ module Agent
         private
 
         def parse(words)
-          parser.parse(words)
+          parser.tap { |full| keep_abbreviations(full.top.long) }.parse(words)
         rescue OptionParser::ParseError => e
           raise Command::Mistake, e.message
         end
@@ -35,6 +35,14 @@ module Agent
             end
             parser.on("-h", "--help", "Show this help") { options[:help] = true }
             parser.base.long["version"] = OptionParser::Switch::NoArgument.new { options[:version] = true }
+          end
+        end
+
+        def keep_abbreviations(switches)
+          newer, older = @command.options.partition(&:newer).map { |some| some.map { _1.long.delete_prefix("--") } }
+          newer.flat_map { |name| (1...name.size).map { |size| name[0, size] } }.each do |start|
+            meant = older.select { |name| name.start_with?(start) }
+            switches[start] = switches[meant.first] if meant.one?
           end
         end
 

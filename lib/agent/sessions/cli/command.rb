@@ -7,7 +7,8 @@ module Agent
       # @api private
       class Command
         # +values+ is a list, or a Proc that gives one, or +:directory+ or +:file+.
-        Option = Data.define(:long, :short, :argument, :help, :values, :repeatable)
+        # A +newer+ option leaves to the others the abbreviations that it shares with them.
+        Option = Data.define(:long, :short, :argument, :help, :values, :repeatable, :newer)
 
         # A mistake on the command line.
         class Mistake < Error; end
@@ -30,9 +31,9 @@ module Agent
             @operand_values = operand_values
           end
 
-          def option(spelling, help, short: nil, values: nil, repeatable: false)
+          def option(spelling, help, short: nil, values: nil, repeatable: false, newer: false)
             long, argument = spelling.split
-            options << Option.new(long:, short:, argument:, help:, values:, repeatable:)
+            options << Option.new(long:, short:, argument:, help:, values:, repeatable:, newer:)
           end
 
           def json_option = option("--json", "Output JSON")

@@ -54,6 +54,14 @@ module Agent
 
         def dollars(cost) = cost ? format("$%.2f", cost) : "-"
 
+        # A length of time that need not be exact.
+        def span(seconds)
+          hours, minutes = (seconds.clamp(0..) / 60).floor.divmod(60)
+          return "#{number(hours / 24)}d #{hours % 24}h" if hours >= 24
+
+          hours.zero? ? "#{minutes}m" : "#{hours}h #{minutes}m"
+        end
+
         def minute(time) = time.strftime("%Y-%m-%d %H:%M")
 
         def duration(seconds)

@@ -65,7 +65,9 @@ module Agent
         trips = reader.round_trips
         splits = [trips, trips.flat_map(&:messages)].map { |pieces| pieces.select(&:usage) }
         pieces = splits.find { |split| total.nil? || adds_up?(split, total) }
-        pieces ? pieces.map { |piece| [piece.at, piece.model, piece.usage] } : [[nil, only_model(trips), total]]
+        return [[nil, only_model(trips), total, true]] unless pieces
+
+        pieces.map { |piece| [piece.at, piece.model, piece.usage, false] }
       end
 
       def adds_up?(pieces, total)

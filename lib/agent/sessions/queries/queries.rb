@@ -44,14 +44,39 @@ module Agent
       # @return [Array<Change>] newest first
       def changes(path = nil, limit: nil, **options) = ToolQuery.new(file: path, **options, kind: :edit).changes(limit)
 
-      # Totals tokens, counting each request once however many files hold it.
+      # Totals tokens and estimates their cost, counting each request once however many files hold it.
       # @param by [Symbol, Array<Symbol>] any of {UsageQuery::KEYS}
+      # @param prices [Prices, Hash, String, Pathname, nil] see {Prices#initialize}
       # @param progress [Progress, nil]
       # @return [UsageReport]
       # @example
-      #   Agent::Sessions.usage(by: %i[day model], since: "30d").each { |row| p row.group, row.usage }
-      def usage(by: :agent, progress: nil, **filters)
-        UsageQuery.new(Selection.new(orphans: true, **filters), by:, progress:).report
+      #   Agent::Sessions.usage(by: %i[day model], since: "30d").each { |row| p row.group, row.estimated_cost }
+      def usage(by: :agent, prices: nil, progress: nil, now: Time.now, **filters)
+        UsageQuery.new(Selection.new(orphans: true, now:, **filters), by:, prices:, progress:, now:).report
+      end
+
+      # What one session itself cost, without copied history and without subagents.
+      # @param session [Session]
+      # @param prices [Prices, Hash, String, Pathname, nil] see {Prices#initialize}
+      # @param on_trouble [#call] gets the {Troubles} of the reading; by default, they go to +Kernel#warn+
+      # @return [Estimate]
+      def estimate(session, prices: nil, on_trouble: nil)
+        members, met = Native.estimate(Bridge.new(:requests).pair_for(session), Prices.from(prices).native)
+        Troubles.new(**met).give_to(on_trouble || :warn.to_proc)
+        Estimate.new(*members)
+      end
+
+      # The newest reading of each quota that the agents wrote down. Nothing is asked of a provider.
+      # @param agent [Symbol, Array<Symbol>, nil] all agents by default
+      # @param on_trouble [#call] gets a {Troubles} if a newer reading may be in what could not be read;
+      #   by default, that goes to +Kernel#warn+
+      # @return [Array<Limit>] by agent, the shortest window first
+      def limits(agent: nil, env: ENV, on_trouble: nil)
+        agents = Selection.new(agent:, env:).agents.select { |name| Native::BUILT_IN[name]&.records_quotas? }
+        selection = Selection.new(agent: agents, orphans: true, env:)
+        found, met = Native.limits(selection.everywhere.map { |one| [one, Native::BUILT_IN.fetch(one.agent)] })
+        selection.troubles_with(met).give_to(on_trouble || :warn.to_proc)
+        found.map { |members| Limit.new(**members) }
       end
     end
   end

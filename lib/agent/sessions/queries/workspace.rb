@@ -26,42 +26,15 @@ module Agent
       # @param dir [String, Pathname] any folder inside it
       def initialize(dir)
         dir = self.class.expand(dir)
-        top = Pathname.new(real(dir)).ascend.map(&:to_s).find { |folder| File.exist?(File.join(folder, ".git")) }
-        @roots = (top ? [top, *checkouts(top)] : [dir]).map { |root| real(root) }.uniq
+        @roots = Checkout.around(dir)&.family || [Checkout.real(dir)]
         @covered = {}
       end
 
       # @return [Boolean] whether +project+ is one of the roots or below one
       def cover?(project)
         @covered.fetch(project) do
-          @covered[project] = [project, real(project)].product(roots).any? { |pair| ProjectPath.within?(*pair) }
+          @covered[project] = [project, Checkout.real(project)].product(roots).any? { ProjectPath.within?(*_1) }
         end
-      end
-
-      private
-
-      # Read from git's own files, so that git need not be installed.
-      def checkouts(top)
-        dot_git = File.join(top, ".git")
-        own = pointer(dot_git) || dot_git
-        common = pointer(File.join(own, "commondir")) || own
-        links = Dir.glob("worktrees/*/gitdir", base: common).filter_map { |name| pointer(File.join(common, name)) }
-        [*links, *(common if File.basename(common) == ".git")].map { |path| File.dirname(path) }
-      end
-
-      def pointer(file)
-        return unless File.file?(file)
-
-        target = File.binread(file, 4096).to_s.delete_prefix("gitdir:").strip.force_encoding(Encoding::UTF_8)
-        File.absolute_path(target, File.dirname(file))
-      rescue SystemCallError, ArgumentError
-        nil
-      end
-
-      def real(path)
-        File.realpath(path).force_encoding(Encoding::UTF_8)
-      rescue SystemCallError, ArgumentError
-        path
       end
     end
   end

@@ -15,7 +15,7 @@ module Agent
 
       def same?(one, other) = one == other || (windows?(one) && windows?(other) && key(one) == key(other))
 
-      def within?(path, root) = File.join(key(path), "").start_with?(File.join(key(root), ""))
+      def within?(path, root) = "#{key(path)}/".start_with?("#{key(root).chomp("/")}/")
 
       # The ways in which an agent may have written +dir+ before it made a folder's name of it.
       def spellings(dir)

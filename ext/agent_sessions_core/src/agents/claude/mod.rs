@@ -1,8 +1,10 @@
 //! Claude Code: `projects/<slug>/<id>.jsonl`, with subagents and large tool output in the folder `<id>/` beside it.
 
+mod billing;
 mod expiry;
 mod layout;
 mod prompt;
+mod quotas;
 mod records;
 mod responses;
 mod spills;
@@ -19,8 +21,8 @@ use self::layout::{enclosing_sidecars, is_subagent, sidecar};
 use super::files::{self, BySession};
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Retention, Subagents};
 use super::{AuthorClues, Content, Declaration, Documented, ResponseRows, names, title};
-use crate::model::{Detail, Format, Session, Want};
-use crate::read::{LinePass, Pass};
+use crate::model::{Detail, Format, Quota, Session, Want};
+use crate::read::Pass;
 use crate::source::line_filter::{Keywords, LineFilter};
 use crate::source::{document, file, folder, glob, paths, scan};
 use crate::store::{Env, Home, LayerSpec, Listing, Place, Store};
@@ -52,6 +54,7 @@ static DECLARATION: Declaration = Declaration {
         typed_marks: &["queue-operation", "queued_command", "last-prompt"],
     },
     toolbox: &tools::TOOLBOX,
+    records_quotas: true,
     ..Declaration::USUAL
 };
 
@@ -118,7 +121,11 @@ impl List for Claude {
 
 impl Read for Claude {
     fn open(&self, _cx: &Context, session: &Session, _want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
-        Ok(LinePass::boxed(records::Transcript::new(&session.path), [session.path.clone()]))
+        Ok(records::read(session.path.clone()))
+    }
+
+    fn quotas(&self, cx: &Context, session: &Session) -> Result<Vec<Quota>, Cancelled> {
+        quotas::in_transcript(cx, &session.path)
     }
 
     fn is_branching(&self, _cx: &Context, _session: &Session) -> Result<bool, Cancelled> {

@@ -8,14 +8,15 @@ use foldhash::{HashMap, HashSet};
 use super::layout::{enclosing_sidecars, is_subagent};
 use super::responses::{GatewayRow, Responses};
 use super::spills::Spills;
-use super::{prompt, tools};
+use super::{billing, prompt, tools};
+use crate::Context;
 use crate::agents::dialects::anthropic;
 use crate::agents::dialects::markup;
 use crate::agents::names;
 use crate::json::Json;
-use crate::model::{Key, Message, Origin, Ownership, Request, Role, Usage, Want, fingerprint};
+use crate::model::{Billing, Key, Message, Origin, Ownership, Request, Role, Usage, Want, fingerprint};
 use crate::read::builder::{self, MessageBuilder};
-use crate::read::{Entry, FactSink, LineFormat};
+use crate::read::{Entry, FactSink, LineFormat, LinePass, Pass};
 use crate::source::line_filter::{Keywords, LineFilter};
 use crate::source::paths;
 
@@ -37,7 +38,7 @@ static TITLES: Keywords = Keywords::new("ai-title|custom-title");
 
 type Uuid = [u8; names::UUID_LENGTH];
 
-pub struct Transcript {
+struct Transcript {
     path: PathBuf,
     /// The `sessionId` that this file's own rows carry. A subagent's carry its top-level session's.
     session_id: Vec<u8>,
@@ -47,10 +48,12 @@ pub struct Transcript {
     seen: HashSet<u64>,
     has_main_line: bool,
     other_sessions: HashMap<Uuid, bool>,
+    /// By the id of a WebSearch call, the request that made it.
+    search_calls: HashMap<String, Request>,
 }
 
 #[derive(Default)]
-pub struct Row {
+struct Row {
     entry: Entry,
     /// The same for a row that was written twice.
     identity: Option<u64>,
@@ -59,11 +62,26 @@ pub struct Row {
     session_id: Option<Uuid>,
     gateway_row: Option<GatewayRow>,
     /// What was asked of a model in the course of the response, and is not in its counts.
-    side_requests: Vec<(Option<Arc<str>>, Usage)>,
+    side_requests: Vec<SideRequest>,
+    search_calls: Vec<String>,
+}
+
+type SideRequest = (Option<Arc<str>>, Usage, Billing);
+
+/// Reads the rows, and then the searches that they called for.
+pub fn read(path: PathBuf) -> Box<dyn Pass> {
+    let (mut rows, mut calls) = (Some(LinePass::new(Transcript::new(&path), [path.clone()])), HashMap::default());
+    Box::new(move |cx: &Context, out: &mut FactSink| {
+        if rows.as_mut().map_or(Ok(false), |rows| rows.advance(cx, out))? {
+            return Ok(true);
+        }
+        calls.extend(rows.take().into_iter().flat_map(|rows| rows.into_format().search_calls));
+        billing::count_searches(cx, &path, &calls, out).map(|()| false)
+    })
 }
 
 impl Transcript {
-    pub fn new(path: &Path) -> Self {
+    fn new(path: &Path) -> Self {
         Self {
             path: path.to_owned(),
             session_id: enclosing_sidecars(path).last().map_or(paths::stem(path), paths::name).to_vec(),
@@ -73,6 +91,7 @@ impl Transcript {
             seen: HashSet::default(),
             has_main_line: false,
             other_sessions: HashMap::default(),
+            search_calls: HashMap::default(),
         }
     }
 
@@ -156,10 +175,12 @@ impl LineFormat for Transcript {
             let response_id = id.as_str().filter(|id| !id.is_empty());
             let from_gateway = response_id.is_some() && request_id.is_nil();
             row.gateway_row = from_gateway.then(|| GatewayRow::new([id, uuid, parent], &usage));
-            row.side_requests = side_requests(counts);
+            let (billing, iterations) = billing::of(counts);
+            (row.side_requests, row.search_calls) = (side_requests(iterations), billing::search_calls(content));
+            let branch = want.branches.then(|| record.get("gitBranch").as_shared_str()).flatten();
             let key = Key::optional(response_id.or(uuid.as_str()));
             let model = model.filter(|model| &**model != NO_MODEL);
-            row.entry.request = Some(Request::new(key, at, model, usage));
+            row.entry.request = Some(Request { billing, branch, ..Request::new(key, at, model, usage) });
         }
         Some(row)
     }
@@ -173,9 +194,14 @@ impl LineFormat for Transcript {
         if let Some(request) = &mut row.entry.request {
             request.ownership = ownership;
             request.key = row.gateway_row.map_or(request.key, |gateway_row| self.responses.key_of(gateway_row));
-            for (index, (model, usage)) in row.side_requests.drain(..).enumerate() {
+            for (index, (model, usage, billing)) in row.side_requests.drain(..).enumerate() {
                 let key = if let Key::Id(id) = request.key { Key::id((id, index)) } else { Key::None };
-                out.request(Request { key, model: model.or_else(|| request.model.clone()), usage, ..request.clone() });
+                let model = model.or_else(|| request.model.clone());
+                let tier = if model == request.model { request.billing.tier } else { billing.tier };
+                out.request(Request { key, model, usage, billing: Billing { tier, ..billing }, ..request.clone() });
+            }
+            for call in row.search_calls.drain(..) {
+                self.search_calls.insert(call, request.clone());
             }
         }
         if let Some(message) = &mut row.entry.message {
@@ -192,10 +218,12 @@ impl LineFormat for Transcript {
 }
 
 /// The advisor's turns and the server's own compactions are only in `iterations`.
-fn side_requests(counts: Json) -> Vec<(Option<Arc<str>>, Usage)> {
+fn side_requests(iterations: Json) -> Vec<SideRequest> {
     let is_apart = |step: &Json| matches!(&*step.get("type").str_or_empty(), "advisor_message" | "compaction");
-    let steps = counts.get("iterations").items().filter(is_apart);
-    steps.filter_map(|step| Some((step.get("model").as_shared_str(), anthropic::usage(step)?))).collect()
+    let steps = iterations.items().filter(is_apart);
+    steps
+        .filter_map(|step| Some((step.get("model").as_shared_str(), anthropic::usage(step)?, billing::of(step).0)))
+        .collect()
 }
 
 fn title(record: Json, kind: &str) -> Option<(u8, String)> {

@@ -4,8 +4,10 @@ use crate::json::Json;
 use crate::model::{Count, Usage, fingerprint};
 use crate::source::line_filter::Keywords;
 
-/// The rows with counts, and those that say whose they are and for which model.
-pub static KEYWORDS: Keywords = Keywords::new("token_count|token_usage_record|turn_context|session_meta");
+/// The rows with counts, and those that say whose they are, for which model, at which tier and with which searches.
+pub static KEYWORDS: Keywords = Keywords::new(
+    "token_count|token_usage_record|turn_context|session_meta||thread_settings_applied|web_search_call",
+);
 
 /// The counts of one row.
 #[derive(Debug)]

@@ -27,7 +27,7 @@ pub struct Header {
     /// The thread that started this one as a subagent.
     pub parent: Option<String>,
     /// The thread whose history this one continues.
-    source: Option<String>,
+    pub source: Option<String>,
     /// That history is in this file.
     copies: bool,
     /// Counts of tokens may come without the records that say whose they are.

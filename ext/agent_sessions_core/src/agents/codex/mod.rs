@@ -7,6 +7,7 @@ mod counts;
 mod items;
 mod lineage;
 mod outputs;
+mod quotas;
 mod rollout;
 mod rollouts;
 mod runs;
@@ -22,7 +23,7 @@ use super::files::BySession;
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents};
 use super::{AuthorClues, Content, Declaration, names};
 use crate::json::Json;
-use crate::model::{Format, Session, Want};
+use crate::model::{Format, Quota, Session, Want};
 use crate::read::{self, LinePass, Pass, documents};
 use crate::source::{document, paths, scan};
 use crate::store::{Home, LayerSpec, Listing, Place, Store};
@@ -55,6 +56,7 @@ static DECLARATION: Declaration = Declaration {
         ..AuthorClues::NONE
     },
     toolbox: &tools::TOOLBOX,
+    records_quotas: true,
     ..Declaration::USUAL
 };
 
@@ -84,6 +86,14 @@ impl Read for Codex {
         let files = rollouts::in_order(cx, session)?;
         let inheritance = Inheritance::of(cx, files.first().unwrap_or(&session.path), want)?;
         Ok(LinePass::boxed(rollout::Rollout::new(inheritance, &session.id_text()), files))
+    }
+
+    fn copied_from(&self, cx: &Context, session: &Session) -> Lookup {
+        Ok(Header::of(cx, rollouts::in_order(cx, session)?.first().unwrap_or(&session.path))?.source)
+    }
+
+    fn quotas(&self, cx: &Context, session: &Session) -> Result<Vec<Quota>, Cancelled> {
+        quotas::in_files(cx, &rollouts::in_order(cx, session)?)
     }
 }
 

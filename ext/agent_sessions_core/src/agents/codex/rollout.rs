@@ -9,7 +9,9 @@ use super::runs::{OpenCalls, Run};
 use super::tokens::{CountedRequest, TokenCounter};
 use crate::agents::dialects::markup;
 use crate::json::Json;
-use crate::model::{Compaction, Message, Ownership, PartKind, Request, Role, Timestamp, Want, fingerprint};
+use crate::model::{
+    Billing, Compaction, Message, Ownership, PartKind, Request, Role, Tier, Timestamp, Want, fingerprint,
+};
 use crate::read::builder::{self, MessageBuilder};
 use crate::read::{FactSink, LineFormat};
 use crate::source::line_filter::{Keywords, LineFilter};
@@ -18,13 +20,16 @@ use crate::source::records::RecordPosition;
 const BOOKKEEPING: &str =
     "world_state inter_agent_communication_metadata dynamic_tools_updated retained_context security_risk_score";
 
-static TOOLS: Keywords = Keywords::new("call_id|_call\"|item_completed|turn_context");
+static TOOLS: Keywords = Keywords::new("call_id|_call\"||item_completed|turn_context");
 static COMPACTIONS: Keywords = Keywords::new("\"compacted\"");
 
 pub enum Line {
     Thread(String),
     /// The model and the folder of the turn that begins.
     Turn(Option<Arc<str>>, Option<String>),
+    /// The tier that later requests ask for, with the event itself if events are wanted.
+    Settings(Tier, Option<Box<Message>>),
+    WebSearch(Option<Box<Message>>),
     Message(Message),
     /// With the event itself, if events are wanted.
     Ran(Box<(Run, Option<Message>)>),
@@ -46,6 +51,8 @@ pub struct Rollout {
     inherited: Inheritance,
     counter: TokenCounter,
     model: Option<Arc<str>>,
+    /// The tier, and the searches since the last request, which are the next one's.
+    billing: Billing,
     directory: Option<String>,
     open_calls: OpenCalls,
     /// The end of a turn repeats the error that ended it.
@@ -56,7 +63,15 @@ impl Rollout {
     pub fn new(inherited: Inheritance, session_id: &str) -> Self {
         let mut counter = TokenCounter::default();
         counter.root = fingerprint(inherited.source.as_deref().or(inherited.thread.as_deref()).unwrap_or(session_id));
-        Self { inherited, counter, model: None, directory: None, open_calls: OpenCalls::default(), last_error: None }
+        Self {
+            inherited,
+            counter,
+            model: None,
+            billing: Billing::default(),
+            directory: None,
+            open_calls: OpenCalls::default(),
+            last_error: None,
+        }
     }
 
     fn repeats_error(&mut self, message: &Message) -> bool {
@@ -75,9 +90,17 @@ impl Rollout {
         };
     }
 
-    fn spend(&self, spent: Option<CountedRequest>, at: Option<Timestamp>, model: Option<Arc<str>>, out: &mut FactSink) {
+    fn spend(
+        &mut self,
+        spent: Option<CountedRequest>,
+        at: Option<Timestamp>,
+        model: Option<Arc<str>>,
+        out: &mut FactSink,
+    ) {
         if let Some((key, usage, ownership)) = spent {
-            out.request(Request { key, at, model: model.or_else(|| self.model.clone()), usage, ownership });
+            let billing = Billing { web_searches: std::mem::take(&mut self.billing.web_searches), ..self.billing };
+            let request = Request::new(key, at, model.or_else(|| self.model.clone()), usage);
+            out.request(Request { ownership, billing, ..request });
         }
     }
 }
@@ -93,6 +116,9 @@ impl LineFormat for Rollout {
     fn decode(record: Json, want: &Want) -> Option<Line> {
         let [kind, payload, timestamp] = record.pick(["type", "payload", "timestamp"]);
         let message = match &*kind.str_or_empty() {
+            "response_item" if want.requests && is_web_search(payload) => {
+                return Some(Line::WebSearch(items::message(payload, record, timestamp.time(), want).map(Box::new)));
+            }
             "response_item" if payload.is_object() => items::message(payload, record, timestamp.time(), want),
             "event_msg" => return event(payload, record, timestamp, want),
             "inter_agent_communication" => items::mail(payload, record, timestamp.time(), want),
@@ -141,6 +167,14 @@ impl LineFormat for Rollout {
         match line {
             Line::Thread(id) if Some(&id) != self.inherited.thread.as_ref() => self.counter.root = fingerprint(&id),
             Line::Turn(model, directory) => (self.model, self.directory) = (model.or(self.model.take()), directory),
+            Line::Settings(tier, event) => {
+                self.billing.tier = tier;
+                event.into_iter().for_each(|event| self.fold(Line::Message(*event), out));
+            }
+            Line::WebSearch(call) => {
+                self.billing.web_searches = self.billing.web_searches.saturating_add((!in_copy).into());
+                call.into_iter().for_each(|call| self.fold(Line::Message(*call), out));
+            }
             Line::Ran(ended) => {
                 let (run, event) = *ended;
                 self.open_calls.add(run);
@@ -179,11 +213,22 @@ impl LineFormat for Rollout {
     }
 }
 
+/// Opening a page that a search found is no further search.
+fn is_web_search(item: Json) -> bool {
+    let action = || item.dig(&["action", "type"]);
+    item.get("type").equals("web_search_call") && (action().is_nil() || action().equals("search"))
+}
+
 fn event(payload: Json, record: Json, timestamp: Json, want: &Want) -> Option<Line> {
     if want.requests
         && let Some(counts) = TokenCounts::in_event(payload)
     {
         return Some(Line::Total { at: timestamp.time(), counts });
+    }
+    if want.requests && payload.get("type").equals("thread_settings_applied") {
+        let tier = Tier::named(&payload.dig(&["thread_settings", "service_tier"]).str_or_empty());
+        let event = MessageBuilder::new(want).event(payload.get("type"), timestamp.time(), record);
+        return Some(Line::Settings(tier, event.map(Box::new)));
     }
     let label = want.messages.then(|| payload.get("type"))?;
     let (kind, builder) = (label.str_or_empty(), MessageBuilder::new(want));

@@ -38,6 +38,7 @@ pub struct Event {
     /// The id of a call that begins to run, and when.
     started_call: Option<(String, Timestamp)>,
     model: Option<Arc<str>>,
+    branch: Option<Arc<str>>,
 }
 
 #[derive(Default)]
@@ -121,6 +122,9 @@ impl LineFormat for Events {
             event.started_call = data.get("toolCallId").as_string().zip(at);
         }
         event.model = data.get("selectedModel").or(data.get("newModel")).as_shared_str();
+        if want.branches && matches!(&*tag, "session.start" | "session.resume" | "session.context_changed") {
+            event.branch = Some(data.get("context").or(data).get("branch").as_shared_str().unwrap_or_default());
+        }
         event.message = want.messages.then(|| message(record, at, want)).flatten();
         event.assets = assets(data).collect();
         event.continues = data.get("chunkIndex").integer().is_some_and(|index| index > 0);
@@ -136,6 +140,7 @@ impl LineFormat for Events {
             (event.model, event.message, event.compaction) = (None, None, None);
         }
         self.model = event.model.take().or(self.model.take());
+        self.counter.branch = event.branch.take().or(self.counter.branch.take());
         self.running_since.extend(event.started_call.take().filter(|_| is_own));
         self.pictures.extend(event.picture.take());
         if self.pictures.len() > RECENT_PICTURES {

@@ -4,6 +4,7 @@
 mod events;
 mod index;
 mod outline;
+mod quotas;
 mod tokens;
 mod tools;
 
@@ -17,7 +18,7 @@ use self::outline::Outline;
 use self::tokens::TokenCounter;
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents};
 use super::{AuthorClues, Content, Declaration, files};
-use crate::model::{Detail, Format, Session, Timestamp, Want};
+use crate::model::{Detail, Format, Quota, Session, Timestamp, Want};
 use crate::read::{LinePass, Pass, rows};
 use crate::source::{file, paths, scan, yaml};
 use crate::store::{Env, Home, LayerSpec, Listing, Place, Root, Store};
@@ -49,6 +50,7 @@ static DECLARATION: Declaration = Declaration {
         ..AuthorClues::NONE
     },
     toolbox: &tools::TOOLBOX,
+    records_quotas: true,
     ..Declaration::USUAL
 };
 
@@ -105,6 +107,12 @@ impl List for Copilot {
 }
 
 impl Read for Copilot {
+    fn quotas(&self, cx: &Context, session: &Session) -> Result<Vec<Quota>, Cancelled> {
+        // A subagent's events are in its parent's file.
+        let has_own_file = is_transcript(&session.path) && files::inline_ids(session).is_none();
+        if has_own_file { quotas::in_transcript(cx, &session.path) } else { Ok(Vec::new()) }
+    }
+
     fn open(&self, cx: &Context, session: &Session, want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
         if !is_transcript(&session.path) {
             return Ok(rows::read(index::Turns::new(session), session.path.clone(), want));

@@ -8,15 +8,16 @@ use foldhash::HashMap;
 
 use super::index::IndexedRequest;
 use crate::json::Json;
-use crate::model::{Count, Key, Ownership, Request, Timestamp, Usage};
+use crate::model::{Basis, Billing, Count, Key, Ownership, Request, Timestamp, Usage};
 use crate::read::FactSink;
 use crate::source::line_filter::Keywords;
 use crate::source::records::RecordPosition;
 
 pub static KEYWORDS: Keywords = Keywords::new(
     "outputTokens|compactionTokensUsed|session.usage_record|session.start|session.resume|\
-     session.shutdown|session.model_change",
+     session.shutdown|session.model_change|session.context_changed",
 );
+const HOUR_SECONDS: i64 = 3600;
 
 pub enum TokenEvent {
     Record(Request),
@@ -51,7 +52,12 @@ impl TokenEvent {
                 usage(counts)?,
             ))
         };
-        let with_own_model = |counts: Json| request(counts, counts.get("model").as_shared_str());
+        let with_own_model = |counts: Json| {
+            let one_hour_writes =
+                if counts.get("cacheTtlSeconds").integer() >= Some(HOUR_SECONDS) { u32::MAX } else { 0 };
+            let billing = Billing { one_hour_writes, ..Billing::default() };
+            Some(Request { billing, ..request(counts, counts.get("model").as_shared_str())? })
+        };
         match kind {
             "session.usage_record" => with_own_model(data.get("usage")).map(Self::Record),
             "session.compaction_complete" => with_own_model(data.get("compactionTokensUsed")).map(Self::Compaction),
@@ -61,7 +67,8 @@ impl TokenEvent {
                 let models = data
                     .get("modelMetrics")
                     .members()
-                    .filter_map(|(model, metrics)| request(metrics.get("usage"), model.as_shared_str()));
+                    .filter_map(|(model, metrics)| request(metrics.get("usage"), model.as_shared_str()))
+                    .map(|total| Request { billing: Billing::of(Basis::SeveralCalls), ..total });
                 Some(Self::Shutdown(
                     models.collect(),
                     data.pick(["accountingSnapshot", "usageAccountingWatermarks"]).iter().any(|key| key.exists()),
@@ -76,6 +83,8 @@ type ByModel = HashMap<Option<Arc<str>>, Usage>;
 
 #[derive(Default)]
 pub struct TokenCounter {
+    /// The git branch that the log has come to, if branches are wanted.
+    pub branch: Option<Arc<str>>,
     /// The lines before this are a copy of the parent's.
     own_from: RecordPosition,
     /// Totals and replies cannot be split by agent, so they go to the main one.
@@ -101,8 +110,13 @@ impl TokenCounter {
     /// `own` is whether the event is of the agent being read.
     pub fn take(&mut self, count: TokenEvent, own: bool, model: Option<&Arc<str>>, out: &mut FactSink) {
         let ownership = Ownership::copy_if(out.record < self.own_from);
-        let complete =
-            |request: Request| Request { ownership, model: request.model.or_else(|| model.cloned()), ..request };
+        let branch = self.branch.clone();
+        let complete = |request: Request| Request {
+            ownership,
+            branch: branch.clone(),
+            model: request.model.or_else(|| model.cloned()),
+            ..request
+        };
         match count {
             TokenEvent::Record(request) => {
                 (self.run_has_records, self.has_records) = (true, true);

@@ -10,7 +10,7 @@ use super::tools::{self, is_call};
 use crate::agents::names;
 use crate::json::{self, Document, Json};
 use crate::model::{
-    Cost, Key, Message, Origin, Part, Request, Role, Session, Timestamp, Usage, Want, Zone, fingerprint,
+    Basis, Billing, Cost, Key, Message, Origin, Part, Request, Role, Session, Timestamp, Usage, Want, Zone, fingerprint,
 };
 use crate::read::FactSink;
 use crate::read::builder::{self, MessageBuilder};
@@ -126,7 +126,12 @@ impl RowFormat for Bubbles {
         let usage = Some(Usage { input, output, ..Usage::default() }).filter(|usage| usage.weight() > 0);
         if let Some(usage) = usage.clone() {
             let key = Key::optional(names::is_uuid(header.id.as_bytes()).then_some(&header.id));
-            out.request(Request::new(key, self.clock, self.model.clone(), usage));
+            // The costs come at the end, by model. Where either side names none, it may be the same one.
+            let is_costed = self.costs.iter().any(|(model, dollars)| {
+                *dollars > 0.0 && (*model == self.model || model.is_none() || self.model.is_none())
+            });
+            let billing = Billing::of(if is_costed { Basis::CostedApart } else { Basis::OneCall });
+            out.request(Request { billing, ..Request::new(key, self.clock, self.model.clone(), usage) });
         }
         let summarizes =
             capability.integer() == Some(SUMMARY_CAPABILITY) && !bubble.get("summarizationAborted").is_true();

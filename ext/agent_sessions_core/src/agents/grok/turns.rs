@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::updates;
 use crate::agents::files::BySession;
 use crate::json::Json;
-use crate::model::{Cost, Count, Key, Request, Session, Timestamp, Usage, Want};
+use crate::model::{Basis, Billing, Cost, Count, Key, Request, Session, Timestamp, Usage, Want};
 use crate::read::{FactSink, LineFormat, LinePass, Pass};
 use crate::source::line_filter::{Keywords, LineFilter};
 use crate::source::{document, file, scan};
@@ -52,8 +52,10 @@ impl Turn {
         let main_model =
             self.by_model.iter().max_by_key(|(_, usage)| usage.weight()).and_then(|(model, _)| model.clone());
         let shares = if adds_up { self.by_model } else { vec![(main_model, self.usage)] };
+        let billing = Billing::of(if self.single_call { Basis::OneCall } else { Basis::SeveralCalls });
         let request = |(index, (model, usage))| {
-            Request::new(Key::optional(self.prompt_id.as_ref().map(|id| (id, index))), self.at, model, usage)
+            let key = Key::optional(self.prompt_id.as_ref().map(|id| (id, index)));
+            Request { billing, ..Request::new(key, self.at, model, usage) }
         };
         shares.into_iter().enumerate().map(request).collect()
     }

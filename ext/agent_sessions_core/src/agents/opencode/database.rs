@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use rusqlite::{Connection, params_from_iter};
 
 use super::messages::{self, Conversation};
@@ -54,6 +54,24 @@ pub fn sessions(cx: &Context, database: &Path, id: Option<&str>) -> Result<Vec<S
         }
         Ok(all)
     })
+}
+
+/// By session, when its last message was made. `None` if a row does not say.
+pub struct LastMessages(pub Option<HashMap<String, Timestamp>>);
+
+pub fn last_messages(db: &Connection) -> rusqlite::Result<LastMessages> {
+    let mut last = HashMap::<String, Timestamp>::default();
+    for table in ["message", "session_message"] {
+        if !sqlite::has_table(db, table)? {
+            continue;
+        }
+        let sql = format!("SELECT session_id, max(time_created) FROM {table} GROUP BY session_id");
+        for row in sqlite::rows(db, &sql, [], |cells| cells.id(0).zip(cells.millis(1)))? {
+            let Some((id, at)) = row else { return Ok(LastMessages(None)) };
+            last.entry(id).and_modify(|known| *known = known.newer(at)).or_insert(at);
+        }
+    }
+    Ok(LastMessages(Some(last)))
 }
 
 pub fn agent_version(db: &Connection, id: &str) -> rusqlite::Result<Option<String>> {

@@ -3,7 +3,8 @@
 use super::tools;
 use crate::json::{Document, Json, quote};
 use crate::model::{
-    Key, Message, Origin, Ownership, Part, Request, Role, Timestamp, Usage, Want, WarningKind, Zone, fingerprint,
+    Basis, Billing, Key, Message, Origin, Ownership, Part, Request, Role, Timestamp, Usage, Want, WarningKind, Zone,
+    fingerprint,
 };
 use crate::read::FactSink;
 use crate::read::builder::{self, MessageBuilder};
@@ -70,7 +71,15 @@ impl Conversation {
         let sources = || parts.iter().map(|part| part.root().source()).collect::<Vec<_>>().join(",");
         let raw = want.raw.then(|| format!(r#"{{"message":{},"parts":[{}]}}"#, data.source(), sources()).into());
         let compaction = of_type("compaction").next().map(|part| builder::compaction(created(data), None, part));
-        self.emit(Some(Message { raw, ..builder.finish(role, None, Json::default()) }), data, usage, &unknown, out);
+        let basis = if spans_steps { Basis::SeveralCalls } else { Basis::OneCall };
+        self.emit(
+            Some(Message { raw, ..builder.finish(role, None, Json::default()) }),
+            data,
+            usage,
+            basis,
+            &unknown,
+            out,
+        );
         compaction.into_iter().for_each(|compaction| out.compaction(compaction));
     }
 
@@ -116,7 +125,7 @@ impl Conversation {
         };
         let message =
             role.map(|role| Message { raw: want.raw.then(raw), ..builder.finish(role, None, Json::default()) });
-        self.emit(message, data, usage(data), &unknown, out);
+        self.emit(message, data, usage(data), Basis::OneCall, &unknown, out);
         if kind == "compaction" && !matches!(&*data.get("status").str_or_empty(), "running" | "failed") {
             out.compaction(builder::compaction(created(data), None, data));
         }
@@ -127,6 +136,7 @@ impl Conversation {
         message: Option<Message>,
         data: Json,
         usage: Option<Usage>,
+        basis: Basis,
         unknown_parts: &[String],
         out: &mut FactSink,
     ) {
@@ -139,7 +149,11 @@ impl Conversation {
         if let Some(usage) = usage.clone() {
             // A copy gets a new id, and keeps its time and its counts.
             let key = Key::Likeness(fingerprint((at.map(Timestamp::millis), &model, &usage.input, &usage.cache_read)));
-            out.request(Request { ownership, ..Request::new(key, at, model.clone(), usage) });
+            out.request(Request {
+                ownership,
+                billing: Billing::of(basis),
+                ..Request::new(key, at, model.clone(), usage)
+            });
         }
         let Some(mut message) = message.filter(|_| out.want.messages) else { return };
         if self.subagent {

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use super::files::BySession;
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents};
 use super::{AuthorClues, Content, Declaration, Documented};
-use crate::model::{Detail, Format, Session, Want};
+use crate::model::{Detail, Format, Session, Timestamp, Want};
 use crate::read::{Pass, rows};
 use crate::source::{document, file, glob, paths, sqlite};
 use crate::store::{Env, Home, LayerSpec, Listing, Os, Place, Root, Store};
@@ -117,6 +117,18 @@ impl List for Opencode {
 }
 
 impl Read for Opencode {
+    fn last_row_time(&self, cx: &Context, session: &Session) -> Result<Timestamp, Cancelled> {
+        let last = sqlite::until_changed(cx, &session.path, || {
+            match sqlite::query(cx, &session.path, database::last_messages) {
+                // The reading of the sessions then reports what is wrong.
+                Err(error) => error.unless_cancelled().map(|_| database::LastMessages(None)),
+                Ok(last) => Ok(last),
+            }
+        })?;
+        let known = last.0.as_ref().and_then(|last| last.get(&*session.id_text()).copied().or(session.updated_at));
+        Ok(known.unwrap_or_else(|| sqlite::modified(&session.path)))
+    }
+
     fn open(&self, _cx: &Context, session: &Session, want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
         Ok(if in_tree(session) {
             tree::read(session, want)

@@ -7,7 +7,9 @@ use super::{runs, tools};
 use crate::agents::dialects::markup;
 use crate::agents::names;
 use crate::json::{Json, Kind};
-use crate::model::{Key, Message, Origin, Ownership, Part, Request, Role, Timestamp, Usage, Want, fingerprint};
+use crate::model::{
+    Billing, Key, Message, Origin, Ownership, Part, Request, Role, Timestamp, Usage, Want, fingerprint,
+};
 use crate::read::builder::{self, MessageBuilder};
 use crate::read::{Entry, FactSink, LineFormat};
 use crate::source::line_filter::{Keywords, LineFilter};
@@ -103,8 +105,10 @@ impl LineFormat for Entries {
             fingerprint((timestamp.source(), holder.get("timestamp").source(), usage.as_ref().map(Usage::counts)));
         let key = id.as_str().map_or(Key::Likeness(likeness), |id| Key::id((id, likeness)));
         step.model = if kind.equals("model_change") { record.get("modelId").as_shared_str() } else { model.clone() };
+        let one_hour_writes = holder.dig(&["usage", "cacheWrite1h"]).count_up_to(u32::MAX);
+        let billing = Billing { one_hour_writes, ..Billing::default() };
         step.entry = Entry {
-            request: usage.clone().map(|usage| Request::new(key, at, model.clone(), usage)),
+            request: usage.clone().map(|usage| Request { billing, ..Request::new(key, at, model.clone(), usage) }),
             message: mapped.map(|message| Message { usage, model, ..message }),
             compaction: kind.equals("compaction").then(|| builder::compaction(at, None, record)),
             link: builder::link(want, id, parent),

@@ -83,6 +83,7 @@ impl LineFormat for Records {
         let entry = Entry {
             request: request.map(|request| Request {
                 ownership: Ownership::copy_if(record.get("forkedFrom").is_object()),
+                branch: want.branches.then(|| record.get("gitBranch").as_shared_str()).flatten(),
                 ..request
             }),
             message: mapped.map(|message| Message { at, usage, model, ..message }),

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "shellwords"
+require_relative "../pricing"
 
 module Agent
   module Sessions
@@ -10,6 +11,7 @@ module Agent
         class Show < Command
           command "show ID", "print a conversation", operand_values: %w[latest]
           include Filters
+          include Pricing
           option "--full", "Add thinking, tool output and injected context"
           example "latest", "the newest session"
           example "latest --here", "the newest in this repository"
@@ -53,7 +55,7 @@ module Agent
             subagents = Text.some(reader.subagents.map { |child| child.session.id }, SUBAGENTS_SHOWN)
             { "Session" => session.uid, "Parent" => session.parent_id, "Project" => session.project_path,
               "Time" => times(reader), "Models" => reader.models.join(", "), "Tokens" => tokens(reader.usage),
-              "Subagents" => subagents.join(", "), "Resume" => resume(reader) }
+              "Estimate" => estimate(session), "Subagents" => subagents.join(", "), "Resume" => resume(reader) }
           end
 
           # A file's times may be only those of a copy, so the messages are asked first.
@@ -69,6 +71,13 @@ module Agent
             counts = usage.to_h.slice(*Text::BUCKETS.keys).compact
             labelled = counts.map { |bucket, count| "#{Text.number(count)} #{Text::BUCKETS[bucket]}" }
             [*labelled, *(Text.dollars(usage.cost) if usage.cost&.positive?)].join(", ")
+          end
+
+          # The reader has met whatever is wrong with the log, and tells of it.
+          def estimate(session)
+            estimate = Sessions.estimate(session, prices:, on_trouble: proc {})
+            priced = ("#{Pricing.figure(estimate.cost, estimate.complete?)} #{price_basis}" if estimate.cost)
+            [*priced, *unpriced(estimate)].join("; ")
           end
 
           def resume(reader)

@@ -1,96 +1,93 @@
 # frozen_string_literal: true
 
+%w[csv pricing usage_records usage_table].each { |name| require_relative "../#{name}" }
+
 module Agent
   module Sessions
     class CLI
       module Commands
         # @api private
         class Usage < Command
-          command "usage", "tokens used (--by agent|project|model|day|month|session)"
-          option "--by KEYS", "Group by agent (default), project, model, day, month or session; combine with commas",
-                 values: UsageQuery::KEYS
+          command "usage", "tokens used and their cost (--by model|day|week|block|repo|session|…)"
+          option "--by KEYS", "Group by agent (default), model, project, repo, branch, session, day, week, month or " \
+                              "block; combine with commas", values: UsageQuery::KEYS
           include Filters
+          include Pricing
+          option "--limit N", "Only the largest N rows, or the latest N if they are by time"
           json_option
+          option "--csv", "Output CSV"
           example "--by day --since 30d", "each of the last 30 days"
           example "--by month,model", "each model in each month"
-          example "--by session --here", "this repository's sessions"
+          example "--by block --since 1d", "five-hour blocks, and the time left in the open one"
+          example "--by session --here --limit 10", "this repository's ten largest sessions"
 
-          DATES = %i[day month].freeze
-          UNKNOWN = "(unknown)"
-          BAR_WIDTH = 10
-          EIGHTHS = ["", *"▏▎▍▌▋▊▉".chars].freeze
+          TIMES = %i[day week month block].freeze
 
           private
 
           def run(*operands)
             refuse(operands)
-            keys = options.fetch(:by, "agent").scrub.split(",").map(&:strip)
-            report = with_meter { |meter| Sessions.usage(by: keys, **filters, progress: meter.progress) }
-            rows = ordered(report)
-            options[:json] ? print_json(rows.map { |row| fields(row) }) : print_table(rows, report)
+            raise Mistake, "use either --json or --csv" if options[:json] && options[:csv]
+
+            most = limit
+            report, rows, lines = with_meter { |meter| answer(meter, most) }
+            out.puts(lines) if lines.any?
             out.flush
-            account_for(report)
-            report_troubles(report.troubles) ? 1 : 0
+            account_for(report, rows)
+            report_troubles(report.troubles) | report_unread_details(report, rows) ? 1 : 0
           end
 
-          # Dates in order, and otherwise the largest first.
-          def ordered(report)
-            report.sort_by.with_index { |row, index| [row.group.slice(*DATES).values.map(&:to_s), -tokens(row), index] }
+          def answer(meter, most)
+            keys = options.fetch(:by, "agent").scrub.split(",").map(&:strip)
+            report = Sessions.usage(by: keys, **filters, prices:, progress: meter.progress)
+            rows = ordered(most ? foremost(report, most) : report.rows)
+            [report, rows, render(report, rows)]
           end
 
-          def tokens(row) = Text::BUCKETS.keys.sum { |bucket| row.usage.public_send(bucket).to_i }
+          def render(report, rows)
+            return UsageTable.new(out, report).lines(rows) unless options[:json] || options[:csv]
 
-          def fields(row)
-            name = row.group.values.map { |value| value || UNKNOWN }.join(" / ")
-            { group: name, sessions: row.sessions, **row.usage.to_h, keys: row.group }
+            records = UsageRecords.new(report)
+            options[:json] ? [Text.json(rows.map { |row| records.json(row) })] : Csv.lines(records.table(rows))
           end
 
-          def print_table(rows, report)
-            return if rows.empty?
+          def times(row) = row.group.slice(*TIMES).values.map(&:to_s)
 
-            @priced = !report.total.cost.nil?
-            table = [heading(report), *rows.map { |row| cells(row) }, total_cells(report)]
-            sides = table.first.each_index.map { |column| column < report.by.size ? :left : :right }
-            header, *lines, total = Text.table(table, sides)
-            out.puts(out.paint(header, :bold), with_bars(lines, rows), out.paint(total, :bold))
+          # Times in order, and otherwise the largest first.
+          def ordered(rows) = rows.sort_by.with_index { |row, index| [times(row), -row.tokens, index] }
+
+          def foremost(report, count)
+            report.sort_by.with_index { |row, index| [times(row), row.tokens, -index] }.last(count).reverse
           end
 
-          def heading(report)
-            [*report.by, "sessions", *Text::BUCKETS.values, *("cost" if @priced)].map { |name| name.to_s.upcase }
+          def account_for(report, rows)
+            hidden = report.count - rows.size
+            err.puts(report.without_tokens.empty? ? "no sessions found" : "no tokens in this choice") if report.none?
+            err.puts("#{Text.count(hidden, "more row")} not shown#{hint_of_total(rows)}") if hidden.positive?
+            err.puts("estimated #{price_basis}") if report.estimated_cost
+            err.puts(unpriced(report.estimate)) unless report.estimate.complete?
+            account_for_tokens(report)
           end
 
-          def cells(row)
-            names = row.group.map do |key, value|
-              key == :session ? Text.line(value) : Text.shorten(value || UNKNOWN, GROUP_COLUMN_MAX)
-            end
-            names + figures(row.sessions, row.usage)
-          end
+          def hint_of_total(rows) = (", but in the total" unless options[:json] || options[:csv] || rows.empty?)
 
-          def total_cells(report) = ["TOTAL", *([""] * (report.by.size - 1)), *figures(report.sessions, report.total)]
-
-          def figures(sessions, usage)
-            counts = [sessions, *usage.to_h.values_at(*Text::BUCKETS.keys)].map { |count| Text.number(count) }
-            @priced ? counts << Text.dollars(usage.cost) : counts
-          end
-
-          def with_bars(lines, rows)
-            largest = [*rows.map { |row| tokens(row) }, 1].max
-            lines.zip(rows).map do |line, row|
-              whole, rest = (tokens(row) * BAR_WIDTH * 8 / largest).clamp(1..).divmod(8)
-              "#{line}  #{out.paint("#{"█" * whole}#{EIGHTHS[rest]}", :cyan)}"
-            end
-          end
-
-          def account_for(report)
+          def account_for_tokens(report)
             copies = Text.count(report.copies, "copied request")
             silent = report.without_tokens.filter_map { |agent, (count, all)| share(agent, count, all) }
-            err.puts(report.without_tokens.empty? ? "no sessions found" : "no tokens in this choice") if report.none?
             err.puts("#{copies} not counted again (forks, resumes)") if report.copies.positive?
             err.puts("no tokens recorded: #{silent.join(", ")}") if silent.any?
           end
 
           def share(agent, count, all)
             "#{agent} (#{"#{count} of " if count < all}#{Text.count(all, "session")})" if count.positive?
+          end
+
+          # A title or a project may be in a file that the count did not need.
+          def report_unread_details(report, rows)
+            sessions = rows.filter_map { |row| report.session_of(row) }.uniq(&:agent)
+            told = report.troubles.warnings.join("\n")
+            unread = sessions.flat_map(&:listing_warnings).uniq.reject { |text| told.include?(text) }
+            unread.each { |text| err.puts("warning: #{Text.line(text)}") }.any?
           end
         end
       end

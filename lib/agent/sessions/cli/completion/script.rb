@@ -9,7 +9,7 @@ module Agent
         # What the scripts of all shells have in common.
         class Script
           HELP = Command::Option.new(long: "--help", short: nil, argument: nil, help: "Show this help", values: nil,
-                                     repeatable: false)
+                                     repeatable: false, newer: false)
 
           def initialize(commands)
             @commands = commands
