@@ -2,7 +2,8 @@
 
 # ruby -Ilib bench/run.rb [GROUP...]
 #
-# The homes take about 10 GB under tmp/bench, or under BENCH_DIR. Every answer is checked against the generator's totals.
+# The homes take about 10 GB under tmp/bench, or under BENCH_DIR.
+# Every answer is checked against the generator's totals.
 
 require "agent_sessions"
 %w[support/home support/report support/programs library commands costs].each { |file| require_relative file }

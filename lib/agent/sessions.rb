@@ -8,6 +8,7 @@ require "uri" unless Object.autoload?(:URI)
 
 require_relative "sessions/version"
 require_relative "sessions/errors"
+require_relative "sessions/model/json_shape"
 require_relative "sessions/model/usage"
 require_relative "sessions/model/part"
 require_relative "sessions/model/message"
@@ -36,10 +37,10 @@ module Agent
     {
       "." => %i[Adapters CLI Readers],
       "compat" => %i[Sqlite],
-      "model" => %i[Change Node RoundTrip ToolCall],
+      "model" => %i[Change Count Marks Node Prompt RoundTrip ToolCall],
       "native" => %i[Bridge],
-      "queries" => %i[Checkout Estimate Finder Limit Match Period Prices Progress Repositories Search Selection
-                      ToolQuery ToolReport Troubles UsageQuery UsageReport Workspace],
+      "queries" => %i[Checkout Estimate Finder Limit Match Period Prices Progress PromptQuery Repositories Resumption
+                      Search Selection ToolQuery ToolReport Troubles UsageQuery UsageReport Workspace],
       "sharing" => %i[Export PrivateFile Secret SecretScan Transcript],
       "stores" => %i[AgeCheck Audit Check DeepCheck EnvOverride HomeExpansion HomeResolver Location ProjectPath
                      Store]

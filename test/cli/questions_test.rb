@@ -52,7 +52,7 @@ class QuestionCommandsTest < HomeTest
   def test_search_gives_a_row_for_each_message
     rows = cli("search", "tests", "--json").json
 
-    assert_equal %w[uid agent path project_path at role excerpt], rows.first.keys
+    assert_equal %w[uid agent path project_path at role excerpt index place], rows.first.keys
     assert_equal([["user", "Run the tests"], ["assistant", "Two tests fail."]],
                  rows.map { |row| row.values_at("role", "excerpt") })
     assert_empty cli("search", "nothing", "--json").json

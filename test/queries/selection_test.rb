@@ -20,7 +20,7 @@ class SelectionTest < HomeTest
   end
 
   def test_a_time_that_is_not_valid_is_refused
-    ["yesterday", "2026-02-30", "3 d"].each { |time| assert_raises(ArgumentError) { ids(since: time) } }
+    ["lately", "2026-02-30", "3 d"].each { |time| assert_raises(ArgumentError) { ids(since: time) } }
   end
 
   def test_here_is_the_repository_with_its_worktrees

@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-%w[text terminal meter arguments command filters].each { |name| require_relative "cli/#{name}" }
+%w[text terminal meter arguments notes rows command filters].each { |name| require_relative "cli/#{name}" }
 
 module Agent
   module Sessions
@@ -18,7 +18,8 @@ module Agent
       # A run loads only its own command.
       # @api private
       module Commands
-        WORDS = %w[where list show search usage limits tools changes export secrets du doctor audit completions].freeze
+        WORDS = %w[where list show search prompts resume usage limits tools changes export secrets du doctor audit
+                   completions].freeze
 
         WORDS.each { |word| autoload word.capitalize, File.join(__dir__, "cli", "commands", word) }
 
@@ -26,7 +27,10 @@ module Agent
       end
 
       autoload :COMMANDS, File.join(__dir__, "cli", "commands")
-      autoload :LongList, File.join(__dir__, "cli", "long_list")
+      { Columns: "columns", Csv: "csv", LongList: "long_list", Pager: "pager", Suggestion: "suggestion",
+        Table: "table", UsageTable: "usage_table" }.each do |name, file|
+        autoload name, File.join(__dir__, "cli", file)
+      end
 
       # Loads ahead what a run with +argv+ would load as it went.
       # @api private
@@ -58,18 +62,30 @@ module Agent
       private
 
       def dispatch(word = "help", *arguments)
+        return start(Commands.named(word), arguments) if Commands::WORDS.include?(word)
+
         case word
-        when "help", "--help", "-h" then @out.puts(usage)
+        when "help", "--help", "-h" then return help(arguments.first)
         when "version", "--version", "-v" then @out.puts(VERSION)
-        else return Commands::WORDS.include?(word) ? start(Commands.named(word), arguments) : unknown(word)
+        else return unknown(word)
         end
+        0
+      end
+
+      def help(word)
+        return start(Commands.named(word), ["--help"]) if Commands::WORDS.include?(word)
+
+        @out.puts(@out.folded(usage.lines(chomp: true)))
+        @err.puts(*Suggestion.for(word, Commands::WORDS)) if word
         0
       end
 
       def start(command, arguments) = command.new(env: @env, out: @out, err: @err, now: @now).start(arguments)
 
       def unknown(word)
-        @err.puts("unknown command: #{Text.line(word)}", usage)
+        suggestion = Suggestion.for(word, [*Commands::WORDS, "help", "version"])
+        listing = @err.folded(usage.lines(chomp: true)) unless suggestion && @err.interactive?
+        @err.puts("unknown command: #{Text.line(word)}", *suggestion, *listing)
         1
       end
 
@@ -83,7 +99,7 @@ module Agent
 
           Options:
             --json  machine-readable output
-            --help  a command's options, with examples
+            --help  a command's options, with examples; or use help COMMAND
         TEXT
       end
     end

@@ -23,6 +23,9 @@ module Agent
     # The file for an export exists already, or cannot be written.
     class OutputError < Error; end
 
+    # The agent has no command that continues the session, or its folder or its program is missing.
+    class NotResumable < Error; end
+
     # {Queries#find} found no session.
     class SessionNotFound < Error; end
 

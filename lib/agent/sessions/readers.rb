@@ -4,6 +4,7 @@ require_relative "readers/warnings"
 require_relative "readers/round_trips"
 require_relative "readers/tool_calls"
 require_relative "readers/tree"
+require_relative "readers/turns"
 require_relative "readers/base"
 require_relative "readers/built_in"
 

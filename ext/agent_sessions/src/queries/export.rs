@@ -1,10 +1,11 @@
 use agent_sessions_core::export::{self, Format, Options, Selection};
 use agent_sessions_core::redact::{Patterns, Rules};
 use magnus::value::ReprValue;
-use magnus::{Error, Module, Object, RHash, RModule, Ruby, Value, function, method};
+use magnus::{Error, Module, Object, RHash, RModule, Ruby, TryConvert, Value, function, method};
 
-use super::readable;
 use super::stepwise::Stepwise;
+use super::usage::user_prices;
+use super::{period, readable};
 use crate::convert::{Builder, from_ruby};
 use crate::errors;
 
@@ -47,11 +48,19 @@ fn options(ruby: &Ruby, settings: RHash) -> Result<Options, Error> {
     let patterns = Patterns::new(&from_ruby::list(value("patterns")?, pattern)?).map_err(invalid)?;
     Ok(Options {
         format: Format::named(&from_ruby::text(value("format")?)?).map_err(invalid)?,
-        selection: Selection { thinking: flag("thinking")?, images: flag("images")?, context: flag("context")? },
+        selection: Selection {
+            thinking: flag("thinking")?,
+            images: flag("images")?,
+            context: flag("context")?,
+            without_tools: !flag("tools")?,
+        },
         rules: Rules { secrets: flag("redact")?, anonymize: flag("anonymize")?, patterns },
         subagents: flag("subagents")?,
         label: from_ruby::text(value("label")?)?,
         home: from_ruby::optional_text(value("home")?)?,
+        first_message: usize::try_convert(value("first_message")?)?,
+        prices: user_prices(value("prices")?)?,
+        period: period(ruby, ruby.ary_new().as_value())?,
     })
 }
 

@@ -3,6 +3,7 @@
 mod descendants;
 mod export;
 mod limits;
+mod prompts;
 mod readable;
 mod search;
 mod secrets;
@@ -48,6 +49,7 @@ pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     text_view::define(ruby, native)?;
     search::define(ruby, native)?;
     limits::define(native)?;
+    prompts::define(ruby, native)?;
     secrets::define(native)?;
     tools::define(ruby, native)?;
     usage::define(native)

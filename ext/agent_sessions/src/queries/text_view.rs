@@ -1,19 +1,28 @@
 use agent_sessions_core::export::text::{self, TextOptions};
-use magnus::{Error, Module, Object, RModule, Ruby, Value, function, method};
+use magnus::{Error, Module, Object, RHash, RModule, Ruby, Value, function, method};
 
 use super::readable;
 use super::stepwise::Stepwise;
-use crate::convert::Builder;
+use crate::convert::{Builder, from_ruby};
 use crate::os;
 
 #[magnus::wrap(class = "Agent::Sessions::Native::TextView", free_immediately)]
 struct TextView(Stepwise<text::TextView>);
 
 impl TextView {
-    fn new(ruby: &Ruby, session: Value, full: bool, colour: bool, width: usize) -> Result<Self, Error> {
-        let options = TextOptions { full, colour, width, zone: os::local_zone(ruby)? };
+    fn new(ruby: &Ruby, session: Value, settings: RHash) -> Result<Self, Error> {
+        let key = |name: &str| ruby.sym_new(name);
+        let options = TextOptions {
+            full: settings.fetch(key("full"))?,
+            colour: settings.fetch(key("colour"))?,
+            width: settings.fetch(key("width"))?,
+            wrap: settings.fetch(key("wrap"))?,
+            window: settings.fetch(key("from"))?..settings.fetch::<_, Option<usize>>(key("to"))?.unwrap_or(usize::MAX),
+            focus: settings.fetch(key("focus"))?,
+            zone: os::local_zone(ruby)?,
+        };
         let session = readable::one(ruby, session)?;
-        Stepwise::start(ruby, |cx| text::TextView::new(cx, &session, options)).map(Self)
+        Stepwise::start(ruby, |cx| text::TextView::new(cx, &session, options.clone())).map(Self)
     }
 
     /// The next whole lines, possibly none; `nil` at the end.
@@ -33,9 +42,14 @@ impl TextView {
     }
 }
 
+fn columns(text: Value) -> Result<usize, Error> {
+    Ok(text::columns(&from_ruby::text(text)?))
+}
+
 pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {
+    native.define_singleton_method("columns", function!(columns, 1))?;
     let class = native.define_class("TextView", ruby.class_object())?;
-    class.define_singleton_method("new", function!(TextView::new, 4))?;
+    class.define_singleton_method("new", function!(TextView::new, 2))?;
     class.define_method("step", method!(TextView::step, 0))?;
     class.define_method("outcome", method!(TextView::outcome, 0))?;
     class.define_method("close", method!(TextView::close, 0))

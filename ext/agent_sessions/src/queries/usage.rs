@@ -90,7 +90,7 @@ fn members_of(make: &Builder, estimate: &Estimate) -> VALUE {
 }
 
 /// From pairs of a name and its six prices, each a Float or `nil`.
-fn user_prices(prices: Value) -> Result<UserPrices, Error> {
+pub fn user_prices(prices: Value) -> Result<UserPrices, Error> {
     let entry = |entry: Value| {
         let (name, dollars) = <(Value, RArray)>::try_convert(entry)?;
         Ok((from_ruby::text(name)?, Rates::from_dollars(dollars.to_array()?)))

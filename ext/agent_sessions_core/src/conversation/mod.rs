@@ -25,6 +25,8 @@ pub struct Entry {
     pub opens_turn: bool,
     /// The place of its message among those given, from 0.
     pub index: usize,
+    /// For a call, the place of the message that has its result.
+    pub result_index: Option<usize>,
     pub role: Role,
     pub at: Option<Timestamp>,
     pub model: Option<Arc<str>>,
@@ -62,6 +64,7 @@ impl Conversation {
                 speaker,
                 opens_turn,
                 index: self.messages,
+                result_index: None,
                 role,
                 at,
                 model: model.clone(),

@@ -32,7 +32,8 @@ impl Pairing {
     pub fn unless_awaited(&mut self, part: Part, index: usize, at: Option<Timestamp>) -> Option<Part> {
         let number = (part.kind == PartKind::ToolResult).then(|| self.take_oldest(id_of(&part))).flatten();
         match number.and_then(|number| self.waiting.get_mut(number - self.first)) {
-            Some(Entry { item: Item::Tool(exchange), index: call_index, .. }) => {
+            Some(Entry { item: Item::Tool(exchange), index: call_index, result_index, .. }) => {
+                *result_index = Some(index);
                 self.waiting_bytes += bytes_of(&part);
                 (exchange.result, exchange.answered_at) = (Some(part), at.filter(|_| *call_index != index));
                 None

@@ -2,11 +2,12 @@
 
 use super::printable::printable;
 use super::tool_input::ToolInput;
+use super::transcript::short_title;
 use super::{Heading, Renderer, one_line, replace, utc};
 use crate::agents::Toolbox;
 use crate::conversation::tools::ToolCall;
 use crate::conversation::{Conversation, Entry, Item, Speaker};
-use crate::model::{Image, Message, Origin, Part, PartKind, ToolStatus};
+use crate::model::{Image, Message, Origin, Part, PartKind, Role, ToolStatus};
 use crate::redact::Redactor;
 
 const TIME: &str = "%Y-%m-%d %H:%M UTC";
@@ -24,6 +25,8 @@ pub enum Block<'a> {
         details: &'a str,
     },
     Prose(&'a str),
+    /// The start of what was asked in the current turn, on one line. Its `Prose` follows.
+    Asked(&'a str),
     Thinking(&'a str),
     Context(&'a str),
     ProviderError(&'a str),
@@ -59,6 +62,8 @@ impl Speaker {
 }
 
 pub trait Markup: Send {
+    const LISTS_PROMPTS: bool = false;
+
     fn write(&mut self, block: Block, out: &mut String);
 }
 
@@ -91,8 +96,8 @@ impl<M: Markup> Renderer for Blocks<M> {
             ("Session", Some(heading.id.clone())),
             ("Started by", heading.parent_id.clone()),
         ];
-        let facts: Vec<_> =
-            facts.into_iter().filter_map(|(name, value)| Some((name, one_line(&value?, LABEL_CHARACTERS)))).collect();
+        let facts = facts.into_iter().filter_map(|(name, value)| Some((name, one_line(&value?, LABEL_CHARACTERS))));
+        let facts = Vec::from_iter(facts.chain(heading.notes.iter().cloned()));
         let title = heading.title.as_deref().filter(|title| !title.is_empty()).unwrap_or("Untitled session");
         self.markup.write(Block::Session { title, facts: &facts, is_subagent: self.sessions > 0 }, out);
         self.sessions += 1;
@@ -110,7 +115,7 @@ impl<M: Markup> Renderer for Blocks<M> {
     }
 }
 
-fn write_entry(markup: &mut impl Markup, entry: Entry, toolbox: &Toolbox, redactor: &mut Redactor, out: &mut String) {
+fn write_entry<M: Markup>(markup: &mut M, entry: Entry, toolbox: &Toolbox, redactor: &mut Redactor, out: &mut String) {
     if entry.opens_turn {
         let model = entry.model.as_deref().filter(|_| entry.speaker == Speaker::Assistant);
         let details: Vec<_> =
@@ -118,7 +123,12 @@ fn write_entry(markup: &mut impl Markup, entry: Entry, toolbox: &Toolbox, redact
         markup.write(Block::Turn { speaker: entry.speaker, details: &details.join(" · ") }, out);
     }
     match entry.item {
-        Item::Part(part) => write_part(markup, &part, out),
+        Item::Part(part) => {
+            if let Some(asked) = part.asked().filter(|_| M::LISTS_PROMPTS && entry.role == Role::User) {
+                markup.write(Block::Asked(&short_title(asked, redactor)), out);
+            }
+            write_part(markup, &part, out);
+        }
         Item::Tool(exchange) => {
             // With no project, paths stay as they were redacted.
             let call = ToolCall::new(exchange, entry.at, toolbox, None);

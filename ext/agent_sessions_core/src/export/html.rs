@@ -20,21 +20,36 @@ const STYLE: &str = include_str!("page.css");
 #[derive(Default)]
 pub struct Html {
     in_turn: bool,
+    turns: usize,
+    /// The items of the list of prompts. It is written last, and the style puts it first.
+    contents: String,
+    /// The last turn that is in the list.
+    listed: usize,
+    in_subagent: bool,
 }
 
 impl Markup for Html {
+    const LISTS_PROMPTS: bool = true;
+
     fn write(&mut self, block: Block, out: &mut String) {
         if matches!(block, Block::Session { .. } | Block::Turn { .. } | Block::End) && std::mem::take(&mut self.in_turn)
         {
             out.push_str("</section>\n");
         }
         match block {
-            Block::Session { title, facts, is_subagent } => header(out, title, facts, is_subagent),
-            Block::Turn { speaker, details } => {
-                self.in_turn = true;
-                out.extend(["<section class=\"turn ", &speaker.name().to_lowercase(), "\">\n<h2>", speaker.name()]);
-                element(out, " <small>", details, "</small></h2>\n");
+            Block::Session { title, facts, is_subagent } => {
+                self.in_subagent = is_subagent;
+                header(out, title, facts, is_subagent);
             }
+            Block::Turn { speaker, details } => {
+                (self.in_turn, self.turns) = (true, self.turns + 1);
+                let (name, id) = (speaker.name(), self.turns);
+                let class = name.to_lowercase();
+                out.push_str(&format!("<section class=\"turn {class}\" id=\"turn-{id}\">\n<h2>{name}"));
+                element(out, " <small>", details, "</small>");
+                out.push_str(&format!(" <a href=\"#turn-{id}\" title=\"Link to this turn\">#</a></h2>\n"));
+            }
+            Block::Asked(text) => self.list(text),
             Block::Prose(text) => prose(out, text),
             Block::Thinking(text) => {
                 out.push_str("<details class=\"aside\"><summary><b>Thinking</b></summary>\n");
@@ -52,8 +67,30 @@ impl Markup for Html {
             }
             Block::Image(image) => picture(out, image),
             Block::Tool { name, input, result, verdict } => tool(out, name, input, result, verdict),
-            Block::End => out.push_str("</main>\n</body>\n</html>\n"),
+            Block::End => self.end(out),
         }
+    }
+}
+
+impl Html {
+    fn list(&mut self, prompt: &str) {
+        if std::mem::replace(&mut self.listed, self.turns) != self.turns {
+            let class = if self.in_subagent { " class=\"delegated\"" } else { "" };
+            element(
+                &mut self.contents,
+                &format!("<li{class}><a href=\"#turn-{}\">", self.turns),
+                prompt,
+                "</a></li>\n",
+            );
+        }
+    }
+
+    fn end(&self, out: &mut String) {
+        out.push_str("</main>\n");
+        if !self.contents.is_empty() {
+            out.extend(["<nav aria-label=\"Prompts\">\n<h2>Prompts</h2>\n<ol>\n", &self.contents, "</ol>\n</nav>\n"]);
+        }
+        out.push_str("</body>\n</html>\n");
     }
 }
 
@@ -63,14 +100,14 @@ fn header(out: &mut String, title: &str, facts: &[(&str, String)], is_subagent: 
     } else {
         out.push_str(HEAD);
         element(out, "<title>", title, "</title>\n");
-        out.extend(["<style>\n", STYLE, "</style>\n</head>\n<body>\n<main>\n<header>\n"]);
+        out.extend(["<style>\n", STYLE, "</style>\n</head>\n<body>\n<header>\n"]);
     }
     element(out, "<h1>", title, "</h1>\n<dl>\n");
     for (name, value) in facts {
         element(out, "<div><dt>", name, "</dt>");
         element(out, "<dd>", value, "</dd></div>\n");
     }
-    out.push_str("</dl>\n</header>\n");
+    out.extend(["</dl>\n</header>\n", if is_subagent { "" } else { "<main>\n" }]);
 }
 
 fn tool(out: &mut String, name: &str, input: &ToolInput, result: Option<&Part>, verdict: Option<Verdict>) {

@@ -38,7 +38,7 @@ impl Markup for Markdown {
             Block::ProviderError(text) => labelled(out, "**Error**", text),
             Block::Image(image) => picture(out, image),
             Block::Tool { name, input, result, verdict } => tool(out, name, input, result, verdict),
-            Block::End => {}
+            Block::Asked(_) | Block::End => {}
         }
     }
 }

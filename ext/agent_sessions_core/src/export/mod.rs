@@ -9,6 +9,7 @@ mod rows;
 mod selection;
 pub mod text;
 mod tool_input;
+mod totals;
 mod transcript;
 
 use std::borrow::Cow;
@@ -21,7 +22,8 @@ pub use self::selection::Selection;
 use self::transcript::Transcript;
 use crate::agents::Toolbox;
 use crate::model::{Fact, Message, Timestamp, Want};
-use crate::query::ReadableSession;
+use crate::query::usage::prices::UserPrices;
+use crate::query::{Period, ReadableSession};
 use crate::read::Reading;
 use crate::redact::{Redactor, Rules};
 use crate::{Cancelled, Context, Error};
@@ -63,6 +65,10 @@ struct Heading {
     started_at: Option<Timestamp>,
     /// Where the session is stored. Never written, but it may name the user.
     path: String,
+    /// The index of the first message to write.
+    first_message: usize,
+    /// More to say of it, in words of our own.
+    notes: Vec<(&'static str, String)>,
 }
 
 impl Heading {
@@ -78,7 +84,18 @@ impl Heading {
                 .ignoring_damage(|| first_time(cx, readable))?
                 .map_or_else(|| readable.started_at(cx), |at| Ok(Some(at)))?,
             path: readable.session.path.to_string_lossy().into_owned(),
+            first_message: 0,
+            notes: Vec::new(),
         })
+    }
+}
+
+fn left_out(heading: &Heading, options: &Options) -> Option<&'static str> {
+    match (heading.first_message > 0, options.selection.without_tools) {
+        (true, true) => Some("earlier turns, and tool calls"),
+        (true, false) => Some("earlier turns"),
+        (false, true) => Some("tool calls"),
+        (false, false) => None,
     }
 }
 
@@ -97,6 +114,8 @@ fn first_time(cx: &Context, readable: &ReadableSession) -> Result<Option<Timesta
 trait Renderer: Send {
     fn session(&mut self, heading: &Heading, redactor: &mut Redactor, out: &mut String);
     fn message(&mut self, message: Message, redactor: &mut Redactor, out: &mut String);
+    /// In place of `message`, for one before the part that is written.
+    fn skip(&mut self) {}
     fn finish(&mut self, redactor: &mut Redactor, out: &mut String);
 }
 
@@ -109,6 +128,11 @@ pub struct Options {
     pub label: String,
     /// The home folder that the store is in.
     pub home: Option<String>,
+    /// The index of the first message to write of the session itself. Its subagents are whole.
+    pub first_message: usize,
+    pub prices: UserPrices,
+    /// Only for its zone.
+    pub period: Period,
 }
 
 /// An export under way. It is taken a step at a time, so no more than a batch is ever in memory.
@@ -134,7 +158,13 @@ impl Export {
                 if options.subagents {
                     pending.extend(next.subagents(cx)?.into_iter().rev());
                 }
-                Heading::of(cx, &next, &options.label)
+                let mut heading = Heading::of(cx, &next, &options.label)?;
+                if options.format == Format::Html {
+                    heading.notes = cx.ignoring_damage(|| totals::of(cx, &next, options))?;
+                }
+                heading.first_message = if sessions.is_empty() { options.first_message } else { 0 };
+                heading.notes.extend(left_out(&heading, options).map(|what| ("Left out", what.into())));
+                Ok(heading)
             };
             let heading = cx.about(|| next.uid(), look)?;
             sessions.push((next, heading));

@@ -92,6 +92,10 @@ impl Renderer for Rows {
         }
     }
 
+    fn skip(&mut self) {
+        self.index += 1;
+    }
+
     fn finish(&mut self, _: &mut Redactor, out: &mut String) {
         match self.held.take() {
             Some(last) => push_line(out, &last, "\n]\n"),

@@ -5,13 +5,15 @@ use crate::model::{Image, Message, Origin, Part, PartKind, Role};
 /// Formats that cannot hold a script or a link.
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
-/// What is exported beyond prompts, replies, tool calls, tool results and providers' errors.
+/// What is exported besides prompts, replies and providers' errors.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Selection {
     pub thinking: bool,
     pub images: bool,
     /// System messages, and what the agent added to the prompts.
     pub context: bool,
+    /// Leave out tool calls and their results.
+    pub without_tools: bool,
 }
 
 impl Selection {
@@ -24,7 +26,7 @@ impl Selection {
                 part.images.push(Image { media_type: String::new(), base64: String::new() });
             }
             part.images.iter_mut().for_each(|image| self.screen(image));
-            self.keeps(part)
+            self.keeps(part) && !(self.without_tools && role == Role::Tool)
         });
     }
 
@@ -51,7 +53,8 @@ impl Selection {
     fn keeps(self, part: &Part) -> bool {
         let has_text = part.text.as_deref().is_some_and(|text| !text.trim().is_empty());
         match part.kind {
-            PartKind::ToolUse | PartKind::ToolResult | PartKind::Image => true,
+            PartKind::ToolUse | PartKind::ToolResult => !self.without_tools,
+            PartKind::Image => true,
             PartKind::Thinking => has_text && self.thinking,
             PartKind::Text | PartKind::Unknown => has_text && (self.context || part.origin != Origin::Injected),
         }

@@ -26,6 +26,8 @@ pub struct Transcript {
     /// How many messages of each session were surveyed. A live log may have grown since.
     surveyed: VecDeque<usize>,
     remaining: usize,
+    /// How many of the current session's messages are still to be passed over.
+    to_skip: usize,
 }
 
 impl Transcript {
@@ -51,6 +53,7 @@ impl Transcript {
             renderer: format.renderer(toolbox),
             surveyed: VecDeque::new(),
             remaining: 0,
+            to_skip: 0,
         }
     }
 
@@ -74,6 +77,7 @@ impl Transcript {
             }
             Stage::Writing(redactor) => {
                 self.remaining = self.surveyed.pop_front().unwrap_or(usize::MAX);
+                self.to_skip = heading.first_message;
                 let mut heading = heading.clone();
                 heading.title.iter_mut().for_each(|title| replace(title, printable));
                 let optional = [&mut heading.title, &mut heading.project, &mut heading.parent_id];
@@ -110,10 +114,13 @@ impl Transcript {
             Stage::Writing(redactor) => {
                 self.remaining -= 1;
                 self.selection.apply(&mut message);
-                if !message.parts.is_empty() {
+                if !message.parts.is_empty() && self.to_skip > 0 {
+                    self.renderer.skip();
+                } else if !message.parts.is_empty() {
                     redact(&mut message, redactor, self.is_laid_out);
                     self.renderer.message(message, redactor, out);
                 }
+                self.to_skip = self.to_skip.saturating_sub(1);
             }
         }
     }
@@ -132,7 +139,7 @@ impl Transcript {
     }
 }
 
-fn short_title(redacted: &str, redactor: &mut Redactor) -> String {
+pub(super) fn short_title(redacted: &str, redactor: &mut Redactor) -> String {
     one_line(&redactor.laid_out(&one_line(redacted, usize::MAX)), TITLE_CHARACTERS)
 }
 

@@ -5,9 +5,9 @@
 mod copies;
 mod ledger;
 pub mod limits;
-mod matcher;
 mod period;
 mod progress;
+pub mod prompts;
 mod readable;
 pub mod search;
 pub mod secrets;

@@ -167,7 +167,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(3);
         let near = ["x", "0123456789abcdef", "n_", "function_call", "token_coun", "\"usage", r"\u", r"\u00e9", "é"];
         let rare = ["\n", "token_count", "turn_context", "\"usage\"", "\"usury\"", r"\u007", r"\u001", ""];
-        for keywords in ["token_count|turn_context", "\"usage\"", "token_count||\"usage\"|\"usury\""].map(Keywords::new) {
+        for keywords in ["token_count|turn_context", "\"usage\"", "token_count||\"usage\"|\"usury\""].map(Keywords::new)
+        {
             let (probe, regex) = (keywords.probe().unwrap(), keywords.regex());
             for _ in 0..20_000 {
                 let mut text = String::new();

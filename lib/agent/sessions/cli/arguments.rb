@@ -17,7 +17,7 @@ module Agent
           @operands = parse(words.map(&:b)).map { |operand| utf8(operand) }
         end
 
-        def help = parser.tap { |parser| list_examples(parser) }.help
+        def help(width = nil) = parser.tap { |parser| list_examples(parser, width) }.help
 
         private
 
@@ -46,12 +46,16 @@ module Agent
           end
         end
 
-        def list_examples(parser)
+        # Where they do not fit side by side, each meaning goes above its example.
+        def list_examples(parser, width)
           parser.separator("\nExamples:")
           rows = @command.examples.map do |arguments, meaning|
             ["agent-sessions #{@command.word} #{arguments}".strip, meaning]
           end
-          Text.table(rows, %i[left left]).each { |line| parser.separator("    #{line}") }
+          lines = Text.table(rows, %i[left left]).map { |line| "    #{line}" }
+          is_wide = width && lines.any? { |line| line.size > width }
+          lines = rows.map { |example, meaning| "    # #{meaning}\n    #{example}" } if is_wide
+          lines.each { |line| parser.separator(line) }
         end
 
         def set(option, word)

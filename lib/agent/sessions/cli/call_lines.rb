@@ -6,12 +6,11 @@ module Agent
       # How a command prints a tool call.
       # @api private
       module CallLines
-        COLOUR_CODE = /\e\[[\d;]*m/
-
         private
 
         def time_and_session(call)
-          out.paint("  #{"#{Text.minute(call.at.getlocal)}  " if call.at}#{Text.line(call.uid)}", :dim)
+          time = "  #{"#{Text.minute(call.at.getlocal)}  " if call.at}"
+          out.paint(time + out.fitted(Text.line(call.uid), time.size, :middle), :dim)
         end
 
         def failure(call)
@@ -24,8 +23,8 @@ module Agent
 
         # A test run's colours would show as escapes.
         def printed(line)
-          text = Text.block(line.gsub(COLOUR_CODE, "").rstrip)
-          text.size > out.width - 4 ? "#{text[0, [out.width - 5, 20].max]}…" : text
+          text = Text.block(line.gsub(Columns::COLOUR_CODE, "").rstrip)
+          Columns.clip(out.interactive? ? text.gsub("\t", "  ") : text, [out.width - 4, 20].max)
         end
       end
     end

@@ -6,14 +6,15 @@ module Agent
       # A command declares its options once; the parser, +--help+ and the shell completions all come from that.
       # @api private
       class Command
+        include Notes
+        include Rows
+
         # +values+ is a list, or a Proc that gives one, or +:directory+ or +:file+.
         # A +newer+ option leaves to the others the abbreviations that it shares with them.
         Option = Data.define(:long, :short, :argument, :help, :values, :repeatable, :newer)
 
         # A mistake on the command line.
         class Mistake < Error; end
-
-        WARNINGS_SHOWN = 5
 
         class << self
           attr_reader :word, :headline, :synopsis, :summary, :operand_values
@@ -37,6 +38,8 @@ module Agent
           end
 
           def json_option = option("--json", "Output JSON")
+          def row_options = [json_option, option("--csv", "Output CSV")]
+          def pager_option = option("--no-pager", "Print straight to the terminal")
           def example(arguments, meaning) = examples << [arguments, meaning]
         end
 
@@ -50,17 +53,16 @@ module Agent
 
         # Returns the exit status.
         def start(words)
-          arguments = Arguments.new(self.class, words)
+          arguments = read(words)
           @options = arguments.options
+          raise Mistake, "use either --json or --csv" if options[:json] && options[:csv]
           return run(*arguments.operands).tap { out.flush } unless options[:help] || options[:version]
 
-          out.puts(options[:help] ? arguments.help : VERSION)
-          0
+          describe_self(arguments)
         rescue Errno::EPIPE
           report_troubles ? error_status : 0
         rescue Error, ArgumentError, SystemCallError => e
-          err.puts(Text.block(e.message))
-          error_status
+          fail_with(e)
         end
 
         private
@@ -68,6 +70,20 @@ module Agent
         attr_reader :env, :out, :err, :now, :options
 
         def error_status = 1
+
+        def describe_self(arguments)
+          width = out.width if out.interactive?
+          out.puts(options[:help] ? out.folded(arguments.help(width).lines(chomp: true)) : VERSION)
+          0
+        end
+
+        def fail_with(error)
+          err.puts(err.folded(Text.block(error.message).split("\n")))
+          note(places_looked_in) if error.is_a?(SessionNotFound) && out.interactive?
+          error_status
+        end
+
+        def read(words) = Arguments.new(self.class, words)
 
         def refuse(operands)
           return if operands.empty?
@@ -79,54 +95,36 @@ module Agent
 
         def required(operand) = operand || raise(Mistake, "Usage: agent-sessions #{self.class.synopsis}")
 
-        def limit
-          value = options[:limit] or return
-          raise Mistake, "invalid --limit #{value.inspect} (use a whole number)" unless value.b.match?(/\A\d{1,9}\z/)
+        def limit = number(:limit)
+
+        def number(name)
+          value = options[name] or return
+          raise Mistake, "invalid --#{name} #{value.inspect} (use a whole number)" unless value.b.match?(/\A\d{1,9}\z/)
 
           value.to_i
         end
 
-        def agent_named(name) = name&.scrub&.to_sym
+        def list(name) = options[name]&.scrub&.split(",")&.map(&:strip)
 
-        def print_json(rows) = out.puts(Text.json(rows))
+        def agent_named(name)
+          name&.scrub&.to_sym&.tap { |agent| Sessions.adapter(agent, env:) unless Sessions.registry.key?(agent) }
+        rescue UnknownAgent => e
+          raise e, [e.message, *Suggestion.for(name, Sessions.agents)].join("\n")
+        end
 
-        # Streams what +JSON.pretty_generate+ would give for the whole array, and returns the number of rows.
-        def stream_json(rows, meter)
-          held = nil
-          count = rows.count do |row|
-            meter.aside { out.stream(held ? "#{held}," : "[") }
-            held = Text.json(row).gsub(/^/, "  ")
-          end
-          meter.aside { out.puts(held ? [held, "]"] : "[]") }
-          count
+        def chosen_agents
+          whole = options[:agent] or return
+          names = Sessions.registry.key?(whole.scrub.to_sym) ? [] : list(:agent)
+          (names.empty? ? [whole] : names).map { |name| agent_named(name) }
         end
 
         def with_meter(&) = Meter.new(err).during(&)
 
-        # Says what a listing left out, and returns the exit status.
-        def report_problems(problems)
-          problems.each do |problem|
-            err.puts("#{problem.agent}: #{problem.failed ? "skipped" : "incomplete"} (#{Text.line(problem.message)})")
-          end
-          problems.any? ? 1 : 0
-        end
-
-        # What a query calls with its troubles.
-        def on_trouble = ->(met) { @troubles += met }
-
-        # Says what was damaged or could not be read, and returns whether the answer may lack a whole file.
-        def report_troubles(more = Troubles.new)
-          troubles = @troubles + more
-          list_troubles(troubles) if troubles.any?
-          troubles.unreadable.positive?
-        end
-
-        def list_troubles(troubles)
-          counts = { "damaged line" => troubles.damaged, "unreadable file" => troubles.unreadable }
-          met = counts.select { |_, count| count.positive? }.map { |noun, count| Text.count(count, noun) }
-          err.puts("met #{met.join(" and ")}:")
-          shown = troubles.warnings.first(troubles.unreadable + WARNINGS_SHOWN)
-          err.puts(shown.map { |text| "  #{Text.line(text)}" }, *("  …" if shown.size < counts.values.sum))
+        # Leaving the pager early ends the output, and nothing else.
+        def paged(&)
+          options[:no_pager] ? yield : out.paged(&)
+        rescue Errno::EPIPE
+          raise unless out.interactive?
         end
       end
     end

@@ -11,10 +11,11 @@ module Agent
 
         module_function
 
-        def lines(rows) = rows.map { |row| row.map { |value| cell(value) }.join(",") }
+        def line(values) = values.map { |value| cell(value) }.join(",")
 
         def cell(value)
-          return Text.plain(value).to_s unless value.is_a?(String)
+          value = value.join(", ") if value.is_a?(Array)
+          return value.to_s unless value.is_a?(String)
 
           text = Text.line(value).gsub(FORMULA, "\\1'")
           text.match?(/[",;]/) ? %("#{text.gsub('"', '""')}") : text

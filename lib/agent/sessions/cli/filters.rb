@@ -10,10 +10,10 @@ module Agent
 
         def self.included(command)
           command.class_exec do
-            option "--agent NAME", "Only this agent", values: AGENTS
+            option "--agent NAME", "Only this agent; combine with commas", values: AGENTS
             option "--project DIR", "Only sessions recorded in DIR", values: :directory
             option "--here", "Only this git repository and its worktrees, else this folder and below"
-            option "--since TIME", "Only from TIME on: a duration (12h, 30d, 2w) or a date"
+            option "--since TIME", "Only from TIME on: 12h, 30d, 2w, a date, today, yesterday or a weekday"
             option "--until TIME", "Only up to TIME; a date is included"
           end
         end
@@ -21,14 +21,14 @@ module Agent
         private
 
         def filters
-          { agent: agent_named(options[:agent]), project: options[:project], here: options.fetch(:here, false),
+          { agent: chosen_agents, project: options[:project], here: options.fetch(:here, false),
             since: time(:since), until: time(:until), env:, now: }
         end
 
         def time(name)
           options[name].tap { |value| Period.new(value, nil) }
         rescue ArgumentError
-          raise Command::Mistake, "invalid --#{name} #{options[name].inspect} (use forms like 12h, 30d, 2w, 2026-03-01)"
+          raise Command::Mistake, "invalid --#{name} #{options[name].inspect} (use #{Period::FORMS})"
         end
       end
     end

@@ -3,63 +3,50 @@
 module Agent
   module Sessions
     class CLI
-      # The table of +list --long+.
+      # The table of +list --long+, which a terminal always gets.
       # @api private
       class LongList
-        HEADER = %w[AGENT ID UPDATED SIZE EXPIRES PROJECT TITLE].freeze
-        SIDES = %i[left left left right left left left].freeze
+        COLUMNS = [Table.column("AGENT"), Table.column("ID", cut: :middle), Table.column("UPDATED"),
+                   Table.column("SIZE", :right, spare: 1), Table.column("EXPIRES", spare: 2),
+                   Table.column("PROJECT", cut: :start, least: 14), Table.column("TITLE", cut: :end, least: 30)].freeze
         # The end of an id is its random part, and {Queries#find} takes it.
-        ENDING = /[[:alnum:]]{8,12}\z/
-        PROJECT_WIDTH = 25
-        SHORTEST_TITLE = 20
+        ENDINGS = [/[[:alnum:]]{8}\z/, /[[:alnum:]]{12}\z/].freeze
         PIPED_TITLE = 80
 
-        def initialize(out, home, selection)
+        def initialize(out, selection, now)
           @out = out
-          @home = Text.utf8(home).chomp("/")
           @selection = selection
+          @now = now
+          @endings = {}
         end
 
-        def lines(sessions)
-          return [] if sessions.empty?
-
-          rows = [HEADER.dup, *sessions.map { |session| cells(session) }]
-          room = title_width(rows)
-          rows.each { |row| row[-1] = Text.snippet(row.last, room) }
-          header, *lines = Text.table(rows, SIDES).map(&:rstrip)
-          [@out.paint(header, :bold), *lines]
-        end
+        def lines(sessions) = sessions.empty? ? [] : Table.new(@out, COLUMNS, sessions.map { cells(_1) }).lines
 
         private
 
         def cells(session)
-          [session.agent.to_s, id(session), Text.minute(session.updated_at.getlocal), Text.size(session.bytes),
-           session.expires_at&.getlocal&.strftime("%F") || "-", project(session),
-           "#{"↳ " if session.parent_id}#{session.title}"]
+          title = "#{"↳ " if session.parent_id}#{session.title}"
+          [session.agent.to_s, id(session), updated(session.updated_at), Text.size(session.bytes),
+           session.expires_at&.getlocal&.strftime("%F") || "-", @out.path(session.project_path || "-"),
+           Text.snippet(title, @out.interactive? ? @out.width : PIPED_TITLE)]
         end
 
-        def title_width(rows)
-          return PIPED_TITLE unless @out.interactive?
+        def updated(time)
+          minute = Text.minute(time.getlocal)
+          age = @now - time
+          return [minute, minute[0, 10]] unless age.between?(0, 7 * 86_400)
 
-          [@out.width - rows.transpose[..-2].sum { |column| column.map(&:size).max + 2 }, SHORTEST_TITLE].max
+          [minute, age < 60 ? "just now" : "#{Text.span(age).split.first} ago"]
         end
 
         # Whole ids leave a terminal no room for titles.
         def id(session)
-          ending = ending(session) if @out.interactive?
-          ending && endings[ending] == 1 ? ending : Text.line(session.id)
+          whole = Text.line(session.id)
+          pattern = ENDINGS.find { |ending| whole[ending] && endings(ending)[whole[ending]] == 1 } if @out.interactive?
+          pattern ? whole[pattern] : whole
         end
 
-        def ending(session) = Text.utf8(session.id)[ENDING]
-        def endings = @endings ||= @selection.everywhere.map { |session| ending(session) }.tally
-
-        def project(session)
-          path = Text.line(session.project_path || "-")
-          return path unless @out.interactive?
-
-          path = "~#{path.delete_prefix(@home)}" if !@home.empty? && "#{path}/".start_with?("#{@home}/")
-          path.size > PROJECT_WIDTH ? "…#{path[(1 - PROJECT_WIDTH)..]}" : path
-        end
+        def endings(pattern) = @endings[pattern] ||= @selection.everywhere.map { Text.line(_1.id)[pattern] }.tally
       end
     end
   end

@@ -14,6 +14,7 @@ module Agent
         # A failure to write raises only if the stream is +essential+.
         def initialize(io, env, essential: true)
           @io = io
+          @env = env
           @essential = essential
           @closed = false
           @interactive = io.respond_to?(:tty?) && io.tty? && env["TERM"] != "dumb"
@@ -42,7 +43,49 @@ module Agent
           @width ||= (columns if interactive?)&.nonzero? || DEFAULT_WIDTH
         end
 
+        # On a terminal, what the block prints goes through the pager. It may stop the block by leaving.
+        def paged(&)
+          flush
+          pager = Pager.start(@env, @io) if interactive?
+          pager ? through(pager, &) : yield
+        end
+
+        # A path, which on a terminal has +~+ for the home folder.
+        def path(value)
+          text = Text.line(value)
+          return text unless interactive? && !home.empty?
+
+          text.gsub(%r{(?<![^ ])#{Regexp.escape(home)}(?![^/ ])}, "~")
+        end
+
+        # Text that shares a line with +taken+ columns of other text. Only a terminal needs it cut.
+        def fitted(text, taken, cut = :end) = interactive? ? Columns.clip(text, [width - taken, 20].max, cut) : text
+
+        # On a terminal, long lines are broken between words. The rest goes under the last column, if there is one.
+        def folded(*lines)
+          lines = lines.flatten
+          interactive? ? lines.flat_map { |line| Columns.fold(line, width, hang_of(line)) } : lines
+        end
+
         private
+
+        def home = @home ||= Text.line(HomeResolver.home_set_in(@env)).chomp("/")
+
+        def hang_of(line)
+          column = Columns.width(line[/\A.*\S {2,}/].to_s)
+          column.between?(1, width * 0.6) ? column : line[/\A */].size + 2
+        end
+
+        def through(pager)
+          screen = @io
+          width
+          @io = pager.input
+          yield
+        ensure
+          @io = screen
+          @closed = false
+          pager.finish
+        end
 
         def writing
           yield unless @closed

@@ -7,6 +7,7 @@ module Agent
       # @api private
       module Text
         SIZE_UNITS = %w[KB MB GB TB].freeze
+        COUNT_UNITS = %w[K M B T].freeze
         # The buckets of a {Usage}, in the order in which they are shown.
         BUCKETS = { input: "input", output: "output", reasoning: "reasoning", cache_read: "cache read",
                     cache_creation: "cache write" }.freeze
@@ -29,8 +30,7 @@ module Agent
 
         # The start of some prose, on one line.
         def snippet(value, width)
-          text = line(utf8(value)[0, width * 8].split.join(" "))
-          text.size > width ? "#{text[0, width - 1]}…" : text
+          Columns.clip(line(utf8(value)[0, width * 8].split.join(" ")), width)
         end
 
         # Both ends of a name.
@@ -49,6 +49,14 @@ module Agent
         end
 
         def number(count) = count.nil? ? "-" : count.to_s.reverse.scan(/\d{1,3}-?/).join(",").reverse
+
+        # Such as 143.6M.
+        def short_number(count)
+          return number(count) if count.nil? || count < 10_000
+
+          power = COUNT_UNITS.each_index.find { |place| count < 999_950 * (1000**place) }
+          power ? "#{count.fdiv(1000**(power + 1)).round(1)}#{COUNT_UNITS[power]}" : ">999T"
+        end
 
         def count(number, noun) = "#{number(number)} #{noun}#{"s" unless number == 1}"
 
@@ -85,17 +93,8 @@ module Agent
 
         def pad(cell, width, side) = side == :left ? cell.ljust(width) : cell.rjust(width)
 
-        def json(value) = JSON.pretty_generate(plain(value)).gsub(UNSAFE_IN_JSON) { |code| format("\\u%04x", code.ord) }
-
-        def plain(value)
-          case value
-          when Hash then value.transform_values { |member| plain(member) }
-          when Array then value.map { |item| plain(item) }
-          when Data then plain(value.to_h)
-          when Time, Date then value.iso8601
-          when String, Symbol then utf8(value)
-          else value
-          end
+        def json(value)
+          JSON.pretty_generate(JsonShape.plain(value)).gsub(UNSAFE_IN_JSON) { |code| format("\\u%04x", code.ord) }
         end
       end
     end

@@ -3,82 +3,95 @@
 module Agent
   module Sessions
     class CLI
-      # The table of +usage+.
+      # The table of +usage+. Where a terminal has no room for the buckets, it has their sum.
       # @api private
       class UsageTable
         BAR_WIDTH = 10
         EIGHTHS = ["", *"▏▎▍▌▋▊▉".chars].freeze
         PROJECT_WIDTH = 40
         TITLE_WIDTH = 50
+        PATHS = { cut: :start, least: 16 }.freeze
+        NAMES = { cut: :middle, least: 18 }.freeze
+        FITS = { project: PATHS, repo: PATHS, session: NAMES, model: NAMES, branch: NAMES }.freeze
+        DETAILS = { project: { **PATHS, spare: 4 }, title: { cut: :end, least: 24 } }.freeze
 
-        def initialize(out, report)
+        def initialize(out, report, rows)
           @out = out
           @report = report
-          @by_session = report.by.include?(:session)
-          @has_costs = !report.total&.cost.nil?
+          @rows = rows
+          @details = report.by.include?(:session) ? DETAILS.except(*report.by) : {}
+          @has_costs = !report.total.cost.nil?
+          @buckets = Text::BUCKETS
+          @table = table
+          return if @table.roomy?
+
+          @buckets = { tokens: "tokens" }
+          @table = table
         end
 
-        def lines(rows)
-          return [] if rows.empty?
+        def lines = [*@table.lines, *@out.folded(@rows.select { |row| row.block&.open? }.map { |row| open_block(row) })]
 
-          table = [heading, *rows.map { |row| names(row) + figures(row.sessions, row.usage, row.estimate) }, total]
-          header, *lines, last = Text.table(with_marks_apart(table), sides(table.first))
-          [@out.paint(header.rstrip, :bold), *with_bars(lines, rows), @out.paint(last.rstrip, :bold),
-           *rows.select { |row| row.block&.open? }.map { |row| open_block(row) }]
-        end
+        # What there was no room for.
+        def left_out = [*@table.left_out.map(&:downcase), *("the kinds of token" if @buckets.key?(:tokens))]
 
         private
 
-        def labels = @by_session ? @report.by | %i[project title] : @report.by
-
-        def heading
-          [*labels, "sessions", *Text::BUCKETS.values, *("cost" if @has_costs), "estimate"].map do |name|
-            name.to_s.upcase
-          end
+        def table
+          sum = UsageReport::Row.new(group: {}, sessions: @report.sessions, usage: @report.total,
+                                     estimate: @report.estimate)
+          total = ["TOTAL", *([""] * (@report.by.size + @details.size - 1))]
+          names = [*@rows.map { |row| names(row) }, total]
+          cells = [names, counts([*@rows, sum]), dollars([*@rows, sum]), [*bars, ""]].transpose
+          Table.new(@out, columns, cells.map { |groups| groups.flatten(1) }, total: true)
         end
 
-        def sides(cells) = cells.each_index.map { |column| column < labels.size ? :left : :right }
+        def columns
+          labels = @report.by.to_h { |key| [key, FITS.fetch(key, {})] }.merge(@details)
+          [*labels.map { |key, fit| Table.column(key.to_s.upcase, **fit) }, Table.column("SESSIONS", :right, spare: 3),
+           *@buckets.values.map { |name| Table.column(name.upcase, :right) },
+           *([Table.column("COST", :right, spare: 2)] if @has_costs), Table.column("ESTIMATE", :right),
+           Table.column(spare: 1, style: :cyan)]
+        end
 
         def names(row)
-          session = @report.session_of(row)
-          labels.map do |key|
-            next Text.snippet(session&.title || "-", TITLE_WIDTH) if key == :title
-            next Text.shorten(session&.project_path || "-", PROJECT_WIDTH) unless row.group.key?(key)
+          details = { project: name(row.session&.project_path || "-", PROJECT_WIDTH),
+                      title: Text.snippet(row.session&.title || "-", TITLE_WIDTH) }
+          [*row.labels.map { |key, value| key == :session ? Text.line(value) : name(value, GROUP_COLUMN_MAX) },
+           *details.values_at(*@details.keys)]
+        end
 
-            value = row.group[key] || UsageRecords::UNKNOWN
-            key == :session ? Text.line(value) : Text.shorten(value, GROUP_COLUMN_MAX)
+        def name(value, piped_width) = @out.interactive? ? @out.path(value) : Text.shorten(value, piped_width)
+
+        def counts(rows)
+          rows.map do |row|
+            [row.sessions, *{ **row.usage.to_h, tokens: row.tokens }.values_at(*@buckets.keys)].map { Table.count(_1) }
           end
         end
 
-        def total = ["TOTAL", *([""] * (labels.size - 1)), *figures(@report.sessions, @report.total, @report.estimate)]
-
-        def figures(sessions, usage, estimate)
-          counts = [sessions, *usage.to_h.values_at(*Text::BUCKETS.keys)].map { |count| Text.number(count) }
-          cost = Pricing.figure(usage.cost, usage.cost.nil? || estimate.uncosted_tokens.zero?)
-          [*counts, *(cost if @has_costs), Pricing.figure(estimate.cost, estimate.complete?)]
+        def dollars(rows)
+          costs = rows.map { Pricing.figure(_1.usage.cost, _1.usage.cost.nil? || _1.estimate.uncosted_tokens.zero?) }
+          estimates = rows.map { |row| Pricing.figure(row.estimated_cost, row.estimate.complete?) }
+          [(costs if @has_costs), estimates].compact.map { |column| with_marks_apart(column) }.transpose
         end
 
         # Keeps the cents of a column in line where only some figures have a mark.
-        def with_marks_apart(table)
-          table.transpose.each_with_index.map do |cells, column|
-            next cells unless column >= labels.size && cells.any? { |cell| cell.end_with?("+") }
+        def with_marks_apart(cells)
+          return cells if cells.none? { |cell| cell.end_with?("+") }
 
-            cells.map { |cell| cell.end_with?("+") ? cell : "#{cell} " }
-          end.transpose
+          cells.map { |cell| cell.end_with?("+") ? cell : "#{cell} " }
         end
 
-        def with_bars(lines, rows)
-          sizes = rows.map(&:tokens)
-          largest = [sizes.max, 1].max
-          lines.zip(sizes).map do |line, size|
-            whole, rest = (size * BAR_WIDTH * 8 / largest).clamp(1..).divmod(8)
-            "#{line}  #{@out.paint("#{"█" * whole}#{EIGHTHS[rest]}", :cyan)}"
+        def bars
+          largest = [*@rows.map(&:tokens), 1].max
+          @rows.map do |row|
+            whole, rest = (row.tokens * BAR_WIDTH * 8 / largest).clamp(1..).divmod(8)
+            "#{"█" * whole}#{EIGHTHS[rest]}"
           end
         end
 
         def open_block(row)
           block = row.block
-          name = row.group.except(:block).values.map { |value| Text.line(value || UsageRecords::UNKNOWN) }.join(" / ")
+          name = Text.line(row.labels.except(:block).values.join(" / "))
           cost = ("#{Pricing.figure(block.cost_per_hour, row.estimate.complete?)} an hour" if block.cost_per_hour)
           rates = ["#{Text.count(block.tokens_per_minute, "token")} a minute", *cost].join(" and ")
           "#{name}: #{Text.span(block.seconds_left)} left in the open block, at #{rates}"

@@ -6,6 +6,8 @@ module Agent
 
     # One message of a conversation, in the same shape for every agent.
     class Message
+      include JsonShape
+
       # The values of +role+.
       ROLES = %i[user assistant system tool unknown].freeze
 
@@ -60,6 +62,10 @@ module Agent
 
         keys.reduce(stored) { |value, key| value[key] if value.is_a?(Hash) }
       end
+
+      private
+
+      def json_fields = { role:, at:, model:, text:, parts:, usage: }
     end
   end
 end

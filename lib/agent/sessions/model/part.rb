@@ -8,6 +8,8 @@ module Agent
     #
     # Who wrote a text, and whether a tool failed, are marks beside the members: +==+ and +to_h+ leave them out.
     class Part
+      include JsonShape
+
       # The values of +type+.
       TYPES = %i[text thinking tool_use tool_result image unknown].freeze
 
@@ -54,6 +56,8 @@ module Agent
       end
 
       private
+
+      def json_fields = { **to_h, error: error?, injected: injected? }
 
       def marks = instance_variables.to_h { |name| [name, instance_variable_get(name)] }
     end

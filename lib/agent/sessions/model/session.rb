@@ -7,6 +7,8 @@ module Agent
     #
     # The extension makes instances too, by setting the same instance variables.
     class Session
+      include JsonShape
+
       UNSET = Object.new.freeze
       private_constant :UNSET
 
@@ -90,6 +92,13 @@ module Agent
 
       # @return [Hash{Symbol => Object}] resolves {#project_path} and {#started_at}
       def to_h = { agent:, id:, uid:, path:, project_path:, started_at:, updated_at:, bytes:, format:, fidelity: }
+
+      # @param options [Hash, nil] with <tt>long: true</tt>, also the title, the project, the parent and the expiry
+      # @return [Hash{String => Object}] a row of <tt>list --json</tt>
+      def as_json(options = nil)
+        fields = { agent:, id:, uid:, path:, started_at:, updated_at:, bytes:, format:, fidelity: }
+        JsonShape.plain(options&.[](:long) ? { **fields, title:, project_path:, parent_id:, expires_at: } : fields)
+      end
 
       # @return [String] reads nothing
       def inspect

@@ -4,6 +4,8 @@ module Agent
   module Sessions
     # One call of a tool with its result, in the same shape for every agent. Its texts are built on first use.
     class ToolCall
+      include JsonShape
+
       # The values of {#kind}.
       KINDS = %i[shell read edit search web subagent other].freeze
       # The values of {#status}.
@@ -103,6 +105,13 @@ module Agent
       protected
 
       def identity = [uid, index, id, name, status, input, output]
+
+      private
+
+      def json_fields
+        { uid:, agent: session.agent, project_path: session.project_path, **deconstruct_keys(FIELDS - %i[input diff]),
+          last_lines: }
+      end
     end
   end
 end

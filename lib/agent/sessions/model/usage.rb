@@ -7,6 +7,8 @@ module Agent
     # Tokens in disjoint buckets: +input+ has no cached tokens, and +output+ no reasoning.
     # +nil+ means not recorded, and +cost+ is only what the agent itself wrote.
     class Usage
+      include JsonShape
+
       def initialize(input: nil, output: nil, cache_read: nil, cache_creation: nil, reasoning: nil, cost: nil)
         super
       end

@@ -11,6 +11,9 @@ module Agent
         top && new(top)
       end
 
+      # A path from a log must not lead to the network, or to wherever the command happens to run.
+      def self.local?(path) = !path.include?("\0") && File.absolute_path?(path) && !path.b.match?(%r{\A[\\/]{2}})
+
       def self.real(path)
         File.realpath(path).force_encoding(Encoding::UTF_8)
       rescue SystemCallError, ArgumentError

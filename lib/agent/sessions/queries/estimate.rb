@@ -10,6 +10,8 @@ module Agent
     # +uncosted_tokens+ are those for which the agent wrote no cost. Of them, +unpriced_tokens+ have no list price
     # either. They and the +unpriced_searches+ are missing from +cost+, and are of the +unpriced_models+.
     class Estimate
+      include JsonShape
+
       def initialize(cost: nil, uncosted_tokens: 0, unpriced_tokens: 0, unpriced_searches: 0, unpriced_models: [])
         super
       end

@@ -6,9 +6,43 @@ module Agent
 
     # One message that a search found. +place+ is which of {Search::PLACES} the text is in, +excerpt+ is one line
     # around the first match, and +highlight+ is the Range of that match's characters in it.
+    #
+    # The index and the neighbours are {Marks}.
     class Match
+      include JsonShape
+      include Marks
+
+      # @return [Integer] the message's place in {Readers::Base#messages}
+      attr_reader :index
+
+      def initialize(index: nil, before: nil, after: nil, **members)
+        @index = index
+        @before = before
+        @after = after
+        super(**members)
+      end
+
       # @return [String] that of the session, which may be a subagent
       def uid = session.uid
+
+      # @return [Array<Match>] with +context:+, the beginnings of the messages before it, in order
+      def before = @before || []
+
+      # @return [Array<Match>] the same for those after it
+      def after = @after || []
+
+      # Its JSON without that of its session.
+      # @api private
+      def quote = { at:, role:, excerpt:, index:, place: }
+
+      private
+
+      def marks = { index:, before: @before, after: @after }
+
+      def json_fields
+        sides = marks.except(:index).compact.transform_values { |side| side.map(&:quote) }
+        { uid:, agent: session.agent, path: session.path, project_path: session.project_path, **quote, **sides }
+      end
     end
   end
 end

@@ -6,8 +6,10 @@ module Agent
     #
     # The +filters+ that they take are the keywords of {Selection#initialize}.
     module Queries
+      # @param limit [Integer, nil] only the newest so many
+      # @param subagents [Boolean] also the subagents that the agents keep as sessions of their own
       # @return [Selection] the sessions that fit, newest first, and the stores that could not be listed
-      def list(**filters) = Selection.new(**filters)
+      def list(limit: nil, subagents: true, **filters) = Selection.new(**filters).narrow(limit:, subagents:)
 
       # @param id [String, Pathname] a uid, an id, a unique start or end of one, a path, or +"latest"+
       # @param on_trouble [#call] gets a {Troubles} if a better match may be in what could not be read;
@@ -19,12 +21,44 @@ module Agent
       end
 
       # Finds messages by their text, newest session first, subagents included.
-      # @param pattern [String, Regexp] case matters in a String only if it has a capital letter
+      # @param pattern [String, Regexp, Array] one term, or several that a session must all hold
       # @param options [Hash] the keywords of {Search#initialize}, and filters
       # @return [Enumerator::Lazy<Match>]
       # @example
       #   Agent::Sessions.search("rounding", here: true, in: :all).first(5)
       def search(pattern, **options) = Search.new(pattern, **options).enum_for(:each).lazy
+
+      # The sessions in which {#search} finds anything, newest first.
+      # @return [Enumerator::Lazy<Session>]
+      def search_sessions(pattern, **options) = Search.new(pattern, **options).enum_for(:each_session).lazy
+
+      # What the person typed, oldest first. A prompt that a fork copied comes once.
+      # @param limit [Integer, nil] only the latest so many
+      # @param options [Hash] +progress:+, +on_trouble:+ and filters; +since+ and +until+ apply to each prompt
+      # @return [Array<Prompt>]
+      # @example
+      #   Agent::Sessions.prompts(since: "monday").group_by(&:project_path)
+      def prompts(limit: nil, **options)
+        found = PromptQuery.new(**options).prompts
+        limit ? found.last(limit) : found
+      end
+
+      # @param session [Session, String] a session, or anything that {#find} takes
+      # @return [Resumption] how to continue it
+      # @raise [NotResumable] if the agent has no command for it
+      def resumption(session, env: ENV)
+        session = find(session, env:) unless session.respond_to?(:uid)
+        Resumption.of(session) || begin
+          reason = session.parent_id ? "is a subagent of #{session.parent_id}" : "has no command that resumes it"
+          raise NotResumable, "#{session.uid} #{reason}"
+        end
+      end
+
+      # Runs the agent's own command that continues a session, in the session's project, and waits for it.
+      # @param session [Session, String]
+      # @return [Process::Status]
+      # @raise [NotResumable]
+      def resume(session, env: ENV) = resumption(session, env:).run(env:)
 
       # The tool calls of all sessions, newest session first, subagents included. One that a fork copied comes once.
       # @param options [Hash] the keywords of {ToolQuery#initialize}, and filters

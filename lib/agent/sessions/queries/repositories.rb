@@ -23,7 +23,7 @@ module Agent
       private
 
       def look_up(project)
-        checkout = Checkout.around(project) if local?(project)
+        checkout = Checkout.around(project) if Checkout.local?(project)
         owner = worktree(project)&.[](:owner)
         # A deleted worktree is in no checkout of its own, and may be in some unrelated one.
         return note(checkout) if checkout && (owner.nil? || checkout.top.size > owner.size)
@@ -52,9 +52,6 @@ module Agent
       def slashed(path) = ProjectPath.windows?(path) ? ProjectPath.clean(path) : path
 
       def home?(folder) = folder == @home || HOME.match?(folder)
-
-      # A path from a log must not lead to the network, or to wherever the command happens to run.
-      def local?(path) = !path.include?("\0") && File.absolute_path?(path) && !path.b.match?(%r{\A[\\/]{2}})
     end
   end
 end

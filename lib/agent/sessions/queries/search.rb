@@ -11,8 +11,11 @@ module Agent
       # Where a search looks unless told otherwise.
       DEFAULT_PLACES = %i[prompts replies].freeze
 
-      # @param pattern [String, Regexp] a regular expression is run by Rust's +regex+, which has no look-around
+      # @param pattern [String, Regexp, Array] a regular expression is run by Rust's +regex+, which has no look-around.
+      #   With several terms, a session must hold them all, and its messages that hold the most come first.
       # @param regex [Boolean] take a String as a regular expression
+      # @param ignore_case [Boolean, nil] by default, case matters in a String only if it has a capital letter
+      # @param context [Integer] how many messages to quote on each side of a match
       # @param in [Symbol, Array<Symbol>] +:all+, or {PLACES} to add to the default ones;
       #   naming a default one drops the other
       # @param limit [Integer, nil] the most matches to give
@@ -20,25 +23,35 @@ module Agent
       # @param on_trouble [#call] gets a {Troubles} for what could not be read; by default, that goes to +Kernel#warn+
       # @param filters [Hash] see {Selection#initialize}; +since+ and +until+ apply to each message
       # @raise [ArgumentError] for a pattern or a place that is not valid
-      def initialize(pattern, regex: false, in: [], limit: nil, progress: nil, on_trouble: nil, **filters)
+      def initialize(pattern, regex: false, ignore_case: nil, in: [], context: 0, limit: nil, progress: nil,
+                     on_trouble: nil, **filters)
+        @terms = [pattern].flatten.uniq
+        raise ArgumentError, "the search pattern is empty" if @terms.empty?
+
         @filters = filters
         @limit = limit
         @progress = progress || Progress.new
         @on_trouble = on_trouble || :warn.to_proc
-        places = places_for(Array(binding.local_variable_get(:in)).map(&:to_sym))
-        @criteria = Native::Criteria.new(pattern, regex, places, Selection.new(**filters).period.bounds)
+        @settings = { regex:, ignore_case:, context: Count.checked(:context, context), only_sessions: false,
+                      places: places_for(Array(binding.local_variable_get(:in)).map(&:to_sym)),
+                      bounds: Selection.new(**filters).period.bounds }
+        @criteria = Native::Criteria.new(@terms, @settings)
       end
 
       # @yieldparam match [Match]
       def each
         return enum_for(:each) unless block_given?
-        return if @limit&.zero?
 
-        count = 0
-        each_match do |match|
-          yield match
-          break if (count += 1) == @limit
-        end
+        up_to_limit(@criteria) { |session, found| yield match_for(session, *found) }
+      end
+
+      # Yields each session that has a match, without reading on in it. +limit+ then counts sessions.
+      # @yieldparam session [Session]
+      def each_session
+        return enum_for(:each_session) unless block_given?
+
+        criteria = Native::Criteria.new(@terms, { **@settings, context: 0, only_sessions: true })
+        up_to_limit(criteria) { |session, _| yield session }
       end
 
       private
@@ -51,30 +64,46 @@ module Agent
         named.intersect?(DEFAULT_PLACES) ? named : DEFAULT_PLACES + named
       end
 
-      def each_match(&block)
+      def match_for(session, quote, *sides)
+        before, after = sides.map { |side| side.map { match_for(session, _1) } } if @settings[:context].positive?
+        index, at, role, place, excerpt, from, to = quote
+        Match.new(session:, at:, role:, place:, excerpt:, highlight: from...to, index:, before:, after:)
+      end
+
+      def up_to_limit(criteria)
+        return if @limit&.zero?
+
+        count = 0
+        each_found(criteria) do |session, found|
+          yield session, found
+          break if (count += 1) == @limit
+        end
+      end
+
+      def each_found(criteria, &block)
         selection = Selection.new(orphans: true, **@filters)
         sessions = selection.reaching
         selection.troubles_with.give_to(@on_trouble)
         @progress.native.start(sessions.size)
-        scan_all(sessions, selection, &block)
+        scan_all(criteria, sessions, selection, &block)
       end
 
       # A third-party session is read only when its turn comes.
-      def scan_all(sessions, selection, &block)
+      def scan_all(criteria, sessions, selection, &block)
         bridge = Bridge.new(:messages, :subagents)
         sessions.chunk_while { |one, other| bridge.native?(one) && bridge.native?(other) }.each do |run|
-          scan(bridge.pairs_for(run), selection, &block)
+          scan(criteria, bridge.pairs_for(run), selection, &block)
         end
       ensure
         selection.troubles_with.give_to(@on_trouble)
         selection.warn_aloud
       end
 
-      def scan(pairs, selection)
-        search = @criteria.search(pairs)
+      def scan(criteria, pairs, selection)
+        search = criteria.search(pairs)
         while (step = search.step(pairs, @progress.native))
           selection.troubles_with(step.last).give_to(@on_trouble)
-          step.first.each { |*found, from, to| yield Match.new(*found, from...to) }
+          step.first.each { |session, matches| matches.each { |found| yield session, found } }
         end
       ensure
         search&.close

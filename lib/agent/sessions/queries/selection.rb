@@ -5,6 +5,7 @@ module Agent
     # Sessions chosen by agent, project and time, newest first. One store that fails does not hide the others.
     class Selection
       include Enumerable
+      include JsonShape
 
       # Something that could not be read. +failed+ is whether a whole store or database was lost.
       Problem = Data.define(:agent, :message, :failed)
@@ -39,7 +40,19 @@ module Agent
 
       # Yields the sessions last updated within the period.
       # @yieldparam session [Session]
-      def each(&) = in_place.select { |session| period.cover?(session.updated_at) }.each(&)
+      def each(&)
+        found = in_place.select { |session| period.cover?(session.updated_at) }
+        found = found.lazy.reject(&:parent_id) if @without_subagents
+        (@limit ? found.first(@limit) : found.to_a).each(&)
+      end
+
+      # Has {#each} give fewer.
+      # @api private
+      def narrow(limit:, subagents:)
+        @limit = limit && Count.checked(:limit, limit)
+        @without_subagents = !subagents
+        self
+      end
 
       # @return [Array<Session>] those that may have messages within the period, of their own or in a subagent
       def reaching
@@ -82,6 +95,8 @@ module Agent
       def warn_aloud = @listed.each { |_, adapter| adapter.warn_aloud }
 
       private
+
+      def json_fields = to_a
 
       # An adapter remembers the problems of one listing only.
       def new_adapters = @agents.to_h { |name| [name, Sessions.adapter(name, env:)] }

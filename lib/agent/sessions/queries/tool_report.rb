@@ -5,10 +5,22 @@ module Agent
     # Counts of tool calls, and an account of what is not in them.
     class ToolReport
       include Enumerable
+      include JsonShape
+
+      Row = Data.define(:group, :calls, :failed, :denied, :unanswered, :timed, :duration)
 
       # One group's calls, and how many of them had each status but +:ok+. +duration+ is the seconds of the +timed+
       # calls only, since most agents time few tools or none. +group+ is +nil+ where it is not known.
-      Row = Data.define(:group, :calls, :failed, :denied, :unanswered, :timed, :duration)
+      class Row
+        include JsonShape
+
+        # @return [String] the group, or +(unknown)+
+        def label = group || "(unknown)"
+
+        private
+
+        def json_fields = { **to_h, group: label }
+      end
 
       # @return [Symbol] the key that the rows are grouped by
       attr_reader :by
@@ -32,6 +44,10 @@ module Agent
 
       # @yieldparam row [Row]
       def each(&) = rows.each(&)
+
+      private
+
+      def json_fields = rows
     end
   end
 end

@@ -30,8 +30,7 @@ module Agent
         sums = sums_in(found)
         UsageReport.new(by: @by, rows: sums.map { |sum| row_for(sum) }, **found.slice(:sessions, :copies),
                         without_tokens: found[:without_tokens].to_h { |agent, *counts| [agent.to_sym, counts] },
-                        troubles: @selection.troubles_with(found[:troubles]),
-                        owners: sums.to_h { |sum| [sum.group[:session], sum.session] })
+                        troubles: @selection.troubles_with(found[:troubles]))
       end
 
       private
@@ -71,8 +70,8 @@ module Agent
       end
 
       def row_for(sum)
-        row = UsageReport::Row.new(group: sum.group, sessions: sum.sessions, usage: sum.usage)
-        row.marked(estimate: sum.estimate, block: (block_for(row, sum.estimate, *sum.times) if @by.include?(:block)))
+        row = UsageReport::Row.new(**sum.to_h.except(:times))
+        @by.include?(:block) ? row.with(block: block_for(row, sum.estimate, *sum.times)) : row
       end
 
       def block_for(row, estimate, starts_at, ends_at, first_request_at)

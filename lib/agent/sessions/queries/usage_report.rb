@@ -5,6 +5,10 @@ module Agent
     # Token totals and their cost, and an account of what is not in them.
     class UsageReport
       include Enumerable
+      include JsonShape
+
+      TIMES = %i[day week month block].freeze
+      private_constant :TIMES
 
       Block = Data.define(:starts_at, :ends_at, :seconds_left, :tokens_per_minute, :cost_per_hour)
 
@@ -23,10 +27,22 @@ module Agent
 
       # One group's total. +group+ maps each key to its value, which is +nil+ where it is not known.
       #
-      # The estimate and the block are marks beside the members: +==+ and +to_h+ leave them out.
+      # The estimate, the block and the session are {Marks}.
       class Row
+        include JsonShape
+        include Marks
+
         # @return [Block, nil] in a report by block
         attr_reader :block
+        # @return [Session, nil] in a report by session: the session or subagent, which has the title and the project
+        attr_reader :session
+
+        def initialize(estimate: nil, block: nil, session: nil, **members)
+          @estimate = estimate
+          @block = block
+          @session = session
+          super(**members)
+        end
 
         # @return [Estimate]
         def estimate = @estimate || Estimate.new(uncosted_tokens: tokens, unpriced_tokens: tokens)
@@ -40,21 +56,20 @@ module Agent
         # @return [Integer] those of all the buckets
         def tokens = usage.to_h.except(:cost).values.sum(&:to_i)
 
-        # Keeps the marks.
-        # @return [Row]
-        def with(**changes) = changes.empty? ? self : marked(estimate: @estimate, block:, **changes)
-
+        # The values of the group, each +(unknown)+ where it is +nil+.
         # @api private
-        def marked(**members_and_marks) = self.class.allocate.tap { _1.marshal_load(to_h.merge(members_and_marks)) }
+        def labels = group.transform_values { |value| value || "(unknown)" }
 
-        # @api private
-        def marshal_dump = { **to_h, estimate: @estimate, block: }
+        private
 
-        # @api private
-        def marshal_load(dumped)
-          @estimate, @block = dumped.values_at(:estimate, :block)
-          initialize(**dumped.except(:estimate, :block))
+        def marks = { estimate: @estimate, block:, session: }
+
+        def json_fields
+          { group: labels.values.join(" / "), sessions:, **usage.to_h, estimated_cost:, **estimate.to_h.except(:cost),
+            keys: group, **details(:session, session, %i[title project_path]), **details(:block, block, Block.members) }
         end
+
+        def details(key, object, names) = group.key?(key) ? names.to_h { |name| [name, object&.public_send(name)] } : {}
       end
 
       # @return [Array<Symbol>] the keys that the rows are grouped by
@@ -72,14 +87,13 @@ module Agent
       attr_reader :troubles
 
       # @api private
-      def initialize(by:, rows:, sessions:, copies:, without_tokens:, troubles:, owners: {})
+      def initialize(by:, rows:, sessions:, copies:, without_tokens:, troubles:)
         @by = by
         @rows = rows
         @sessions = sessions
         @copies = copies
         @without_tokens = without_tokens
         @troubles = troubles
-        @owners = owners
       end
 
       # @yieldparam row [Row]
@@ -97,9 +111,17 @@ module Agent
       # (see Row#unpriced_tokens)
       def unpriced_tokens = estimate.unpriced_tokens
 
-      # @param row [Row] of a report by session
-      # @return [Session, nil] the session or subagent, which has the title and the project
-      def session_of(row) = @owners[row.group[:session]]
+      # @param limit [Integer, nil] only so many of the latest rows, or else of the largest
+      # @return [Array<Row>] in the command's order: by time, and otherwise the most tokens first
+      def ranked(limit: nil)
+        kept = limit ? sort_by.with_index { |row, index| [times(row), row.tokens, -index] }.last(limit).reverse : rows
+        kept.sort_by.with_index { |row, index| [times(row), -row.tokens, index] }
+      end
+
+      private
+
+      def times(row) = row.group.slice(*TIMES).values.map(&:to_s)
+      def json_fields = ranked
     end
   end
 end

@@ -12,6 +12,7 @@ module Agent
         include Warnings
         include RoundTrips
         include ToolCalls
+        include Turns
 
         # The longest line that is read.
         MAX_RECORD_BYTES = Native::MAX_RECORD_BYTES

@@ -11,7 +11,7 @@ module Agent
       FORMATS = EXTENSIONS.values.uniq.freeze
       # The options that are on or off, with their defaults.
       SWITCHES = { redact: true, anonymize: false, thinking: false, subagents: false, images: false,
-                   context: false }.freeze
+                   context: false, tools: true }.freeze
 
       # How an export went: the number of distinct values hidden, by kind, and the {Troubles} met while reading.
       Report = Data.define(:redactions, :troubles)
@@ -20,15 +20,21 @@ module Agent
       # @param format [Symbol] one of {FORMATS}
       # @param patterns [Array<String, Regexp>] more to hide; run by Rust's +regex+, which has no look-around
       # @param env [#[]] supplies the +HOME+ that +anonymize+ hides, beside the one in the log
+      # @param last [Integer, nil] only the last so many turns of the session itself
+      # @param prices [Prices, Hash, String, Pathname, nil] for the estimate in HTML; see {Prices#initialize}
       # @param switches [Hash{Symbol => Boolean}] see {Sharing#export}
       # @raise [UnsupportedFormat] if the agent has no reader
-      def initialize(session, format: :markdown, patterns: [], env: ENV, **switches)
+      def initialize(session, format: :markdown, patterns: [], env: ENV, last: nil, prices: nil, **switches)
         unknown = switches.keys - SWITCHES.keys
         raise ArgumentError, "unknown keyword: #{unknown.first.inspect}" if unknown.any?
 
-        @session = Sessions.read(session).session
-        home = HomeResolver.home_set_in(env)
-        @settings = { **SWITCHES, **switches, format:, patterns: Array(patterns), home:, label: }
+        reader = Sessions.read(session)
+        @session = reader.session
+        @settings = SWITCHES.merge(
+          switches, { format:, patterns: Array(patterns), label:, home: HomeResolver.home_set_in(env),
+                      first_message: last ? reader.span_of_last(last).begin : 0,
+                      prices: prices ? Prices.from(prices).native : [] }
+        )
       end
 
       # Reads the session and yields the document in pieces, each of whole lines.
@@ -36,7 +42,8 @@ module Agent
       # @return [Report]
       # @raise [ArgumentError] for a format or a pattern that is not valid
       def each_piece(&block)
-        bridge = Bridge.new(:messages, :title, *(:subagents if @settings[:subagents]))
+        more = [(:subagents if @settings[:subagents]), (:requests if @settings[:format].to_s == "html")]
+        bridge = Bridge.new(:messages, :title, *more.compact)
         redactions, troubles = Native.write_out(Native::Export.new(bridge.pair_for(@session), @settings), &block)
         Report.new(redactions: redactions.to_h, troubles: Troubles.new(**troubles))
       end

@@ -16,6 +16,9 @@ module Agent
       # @option options [Boolean] :subagents (false) add the conversations of its subagents
       # @option options [Boolean] :images (false) embed images in place of their placeholders
       # @option options [Boolean] :context (false) add system messages and what the agent injected
+      # @option options [Boolean] :tools (true) keep tool calls and their results
+      # @option options [Integer] :last only the last so many turns
+      # @option options [Prices, Hash, String, Pathname] :prices for the estimate in HTML
       # @return [Export::Report, String] the report, or without +to+ the document
       # @raise [OutputError] if the file exists or cannot be written
       # @example

@@ -8,14 +8,15 @@ module Agent
       # The number of messages read, and the Diagnostics met.
       Outcome = Data.define(:messages, :diagnostics)
 
-      def initialize(session, full:, colour:, width:)
+      # +span+ has the indexes of the messages to show, and the one at +focus+ is marked and shown in full.
+      def initialize(session, full:, colour:, width:, wrap:, span:, focus:)
         @session = session
-        @options = [full, colour, width]
+        @settings = { full:, colour:, width:, wrap:, from: span.begin, to: span.end, focus: }
       end
 
       # Yields whole lines while reading, and returns the Outcome.
       def each_piece(&block)
-        view = Native::TextView.new(Bridge.new(:messages).pair_for(@session), *@options)
+        view = Native::TextView.new(Bridge.new(:messages).pair_for(@session), @settings)
         Outcome.new(*Native.write_out(view, &block).first(2))
       end
     end

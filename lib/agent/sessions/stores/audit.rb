@@ -13,7 +13,7 @@ module Agent
       }.freeze
 
       # One layer that exists, its size, and the services that sync it.
-      Finding = Data.define(:agent, :kind, :path, :bytes, :synced_to)
+      Finding = Data.define(:agent, :kind, :path, :bytes, :synced_to).include(JsonShape)
 
       # @param stores [Array<Store>]
       # @param env [#[]] supplies +HOME+

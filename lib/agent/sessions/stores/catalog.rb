@@ -55,9 +55,11 @@ module Agent
         end
       end
 
+      # @param session [Session, String, Pathname] a session, or anything that {Queries#find} takes, with its +env:+
       # @param options [Hash] +include_events:+, and for Claude +resolve_spills:+
       # @return [Readers::Base] a reader, which has read nothing yet
       def read(session, **options)
+        session = find(session, env: options.delete(:env) || ENV) if session.is_a?(String) || session.is_a?(Pathname)
         reader = adapter_class(session.agent).reader_class
         unless reader
           raise UnsupportedFormat,

@@ -6,6 +6,8 @@ module Agent
 
     # One claim about an agent, and how it stands: +:pass+, +:fail+, +:drift+ or +:skip+.
     class Check
+      include JsonShape
+
       # @return [Boolean]
       def pass? = status == :pass
     end

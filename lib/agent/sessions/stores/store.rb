@@ -7,6 +7,8 @@ module Agent
 
     # Where one agent keeps its logs. +effective+ is the layer that sessions come from, and +retention+ is in days.
     class Store
+      include JsonShape
+
       # @return [Boolean] whether the agent's makers document the layout fully
       def documented? = documented == true
 

@@ -5,9 +5,8 @@ use crate::model::{Count, Usage, fingerprint};
 use crate::source::line_filter::Keywords;
 
 /// The rows with counts, and those that say whose they are, for which model, at which tier and with which searches.
-pub static KEYWORDS: Keywords = Keywords::new(
-    "token_count|token_usage_record|turn_context|session_meta||thread_settings_applied|web_search_call",
-);
+pub static KEYWORDS: Keywords =
+    Keywords::new("token_count|token_usage_record|turn_context|session_meta||thread_settings_applied|web_search_call");
 
 /// The counts of one row.
 #[derive(Debug)]

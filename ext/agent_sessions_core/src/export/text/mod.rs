@@ -1,8 +1,12 @@
 //! A conversation for a terminal, as `show` prints it. Nothing is redacted.
 
+mod markup;
 mod screen;
 mod tool;
 
+use std::ops::Range;
+
+pub use self::screen::columns;
 use self::screen::{Screen, Style, escaped_block};
 use crate::agents::Toolbox;
 use crate::conversation::tools::ToolCall;
@@ -12,12 +16,18 @@ use crate::query::ReadableSession;
 use crate::read::Reading;
 use crate::{Cancelled, Context};
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct TextOptions {
     /// Add thinking, tool output and injected context.
     pub full: bool,
     pub colour: bool,
     pub width: usize,
+    /// Break lines of prose at `width`.
+    pub wrap: bool,
+    /// The indexes of the messages to show.
+    pub window: Range<usize>,
+    /// The message that was asked for, which is marked and shown in full.
+    pub focus: Option<usize>,
     pub zone: LocalZone,
 }
 
@@ -30,8 +40,8 @@ pub struct TextView {
 
 impl TextView {
     pub fn new(cx: &Context, session: &ReadableSession, options: TextOptions) -> Result<Self, Cancelled> {
-        let printer =
-            Printer { options, screen: Screen::new(options.colour), last_heading: None, toolbox: session.toolbox() };
+        let screen = Screen::new(options.colour);
+        let printer = Printer { options, screen, last_heading: None, toolbox: session.toolbox(), is_in_focus: false };
         Ok(Self { reading: session.read(cx, &Want::tool_calls())?, conversation: Conversation::default(), printer })
     }
 
@@ -70,26 +80,41 @@ struct Printer {
     toolbox: &'static Toolbox,
     /// With the index of the message that it was printed for.
     last_heading: Option<(Heading, usize)>,
+    /// Whether the latest entry is of the message that was asked for.
+    is_in_focus: bool,
 }
 
 impl Printer {
     fn entry(&mut self, entry: Entry) {
+        let is_in_focus =
+            self.options.focus.is_some_and(|focus| entry.index == focus || entry.result_index == Some(focus));
+        if !is_in_focus && !self.options.window.contains(&entry.index) {
+            return;
+        }
+        if std::mem::replace(&mut self.is_in_focus, is_in_focus) != is_in_focus {
+            self.last_heading = None;
+        }
         let exchange = match entry.item {
             Item::Part(ref part) => return self.part(&entry, part),
             Item::Tool(exchange) => exchange,
         };
         let has_call = exchange.call.is_some();
         let call = ToolCall::new(exchange, entry.at, self.toolbox, None);
-        if has_call {
+        if has_call || is_in_focus {
             self.heading(Heading::Assistant, entry.index, entry.at);
-        } else if !self.options.full && call.status == ToolStatus::Ok {
+        } else if !self.is_full() && call.status == ToolStatus::Ok {
             return;
         }
-        tool::print(&mut self.screen, &call, if has_call { "tool" } else { "result" }, &self.options);
+        let full = self.is_full();
+        tool::print(&mut self.screen, &call, if has_call { "tool" } else { "result" }, full, self.options.width);
+    }
+
+    fn is_full(&self) -> bool {
+        self.options.full || self.is_in_focus
     }
 
     fn part(&mut self, entry: &Entry, part: &Part) {
-        let (text, full) = (part.text.as_deref().unwrap_or_default(), self.options.full);
+        let (text, full) = (part.text.as_deref().unwrap_or_default(), self.is_full());
         match (part.kind, entry.role) {
             (PartKind::Text, Role::Assistant) => self.say(Heading::Assistant, entry, text, &[]),
             (PartKind::Text, role) => {
@@ -120,10 +145,17 @@ impl Printer {
         let text = escaped_block(text);
         let blank_lines = &text[..text.len() - text.trim_ascii_start().len()];
         let text = text[blank_lines.rfind('\n').map_or(0, |end| end + 1)..].trim_ascii_end();
-        if !text.is_empty() {
-            self.heading(heading, entry.index, entry.at);
-            self.screen.indented("  ", text, styles);
+        if text.is_empty() {
+            return;
         }
+        self.heading(heading, entry.index, entry.at);
+        if !self.options.wrap {
+            return self.screen.indented("  ", text, styles);
+        }
+        // A prompt stays as it was typed.
+        let is_markdown = heading == Heading::Assistant && styles.is_empty() && self.options.colour;
+        let styled = if is_markdown { markup::rendered(text) } else { markup::plain(text, styles) };
+        markup::print_wrapped(&mut self.screen, "  ", &styled, self.options.width);
     }
 
     /// The steps of a reply share one heading. Any other message gets its own.
@@ -141,6 +173,16 @@ impl Printer {
         };
         let clock = at.and_then(|at| self.options.zone.clock_at(at.in_zone(self.options.zone).seconds));
         let time = clock.map(|clock| clock.strftime("%Y-%m-%d %H:%M").to_string()).unwrap_or_default();
-        self.screen.line("\n", "  ", &[(name, &[Style::Bold, colour]), (&time, &[Style::Dim])]);
+        let (number, mark) = (format!("#{index}"), if self.is_in_focus { "◀" } else { "" });
+        self.screen.line(
+            "\n",
+            "  ",
+            &[
+                (name, &[Style::Bold, colour]),
+                (&time, &[Style::Dim]),
+                (&number, &[Style::Dim]),
+                (mark, &[Style::Bold, Style::Red]),
+            ],
+        );
     }
 }

@@ -2,11 +2,17 @@
 
 use std::fmt::Write;
 
+use strum::EnumIter;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
 /// The terminal's own numbers.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumIter)]
 pub enum Style {
     Bold = 1,
     Dim = 2,
+    Italic = 3,
+    Underlined = 4,
+    Struck = 9,
     Red = 31,
     Green = 32,
     Yellow = 33,
@@ -57,12 +63,25 @@ pub fn escaped_block(text: &str) -> String {
     escaped(&text.replace("\r\n", "\n"), &['\n', '\t'])
 }
 
-/// The start of some prose, on one line of at most `width` characters.
+/// The start of some prose, on one line of at most `width` columns.
 pub fn snippet(text: &str, width: usize) -> String {
     let start: String = text.chars().take(width.saturating_mul(8)).collect();
     let words = start.split([' ', '\t', '\n', '\x0b', '\x0c', '\r', '\0']).filter(|word| !word.is_empty());
     let line = escaped_line(&Vec::from_iter(words).join(" "));
-    if line.chars().count() > width { line.chars().take(width - 1).chain(['…']).collect() } else { line }
+    if columns(&line) <= width {
+        return line;
+    }
+    let mut used = 0;
+    let fits = |character: &char| {
+        used += character.width().unwrap_or(0);
+        used < width
+    };
+    line.chars().take_while(fits).chain(['…']).collect()
+}
+
+/// How many a terminal gives the text, in which wide characters count double.
+pub fn columns(text: &str) -> usize {
+    text.width()
 }
 
 fn escaped(text: &str, kept: &[char]) -> String {

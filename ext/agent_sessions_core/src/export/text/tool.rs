@@ -1,6 +1,5 @@
 //! A tool call on a terminal: one line, then the diff of an edit, and on request the output.
 
-use super::TextOptions;
 use super::screen::{Screen, Style, escaped_block, escaped_line, snippet};
 use crate::conversation::tools::diff::FileDiff;
 use crate::conversation::tools::{ToolCall, text};
@@ -14,10 +13,10 @@ const DIFF_LINES: usize = 12;
 const INDENT: &str = "      ";
 
 /// `unnamed` is what to call a tool whose name is not known.
-pub fn print(screen: &mut Screen, call: &ToolCall, unnamed: &str, options: &TextOptions) {
+pub fn print(screen: &mut Screen, call: &ToolCall, unnamed: &str, full: bool, width: usize) {
     let name = escaped_line(call.name.as_deref().unwrap_or(unnamed));
     let exit = call.exit_code.filter(|code| *code != 0).map(|code| format!("exit {code}")).unwrap_or_default();
-    let room = options.width.saturating_sub(name.chars().count() + exit.len() + CALL_MARGIN).max(SHORTEST_GIST);
+    let room = width.saturating_sub(name.chars().count() + exit.len() + CALL_MARGIN).max(SHORTEST_GIST);
     let (mark, verdict, colour): (_, _, &[Style]) = match call.status {
         ToolStatus::Failed => ("✗", "(failed)", &[Style::Red]),
         ToolStatus::Denied => ("⊘", "(denied)", &[Style::Yellow]),
@@ -29,10 +28,10 @@ pub fn print(screen: &mut Screen, call: &ToolCall, unnamed: &str, options: &Text
         " ",
         &[(mark, colour), (&name, &[Style::Bold]), (&gist, &[Style::Dim]), (verdict, colour), (&exit, colour)],
     );
-    if options.full || call.is_applied || call.status == ToolStatus::Unanswered {
-        print_edits(screen, call, if options.full { usize::MAX } else { DIFF_LINES });
+    if full || call.is_applied || call.status == ToolStatus::Unanswered {
+        print_edits(screen, call, if full { usize::MAX } else { DIFF_LINES });
     }
-    if let Some(output) = call.output().filter(|_| options.full) {
+    if let Some(output) = call.output().filter(|_| full) {
         screen.indented(INDENT, escaped_block(&text::output(output)).trim_ascii_end(), &[Style::Dim]);
     }
 }

@@ -13,12 +13,14 @@ module Agent
           include Filters
           include CallLines
           option "--limit N", "Only the newest N"
-          json_option
+          row_options
+          pager_option
           example "app/models/cart.rb --limit 1 --patch", "which session last changed this file, and how"
           example ". --since 1d", "all that agents edited here in the last day"
 
           CAVEAT = "changes made by shell commands, other than patches, are not seen"
           COLOURS = { "+" => :green, "-" => :red, "@" => :cyan }.freeze
+          COLUMNS = %w[uid agent project_path index at name status path moved_to added removed prompt].freeze
 
           private
 
@@ -27,16 +29,9 @@ module Agent
             changes = with_meter do |meter|
               Sessions.changes(path, limit:, **filters, progress: meter.progress, on_trouble:)
             end
-            options[:json] ? print_json(changes.map { |change| row(change) }) : print_changes(changes)
-            out.flush
-            err.puts("#{"no edits found; " if changes.empty?}#{CAVEAT}")
+            rows_wanted? ? print_rows(changes, COLUMNS) : paged { print_changes(changes) }
+            changes.empty? ? report_nothing("no edits found; #{CAVEAT}") : note(CAVEAT)
             report_troubles ? 1 : 0
-          end
-
-          def row(change)
-            call = change.call
-            { uid: call.uid, agent: call.session.agent, project_path: call.session.project_path, index: call.index,
-              at: call.at, name: call.name, status: call.status, **change.to_h.except(:call), prompt: call.prompt }
           end
 
           def print_changes(changes)
@@ -47,10 +42,11 @@ module Agent
           end
 
           def heading(change)
-            path = [change.path, *change.moved_to].map { |name| Text.line(name) }.join(" → ")
+            path = [change.path, *change.moved_to].map { |name| out.path(name) }.join(" → ")
             counts = [out.paint("+#{change.added || "?"}", :green), out.paint("-#{change.removed || "?"}", :red)]
             doubt = "  (no result in the log)" if change.call.status == :unanswered
-            "#{out.paint(path, :bold)}  #{counts.join(" ")}#{doubt}"
+            rest = "  #{counts.join(" ")}#{doubt}"
+            out.paint(out.fitted(path, Columns.width(rest), :start), :bold) + rest
           end
 
           def origin(change)

@@ -7,23 +7,36 @@ module Agent
         # @api private
         class Doctor < Command
           command "doctor [AGENT]", "verify on-disk layout against the adapter's claims",
-                  flags: "[--deep] [--json]", operand_values: Filters::AGENTS
+                  flags: "[--deep] [--json|--csv]", operand_values: Filters::AGENTS
           option "--deep", "Also read the newest sessions: unknown record types, damage, sessions with no messages"
-          json_option
+          row_options
           example "", "check every store"
           example "claude --deep", "check that Claude's newest sessions read cleanly"
+
+          COLUMNS = %w[agent status claim detail].freeze
+          COLOURS = { pass: :green, fail: :red, drift: :yellow }.freeze
 
           private
 
           def run(agent = nil, *)
             checks = with_meter { Sessions.doctor(agent_named(agent), env:, deep: options.fetch(:deep, false)) }
-            options[:json] ? print_json(checks) : checks.group_by(&:agent).each { |name, own| print_checks(name, own) }
+            rows_wanted? ? print_rows(checks, COLUMNS) : print_agents(checks, fold: out.interactive? && !agent)
             checks.any? { |check| check.status == :fail } ? 1 : 0
           end
 
-          def print_checks(agent, checks)
-            lines = checks.map { |check| "  #{STATUS_MARKS[check.status]} #{check.claim}: #{Text.line(check.detail)}" }
-            out.puts(agent.to_s, lines)
+          def print_agents(checks, fold:)
+            absent, shown = checks.group_by(&:agent).partition do |_, own|
+              fold && own.any? { |check| absence?(check) } && own.none? { |check| check.status == :fail }
+            end
+            shown.each { |agent, own| out.puts(agent.to_s, out.folded(own.map { |check| line(check) })) }
+            report_absent(absent.map(&:first), "doctor")
+          end
+
+          def absence?(check) = check.status == :skip && check.claim == "agent is installed"
+
+          def line(check)
+            claim = out.interactive? && absence?(check) ? "not installed" : check.claim
+            "  #{out.paint(STATUS_MARKS[check.status], *COLOURS[check.status])} #{claim}: #{out.path(check.detail)}"
           end
         end
       end

@@ -8,16 +8,18 @@ module Agent
         class Du < Command
           KINDS = { "agent" => :agent, "project" => :project_path, "session" => :uid }.freeze
           LARGEST_SESSIONS = 20
+          TITLE_WIDTH = 60
 
           command "du", "session disk usage (--by agent|project|session)",
-                  flags: "[--by agent|project|session] [--json]"
+                  flags: "[--by agent|project|session] [--json|--csv]"
           option "--by KIND", "Group by agent (default), project or session", values: KINDS.keys
           option "--limit N", "Only the largest N (a table of sessions has #{LARGEST_SESSIONS} by default)"
-          json_option
+          row_options
           example "--by project", "which projects take the space"
           example "--by session", "the largest sessions"
 
           Group = Data.define(:group, :sessions, :bytes, :unknown_sessions)
+          COLUMNS = Group.members.map(&:to_s).freeze
 
           private
 
@@ -26,7 +28,7 @@ module Agent
             selection = Sessions.list(env:)
             groups = with_meter { largest_first(in_listing_order(selection).group_by(&key)) }
             report_silent_agents(selection)
-            options[:json] ? print_json(groups.first(limit || groups.size)) : print_table(groups, selection)
+            rows_wanted? ? print_rows(groups.first(limit || groups.size), COLUMNS) : print_table(groups, selection)
             report_problems(selection.problems)
           end
 
@@ -50,25 +52,29 @@ module Agent
           end
 
           def print_table(groups, selection)
-            return if groups.empty?
+            return report_nothing("no sessions found", only_on_terminal: true) if groups.empty?
 
             shown = groups.first(limit || (key == :uid ? LARGEST_SESSIONS : groups.size))
             rows = [*shown, group("TOTAL", selection.to_a)].map { |group| cells(group) }
-            lines = Text.table(rows, %i[left right right])
-            out.puts(key == :uid ? with_titles(lines, shown, selection) : lines)
+            rows = rows.zip(titles(shown, selection)).map { |cells, title| [*cells, title.to_s] }
+            out.puts(Table.new(out, columns, rows).lines)
+          end
+
+          def columns
+            [Table.column(cut: key == :uid ? :middle : :start, least: 24), Table.column(nil, :right),
+             Table.column(nil, :right), Table.column(cut: :end, least: 30)]
           end
 
           def cells(group)
-            name = key == :uid ? Text.line(group.group) : Text.shorten(group.group, GROUP_COLUMN_MAX)
+            name = key == :uid || out.interactive? ? out.path(group.group) : Text.shorten(group.group, GROUP_COLUMN_MAX)
             [name, group.sessions.to_s, size(group)]
           end
 
-          def with_titles(lines, groups, selection)
+          def titles(groups, selection)
+            return [] unless key == :uid
+
             by_uid = selection.to_h { |session| [session.uid, session] }
-            lines.zip(groups).map do |line, group|
-              title = by_uid[group.group].title if group
-              "#{line}  #{Text.snippet(title, [out.width - line.size - 2, 20].max)}".rstrip
-            end
+            groups.map { |group| Text.snippet(by_uid[group.group].title, out.interactive? ? out.width : TITLE_WIDTH) }
           end
 
           def size(group) = "#{Text.size(group.bytes)}#{"+" if group.bytes && group.unknown_sessions.positive?}"

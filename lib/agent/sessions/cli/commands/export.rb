@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "../pricing"
+
 module Agent
   module Sessions
     class CLI
@@ -17,10 +19,14 @@ module Agent
           option "--anonymize", "Hide the home folder, the user name and e-mail addresses"
           option "--redact PATTERN", "Also hide what this regular expression matches; repeatable", repeatable: true
           option "--no-redact", "Leave secrets in"
+          option "--no-tools", "Leave out tool calls and their results", newer: true
+          option "--last N", "Only the last N turns"
           include Filters
+          include Pricing
           example "latest", "Markdown on standard output"
           example "latest --here -o session.html", "one page, of the newest session in this repository"
           example "6bb4d3b4 --anonymize --redact 'acme-\\w+'", "hide more than secrets"
+          example "latest --no-tools --last 5", "a short context to hand to another agent"
           example "latest --format jsonl --subagents", "a row for each message, for jq or DuckDB"
 
           private
@@ -44,7 +50,8 @@ module Agent
 
           def settings
             { **options.slice(:format, :anonymize, :thinking, :subagents, :images, :context),
-              redact: !options[:no_redact], patterns: options.fetch(:redact, []), env: }
+              redact: !options[:no_redact], patterns: options.fetch(:redact, []), env:, tools: !options[:no_tools],
+              last: number(:last), prices: options[:prices] }
           end
 
           def summary(redactions)

@@ -7,37 +7,33 @@ module Agent
         # @api private
         class Limits < Command
           command "limits", "how much of each plan's quota was used, as last recorded"
-          option "--agent NAME", "Only this agent", values: Filters::AGENTS
-          json_option
+          option "--agent NAME", "Only this agent; combine with commas", values: Filters::AGENTS
+          row_options
           example "", "every quota that an agent recorded"
           example "--agent codex --json", "Codex's windows, for a status line"
 
-          HEADER = %w[AGENT LIMIT USED RESETS RECORDED].freeze
+          COLUMNS = [*Limit.members.map(&:to_s), "age_seconds", "reset"].freeze
+          TABLE = [Table.column("AGENT"), Table.column("LIMIT", cut: :end), Table.column("USED", :right),
+                   Table.column("RESETS"), Table.column("RECORDED")].freeze
 
           private
 
           def run(*operands)
             refuse(operands)
-            limits = with_meter { Sessions.limits(agent: agent_named(options[:agent]), env:, on_trouble:) }
-            options[:json] ? print_json(limits.map { |limit| fields(limit) }) : print_table(limits)
-            out.flush
-            err.puts("no limits recorded") if limits.empty?
+            limits = with_meter { Sessions.limits(agent: chosen_agents, env:, on_trouble:) }
+            rows_wanted? ? print_rows(limits.map { |limit| limit.as_json(now:) }, COLUMNS) : print_table(limits)
+            report_nothing("no limits recorded") if limits.empty?
             report_troubles ? 1 : 0
           end
 
-          def fields(limit) = { **limit.to_h, age_seconds: limit.age(now).round, reset: limit.reset?(now) }
-
           def print_table(limits)
-            return if limits.empty?
-
-            header, *lines = Text.table([HEADER, *limits.map { |limit| cells(limit) }], %i[left left right left left])
-            out.puts(out.paint(header, :bold), lines)
+            out.puts(Table.new(out, TABLE, limits.map { |limit| cells(limit) }).lines) if limits.any?
           end
 
           def cells(limit)
-            recorded = "#{Text.span(limit.age(now))} ago#{", on a refused request" if limit.refused}"
+            age = "#{Text.span(limit.age(now))} ago"
             [limit.agent.to_s, Text.shorten(limit.name, GROUP_COLUMN_MAX), limit.reset?(now) ? "-" : percent(limit),
-             resets(limit), recorded]
+             resets(limit), limit.refused ? ["#{age}, on a refused request", "#{age}, refused"] : age]
           end
 
           # Rounded down, so that only a spent quota shows as 100%.
@@ -46,7 +42,8 @@ module Agent
           def resets(limit)
             return "has reset since (was #{percent(limit)})" if limit.reset?(now)
 
-            limit.resets_at ? "#{Text.minute(limit.resets_at.getlocal)}, in #{Text.span(limit.resets_at - now)}" : "?"
+            left = "in #{Text.span(limit.resets_at - now)}" if limit.resets_at
+            left ? ["#{Text.minute(limit.resets_at.getlocal)}, #{left}", left] : "?"
           end
         end
       end

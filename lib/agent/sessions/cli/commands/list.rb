@@ -9,37 +9,41 @@ module Agent
           command "list", "sessions, newest first (--agent, --project, --here, --since, --until, --long)"
           include Filters
           option "--limit N", "Only the newest N"
-          option "--long", "Add title, project and expiry, with ids that can be pasted"
-          json_option
+          option "--long", "Add title, project and expiry, as a terminal always has"
+          option "--subagents", "On a terminal, add the subagents that a pipe always gets", newer: true
+          row_options
+          pager_option
           example "--here --long", "this repository's sessions, with titles"
           example "--agent codex --since 2w", "Codex sessions of the last two weeks"
 
-          FIELDS = %i[agent id uid path started_at updated_at bytes format fidelity].freeze
-          LONG_FIELDS = %i[title project_path parent_id expires_at].freeze
+          COLUMNS = %w[agent id uid path started_at updated_at bytes format fidelity].freeze
+          LONG_COLUMNS = [*COLUMNS, "title", "project_path", "parent_id", "expires_at"].freeze
 
           private
 
           def run(*operands)
             refuse(operands)
-            selection = Sessions.list(**filters)
-            lines = with_meter { render(selection) }
-            report_problems(selection.problems).tap do
-              out.puts(lines)
-              report_unresolved(selection) if options[:project]
-            end
+            selection = Sessions.list(limit:, subagents: options.key?(:subagents) || !for_a_person?, **filters)
+            answer = with_meter { rows_wanted? ? rows(selection) : lines(selection) }
+            show(answer)
+            report_nothing("no sessions found", only_on_terminal: true) if answer.empty? && limit != 0
+            report_problems(selection.problems).tap { report_unresolved(selection) if options[:project] }
           end
 
-          def render(selection)
-            sessions = limit ? selection.first(limit) : selection.to_a
-            return Text.json(sessions.map { |session| fields(session) }) if options[:json]
-            return LongList.new(out, HomeResolver.home_set_in(env), selection).lines(sessions) if options[:long]
+          def for_a_person? = out.interactive? && !rows_wanted?
 
-            Text.table(sessions.map { |session| cells(session) }, %i[left left left right])
+          def rows(selection) = selection.map { |session| session.as_json(options.slice(:long)) }
+
+          def lines(selection)
+            return LongList.new(out, selection, now).lines(selection.to_a) if options[:long] || for_a_person?
+
+            Text.table(selection.map { |session| cells(session) }, %i[left left left right])
           end
 
-          def fields(session)
-            names = options[:long] ? FIELDS + LONG_FIELDS : FIELDS
-            names.to_h { |name| [name, session.public_send(name)] }
+          def show(answer)
+            return print_rows(answer, options[:long] ? LONG_COLUMNS : COLUMNS) if rows_wanted?
+
+            paged { out.puts(answer) } if answer.any?
           end
 
           def cells(session)

@@ -1,83 +1,104 @@
 # frozen_string_literal: true
 
+require_relative "../match_lines"
+
 module Agent
   module Sessions
     class CLI
       module Commands
         # @api private
         class Search < Command
-          command "search PATTERN", "find text in prompts and replies"
+          PLACES = [*Sessions::Search::PLACES, :all].freeze
+
+          command "search TERM...", "find text in prompts and replies"
           include Filters
-          option "--regex", "PATTERN is a regular expression"
-          option "--in PLACES", "Also look in: thinking, tools, context, or all",
-                 values: [*Sessions::Search::PLACES, :all]
-          option "--limit N", "Stop after N matching messages"
-          json_option
-          example "'rate limit'", "any case, since the pattern has no capital"
+          option "--regex", "Each TERM is a regular expression"
+          option "--ignore-case", "Even if a TERM has a capital", short: "-i", newer: true
+          option "--in PLACES", "Also look in: thinking, tools, context, or all", values: PLACES
+          option "--context N", "Add the N messages before and after each match", short: "-C"
+          option "--sessions", "Only name the sessions", short: "-l", newer: true
+          option "--limit N", "Stop after N matching messages, or sessions with -l"
+          row_options
+          example "'rate limit'", "any case, since the phrase has no capital"
+          example "zip manifest -C 1", "sessions with both words, and what is around them"
           example "ECONNRESET --in tools --here", "also in tool calls and output, in this repository"
           example "--regex 'v\\d+\\.\\d+' --since 1w", "a regular expression"
 
-          TITLE_WIDTH = 50
+          COLUMNS = %w[uid agent path project_path at role excerpt index place].freeze
+          SESSION_COLUMNS = %w[uid agent path project_path updated_at title].freeze
+          PLACE = Regexp.union(PLACES.map(&:to_s))
+          # These letters were short for other options, and still are before a value of theirs.
+          FORMERLY = { "-l" => ["--limit", /\A\d+\z/], "-i" => ["--in", /\A#{PLACE}(, *#{PLACE})*\z/] }.freeze
 
           private
 
           def error_status = 2
 
-          def run(pattern = nil, *operands)
-            refuse(operands)
-            count = with_meter do |meter|
-              matches = Sessions.search(required(pattern), **settings, **filters, progress: meter.progress)
-              options[:json] ? stream_json(matches.map { |match| row(match) }, meter) : print_groups(matches, meter)
-            end
+          def read(words)
+            pairs = words.zip(words.drop(1))
+            former = pairs.flat_map { |word, following| as_formerly(word.b, following.to_s.b) || [word] }
+            arguments = super(former)
+            arguments.operands.one? ? arguments : super
+          end
+
+          def as_formerly(word, following)
+            long, value = FORMERLY[word[0, 2]]
+            attached = word[2..].to_s.delete_prefix("=")
+            [long, *(attached unless attached.empty?)] if value&.match?(attached.empty? ? following : attached)
+          end
+
+          def run(first = nil, *others)
+            terms = [required(first), *others]
+            is_flat = options[:csv] || options[:sessions]
+            raise Mistake, "-C does not go with --csv or -l" if options[:context] && is_flat
+
+            count = with_meter { |meter| options[:sessions] ? list_sessions(terms, meter) : list_matches(terms, meter) }
             incomplete = report_troubles
-            err.puts("no match#{advice}") if count.zero? && limit != 0
+            report_nothing("no match#{advice}") if count.zero? && limit != 0
+            note("read on: agent-sessions show ID --around NUMBER") if @current && out.interactive?
             incomplete ? error_status : [1 - count, 0].max
           end
 
-          def settings
-            { regex: options.fetch(:regex, false), in: options[:in].to_s.scrub.split(",").map(&:strip), limit:,
-              on_trouble: }
+          def settings(meter)
+            { regex: options.key?(:regex), ignore_case: options[:ignore_case], in: list(:in) || [],
+              context: number(:context) || 0, limit:, on_trouble:, progress: meter.progress, **filters }
           end
 
           def advice
-            return if settings[:in].include?("all")
+            return if list(:in)&.include?("all")
 
             where = " in prompts and replies" unless options[:in]
             "#{where}; --in all also searches thinking, tools and injected context"
           end
 
-          def row(match)
-            session = match.session
-            { uid: session.uid, agent: session.agent, path: session.path, project_path: session.project_path,
-              **match.to_h.slice(:at, :role, :excerpt) }
-          end
+          def view = @view ||= MatchLines.new(out, context: options.key?(:context))
 
-          def print_groups(matches, meter)
-            current = nil
-            matches.count do |match|
-              previous = current
-              current = [match.uid, match.session.path]
-              opening = current == previous ? [] : [*("" if previous), heading(match.session)]
-              meter.aside { out.stream(opening, line(match)) }
-              true
+          def list_sessions(terms, meter)
+            sessions = Sessions.search_sessions(terms, **settings(meter))
+            return stream_rows(sessions.map { _1.as_json(long: true) }, SESSION_COLUMNS, meter) if rows_wanted?
+
+            sessions.count do |session|
+              lines = out.interactive? ? view.heading(session, session.updated_at) : Text.line(session.uid)
+              meter.aside { out.stream(lines) } || true
             end
           end
 
-          def heading(session)
-            details = [Text.line(session.project_path), Text.snippet(session.title, TITLE_WIDTH)].reject(&:empty?)
-            "#{out.paint(Text.line(session.uid), :bold, :magenta)}  #{out.paint(details.join("  "), :dim)}".rstrip
+          def list_matches(terms, meter)
+            matches = Sessions.search(terms, **settings(meter))
+            return stream_rows(matches, COLUMNS, meter) if rows_wanted?
+            return matches.count { |match| print_under(match, view.line(match), meter) } unless options[:context]
+
+            groups = matches.chunk_while { |one, other| place_of(one) == place_of(other) }
+            groups.sum { |group| print_under(group.first, view.with_neighbours(group), meter) && group.size }
           end
 
-          def line(match)
-            label = Sessions::Search::DEFAULT_PLACES.include?(match.place) ? match.role : match.place
-            time = match.at ? Text.minute(match.at.getlocal) : ""
-            "  #{out.paint("#{time.ljust(16)}  #{label.to_s.ljust(9)}", :dim)}  #{excerpt(match)}"
-          end
+          def place_of(match) = [match.uid, match.session.path]
 
-          def excerpt(match)
-            pieces = [0...match.highlight.begin, match.highlight, (match.highlight.end..)]
-            before, found, after = pieces.map { |range| Text.line(match.excerpt[range]) }
-            "#{before}#{out.paint(found, :bold, :red)}#{after}"
+          # Under the heading of the match's session.
+          def print_under(match, lines, meter)
+            heading = view.heading(match.session, match.at || match.session.updated_at) if @current != place_of(match)
+            meter.aside { out.stream([*("" if heading && @current), *heading], lines) }
+            @current = place_of(match)
           end
         end
       end

@@ -9,7 +9,7 @@ module Agent
           command "secrets", "find keys and passwords that are in the logs"
           include Filters
           option "--limit N", "Show at most N secrets"
-          json_option
+          row_options
           example "", "every store; the exit status is 1 if any is found"
           example "--here --since 1w", "this repository's recent sessions"
           example "--json", "with every file that each one is in"
@@ -17,6 +17,7 @@ module Agent
           ORIGINS = { typed: "typed", tool: "from a tool", assistant: "written by the model",
                       other: "in context or bookkeeping" }.freeze
           LOCATIONS_SHOWN = 3
+          COLUMNS = %w[kind preview origin count synced agent uid path line row].freeze
 
           private
 
@@ -28,23 +29,17 @@ module Agent
             found = with_meter { |meter| Sessions.secrets(**filters, progress: meter.progress, on_trouble:) }
             show(found.first(most || found.size))
             incomplete = report_troubles
-            err.puts(verdict(found, incomplete))
-            return 1 if found.any?
+            return note(verdict(found)).then { 1 } if found.any?
 
+            report_nothing("no secrets found#{" in what could be read" if incomplete}")
             incomplete ? error_status : 0
           end
 
           def show(secrets)
-            return print_json(secrets.map { |secret| row(secret) }) if options[:json]
+            return print_rows(secrets, COLUMNS) if rows_wanted?
 
             out.puts(secrets.flat_map { |secret| [heading(secret), *places(secret.locations), ""] })
             out.flush
-          end
-
-          def row(secret)
-            { **secret.to_h.except(:locations), count: secret.count, synced: secret.synced?,
-                                                **secret.locations.first.to_h.except(:count, :synced_to),
-                                                locations: secret.locations }
           end
 
           def heading(secret)
@@ -65,13 +60,12 @@ module Agent
 
           def place(location)
             within = location.row ? " (#{location.row})" : location.line&.then { |line| ":#{line}" }
-            file = Text.line(location.path) + Text.line(within)
-            "  #{Text.line(location.uid || location.agent)}  #{out.paint(file, :dim)}"
+            file = out.paint(out.fitted(out.path(location.path) + Text.line(within), 4, :middle), :dim)
+            owner = out.fitted(Text.line(location.uid || location.agent), 2, :middle)
+            out.interactive? ? "  #{owner}\n    #{file}" : "  #{owner}  #{file}"
           end
 
-          def verdict(found, incomplete)
-            return "no secrets found#{" in what could be read" if incomplete}" if found.empty?
-
+          def verdict(found)
             "#{Text.count(found.size, "secret")} found. Rotate any that is real: it was probably sent to the model's " \
               "provider, and deleting a log does not revoke it."
           end

@@ -17,14 +17,15 @@ module Agent
           include Filters
           include CallLines
           option "--limit N", "Only the first N rows or calls"
-          json_option
+          row_options
           example "--by command --since 2w", "which commands run most, and fail most"
           example "--failed --here --limit 5", "what went wrong in this repository"
           example "--by file --kind edit", "the files that are edited most"
 
-          HEADER = %w[CALLS FAILED DENIED TIME].freeze
-          UNKNOWN = "(unknown)"
-          FIELDS = %i[index id name kind status exit_code command files at finished_at duration output].freeze
+          FIGURES = %w[CALLS FAILED DENIED TIME].map { |header| Table.column(header, :right) }.freeze
+          COLUMNS = ToolReport::Row.members.map(&:to_s).freeze
+          CALL_COLUMNS = %w[uid agent project_path index id name kind status exit_code command files at finished_at
+                            duration last_lines].freeze
 
           private
 
@@ -37,7 +38,7 @@ module Agent
           end
 
           def choice(meter)
-            { kind: options[:kind]&.scrub&.split(",")&.map(&:strip), **options.slice(:name, :file), **filters,
+            { kind: list(:kind), **options.slice(:name, :file), **filters,
               progress: meter.progress, on_trouble: }
           end
 
@@ -45,42 +46,32 @@ module Agent
             most = limit
             report = with_meter { |meter| Sessions.tools(by: options.fetch(:by, :tool), **choice(meter)) }
             rows = report.first(most || report.rows.size)
-            options[:json] ? print_json(rows.map { |row| fields(row) }) : print_table(rows, report)
+            rows_wanted? ? print_rows(rows, COLUMNS) : print_table(rows, report)
             out.flush
             account_for(report)
             on_trouble.call(report.troubles)
           end
 
-          def fields(row) = row.to_h.merge(group: row.group || UNKNOWN)
-
           def print_table(rows, report)
             return if rows.empty?
 
             body = [*rows, report.total.with(group: "TOTAL")].map { |row| cells(row) }
-            table = [[report.by.to_s.upcase, *HEADER], *body]
-            header, *lines, total = Text.table(fitted(table), %i[left right right right right])
-            out.puts(out.paint(header, :bold), lines, out.paint(total, :bold))
-          end
-
-          def fitted(table)
-            return table unless out.interactive?
-
-            room = [out.width - table.transpose.drop(1).sum { |column| column.map(&:size).max + 2 }, 20].max
-            table.map { |name, *figures| [Text.shorten(name, room), *figures] }
+            names = Table.column(report.by.to_s.upcase, cut: report.by == :file ? :start : :middle, least: 20)
+            out.puts(Table.new(out, [names, *FIGURES], body, total: true).lines)
           end
 
           def cells(row)
             time = row.duration ? "#{Text.duration(row.duration)}#{"+" if row.timed < row.calls}" : "-"
-            counts = [row.calls, row.failed, row.denied].map { |count| Text.number(count) }
-            [Text.line(row.group || UNKNOWN), *counts, time]
+            counts = [row.calls, row.failed, row.denied].map { |count| Table.count(count) }
+            [out.path(row.label), *counts, time]
           end
 
           def account_for(report)
             total = report.total
-            return err.puts("no tool calls found") if total.calls.zero?
+            return report_nothing("no tool calls found") if total.calls.zero?
 
             if total.timed.between?(1, total.calls - 1)
-              err.puts("the logs time #{Text.number(total.timed)} of the calls; + marks a time that leaves others out")
+              note("the logs time #{Text.number(total.timed)} of the calls; + marks a time that leaves others out")
             end
             err.puts("#{Text.count(total.unanswered, "call")} with no result in the log") if total.unanswered.positive?
             copies = Text.count(report.copies, "copied call")
@@ -91,14 +82,9 @@ module Agent
             count = with_meter do |meter|
               calls = Sessions.tool_calls(status: :failed, **choice(meter))
               calls = calls.take(limit) if limit
-              options[:json] ? stream_json(calls.map { |call| row(call) }, meter) : print_failures(calls, meter)
+              rows_wanted? ? stream_rows(calls, CALL_COLUMNS, meter) : print_failures(calls, meter)
             end
-            err.puts("no failed calls found") if count.zero? && limit != 0
-          end
-
-          def row(call)
-            { uid: call.uid, agent: call.session.agent, project_path: call.session.project_path,
-              **call.deconstruct_keys(FIELDS), last_lines: call.last_lines }
+            report_nothing("no failed calls found") if count.zero? && limit != 0
           end
 
           def print_failures(calls, meter)

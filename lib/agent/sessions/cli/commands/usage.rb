@@ -1,6 +1,6 @@
 # frozen_string_literal: true
 
-%w[csv pricing usage_records usage_table].each { |name| require_relative "../#{name}" }
+require_relative "../pricing"
 
 module Agent
   module Sessions
@@ -14,68 +14,60 @@ module Agent
           include Filters
           include Pricing
           option "--limit N", "Only the largest N rows, or the latest N if they are by time"
-          json_option
-          option "--csv", "Output CSV"
+          row_options
           example "--by day --since 30d", "each of the last 30 days"
           example "--by month,model", "each model in each month"
           example "--by block --since 1d", "five-hour blocks, and the time left in the open one"
           example "--by session --here --limit 10", "this repository's ten largest sessions"
 
-          TIMES = %i[day week month block].freeze
+          FIGURES = %w[sessions input output cache_read cache_creation reasoning cost estimated_cost uncosted_tokens
+                       unpriced_tokens unpriced_searches].freeze
+          DETAILS = { session: %w[title project_path], block: UsageReport::Block.members.map(&:to_s) }.freeze
 
           private
 
           def run(*operands)
             refuse(operands)
-            raise Mistake, "use either --json or --csv" if options[:json] && options[:csv]
-
             most = limit
-            report, rows, lines = with_meter { |meter| answer(meter, most) }
-            out.puts(lines) if lines.any?
-            out.flush
+            by = list(:by) || :agent
+            report = with_meter { |meter| Sessions.usage(by:, **filters, prices:, progress: meter.progress) }
+            rows = report.ranked(limit: most)
+            rows_wanted? ? print_records(report.by, rows) : print_table(report, rows)
             account_for(report, rows)
             report_troubles(report.troubles) | report_unread_details(report, rows) ? 1 : 0
           end
 
-          def answer(meter, most)
-            keys = options.fetch(:by, "agent").scrub.split(",").map(&:strip)
-            report = Sessions.usage(by: keys, **filters, prices:, progress: meter.progress)
-            rows = ordered(most ? foremost(report, most) : report.rows)
-            [report, rows, render(report, rows)]
+          def print_records(keys, rows)
+            records = with_meter { rows.map { |row| options[:csv] ? { **row.as_json, **row.group } : row.as_json } }
+            details = DETAILS.flat_map { |key, names| keys.include?(key) ? names : [] }
+            print_rows(records, [*keys.map(&:to_s), *FIGURES, *details])
           end
 
-          def render(report, rows)
-            return UsageTable.new(out, report).lines(rows) unless options[:json] || options[:csv]
+          def print_table(report, rows)
+            return if rows.empty?
 
-            records = UsageRecords.new(report)
-            options[:json] ? [Text.json(rows.map { |row| records.json(row) })] : Csv.lines(records.table(rows))
-          end
-
-          def times(row) = row.group.slice(*TIMES).values.map(&:to_s)
-
-          # Times in order, and otherwise the largest first.
-          def ordered(rows) = rows.sort_by.with_index { |row, index| [times(row), -row.tokens, index] }
-
-          def foremost(report, count)
-            report.sort_by.with_index { |row, index| [times(row), row.tokens, -index] }.last(count).reverse
+            table = with_meter { UsageTable.new(out, report, rows) }
+            out.puts(table.lines)
+            note("no room for #{table.left_out.join(", ")}; see --json or --csv") if table.left_out.any?
           end
 
           def account_for(report, rows)
             hidden = report.count - rows.size
-            err.puts(report.without_tokens.empty? ? "no sessions found" : "no tokens in this choice") if report.none?
-            err.puts("#{Text.count(hidden, "more row")} not shown#{hint_of_total(rows)}") if hidden.positive?
-            err.puts("estimated #{price_basis}") if report.estimated_cost
-            err.puts(unpriced(report.estimate)) unless report.estimate.complete?
+            nothing = report.without_tokens.empty? ? "no sessions found" : "no tokens in this choice"
+            report_nothing(nothing) if report.none?
+            note("#{Text.count(hidden, "more row")} not shown#{hint_of_total(rows)}") if hidden.positive?
+            note("estimated #{price_basis}") if report.estimated_cost
+            note(unpriced(report.estimate)) unless report.estimate.complete?
             account_for_tokens(report)
           end
 
-          def hint_of_total(rows) = (", but in the total" unless options[:json] || options[:csv] || rows.empty?)
+          def hint_of_total(rows) = (", but in the total" unless rows_wanted? || rows.empty?)
 
           def account_for_tokens(report)
             copies = Text.count(report.copies, "copied request")
             silent = report.without_tokens.filter_map { |agent, (count, all)| share(agent, count, all) }
             err.puts("#{copies} not counted again (forks, resumes)") if report.copies.positive?
-            err.puts("no tokens recorded: #{silent.join(", ")}") if silent.any?
+            note("no tokens recorded: #{silent.join(", ")}") if silent.any?
           end
 
           def share(agent, count, all)
@@ -84,7 +76,7 @@ module Agent
 
           # A title or a project may be in a file that the count did not need.
           def report_unread_details(report, rows)
-            sessions = rows.filter_map { |row| report.session_of(row) }.uniq(&:agent)
+            sessions = rows.filter_map(&:session).uniq(&:agent)
             told = report.troubles.warnings.join("\n")
             unread = sessions.flat_map(&:listing_warnings).uniq.reject { |text| told.include?(text) }
             unread.each { |text| err.puts("warning: #{Text.line(text)}") }.any?

@@ -16,8 +16,15 @@ module Agent
 
           def run(agent = nil, *)
             stores = agent ? [Sessions.locate(agent_named(agent), env:)] : Sessions.all(env:)
-            options[:json] ? print_json(stores) : stores.each { |store| print_store(store) }
+            options[:json] ? print_json(stores) : print_stores(stores, fold: out.interactive? && !agent)
             0
+          end
+
+          # A variable that leads nowhere is worth seeing.
+          def print_stores(stores, fold:)
+            absent, shown = stores.partition { fold && !_1.installed? && _1.env_overrides.none?(&:active?) }
+            shown.each { |store| print_store(store) }
+            report_absent(absent.map(&:agent), "where")
           end
 
           def print_store(store)
@@ -26,7 +33,7 @@ module Agent
                     ["retention: #{store.retention ? "#{store.retention} days" : "none"}"] +
                     store.warnings.map { |warning| "warning: #{warning}" }
             out.puts("#{store.label}#{" (not installed)" unless store.installed?}")
-            out.puts(lines.map { |line| "  #{Text.line(line)}" }, "")
+            out.puts(out.folded(lines.map { |line| "  #{out.path(line)}" }), "")
           end
 
           def describe(override)

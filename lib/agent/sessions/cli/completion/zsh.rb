@@ -30,7 +30,8 @@ module Agent
 
           def specs(command)
             specs = options_of(command).flat_map { |option| option_specs(option) }
-            specs << "1:argument:#{action(command.operand_values)}" unless command.headline == command.word
+            operands = command.headline.end_with?("...") ? "*" : "1"
+            specs << "#{operands}:argument:#{action(command.operand_values)}" unless command.headline == command.word
             specs.map { |spec| quote(spec) }.join(" ")
           end
 

@@ -1,7 +1,6 @@
 //! A search pattern: finding it in a message, and ruling out lines that cannot hold it.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use regex::{Regex, RegexBuilder};
 use regex_syntax::hir::{Hir, HirKind};
@@ -20,8 +19,8 @@ const MAX_EMBEDDING: usize = 3;
 
 pub struct Matcher {
     regex: Regex,
-    /// Matches every line of JSON that could hold a match.
-    pub prefilter: Option<Arc<regex::bytes::Regex>>,
+    /// The source of a regex that matches every line of JSON that could hold a match.
+    prefilter: Option<String>,
 }
 
 /// A match with some of the text around it, on one line.
@@ -30,6 +29,13 @@ pub struct Excerpt {
     pub text: String,
     /// The match, in characters.
     pub highlight: Range<usize>,
+}
+
+impl Excerpt {
+    /// The start of a text, with nothing marked.
+    pub fn opening(text: &str) -> Self {
+        excerpt(text.trim_start(), 0..0)
+    }
 }
 
 impl Matcher {
@@ -42,7 +48,13 @@ impl Matcher {
         let ignore_case = ignore_case.unwrap_or_else(|| !has_capital(&source));
         let regex = RegexBuilder::new(&source).case_insensitive(ignore_case).multi_line(true).build();
         let regex = regex.map_err(|error| Error::InvalidArgument(format!("invalid pattern: {error}")))?;
-        Ok(Self { regex, prefilter: prefilter(&source, ignore_case).map(Arc::new) })
+        Ok(Self { regex, prefilter: prefilter(&source, ignore_case) })
+    }
+
+    /// Matches every line of JSON that could hold a match of any of them.
+    pub fn prefilter_for(all: &[Self]) -> Option<regex::bytes::Regex> {
+        let sources: Vec<_> = all.iter().map(|one| one.prefilter.as_deref()).collect::<Option<_>>()?;
+        regex::bytes::Regex::new(&sources.join("|")).ok()
     }
 
     pub fn find(&self, text: &str) -> Option<Excerpt> {
@@ -102,12 +114,12 @@ fn required_words(pattern: &Hir) -> Option<Vec<String>> {
     }
 }
 
-fn prefilter(source: &str, ignore_case: bool) -> Option<regex::bytes::Regex> {
+fn prefilter(source: &str, ignore_case: bool) -> Option<String> {
     let words = required_words(&regex_syntax::parse(source).ok()?)?;
     // The long s and the Kelvin sign are the two other characters that an ASCII letter matches when case is ignored.
     let escapes = if words.iter().all(|word| word.is_ascii()) { r"\\u(?:00[2-7]|017[fF]|212[aA])" } else { r"\\u" };
     let words: Vec<_> = words.iter().map(|word| regex::escape(word)).collect();
-    regex::bytes::Regex::new(&format!("(?{}:{})|{escapes}", if ignore_case { "i" } else { "" }, words.join("|"))).ok()
+    Some(format!("(?{}:{})|{escapes}", if ignore_case { "i" } else { "" }, words.join("|")))
 }
 
 fn excerpt(text: &str, found: Range<usize>) -> Excerpt {
@@ -136,9 +148,7 @@ mod tests {
     use super::*;
 
     fn passes(pattern: &str, is_regex: bool, line: &str) -> bool {
-        Matcher::new(pattern, is_regex, None)
-            .unwrap()
-            .prefilter
+        Matcher::prefilter_for(&[Matcher::new(pattern, is_regex, None).unwrap()])
             .is_none_or(|prefilter| prefilter.is_match(line.as_bytes()))
     }
 
