@@ -62,9 +62,16 @@ pub struct Want {
     pub branches: bool,
     pub compactions: bool,
     pub titles: bool,
-    /// Only messages with a text that matches are needed; others may or may not come.
-    /// It must match only what JSON writes either as it is or as `\u` escapes.
-    pub containing: Option<Arc<Regex>>,
+    /// Only messages with a text that holds one of these words are needed; others may or may not come.
+    pub containing: Option<Arc<Clues>>,
+}
+
+/// Words that JSON writes either as they are or as `\u` escapes.
+#[derive(Debug)]
+pub struct Clues {
+    pub words: Vec<String>,
+    /// Matches every line of JSON that could hold one of them.
+    pub regex: Arc<Regex>,
 }
 
 impl Want {

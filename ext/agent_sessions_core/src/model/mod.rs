@@ -15,7 +15,7 @@ mod warning;
 
 pub use billing::{Basis, Billing, Tier};
 pub use error::{Cancelled, Error};
-pub use fact::{Compaction, Fact, Link, Want};
+pub use fact::{Clues, Compaction, Fact, Link, Want};
 pub use message::{Image, Message, Origin, Part, PartKind, Role};
 pub use quota::Quota;
 pub use request::{Key, Ownership, Request, fingerprint};

@@ -1,19 +1,17 @@
-//! Words that a line must hold to matter, and the search that finds them and the line's end in one pass.
+//! Words that a line must hold to matter.
 
 use std::sync::Arc;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, mask8x64, u8x64};
-use memchr::memchr;
+use fearless_simd::{Level, dispatch, u8x64};
 use regex::bytes::Regex;
 
-use crate::json::block::{BLOCK, positions};
+use super::line_scan::{Sought, Window};
+use crate::json::block::BLOCK;
 use crate::runtime::MadeOnce;
 
 /// JSON may spell any ASCII letter as an escape, so a line with one may hold any word.
 const ASCII_ESCAPE: &str = r"\\u00[2-7]";
-/// A block, and the bytes after it that a probe can reach.
-const WINDOW: usize = 2 * BLOCK;
 
 /// Words of which every record that matters holds at least one.
 pub struct Keywords {
@@ -61,39 +59,22 @@ impl Probe {
     /// The length of the first line of `text` with its line end, and whether it holds a word or an escaped letter.
     #[inline]
     pub fn first_line(&self, text: &[u8]) -> (usize, bool) {
-        dispatch!(Level::new(), simd => self.search(simd, text))
+        dispatch!(Level::new(), simd => self.scan_line(simd, text))
     }
+}
 
+impl Sought for Probe {
     #[inline(always)]
-    fn search<S: Simd>(&self, simd: S, text: &[u8]) -> (usize, bool) {
-        let (first, second) = (self.first.mark(), self.second.as_ref().map(Group::mark));
-        let (mut at, mut padded) = (0, None);
-        while let Some(rest) = text.get(at..).filter(|rest| !rest.is_empty()) {
-            let window = rest.first_chunk().unwrap_or_else(|| padded.insert(pad(rest)));
-            let here = u8x64::from_slice(simd, &window[..BLOCK]);
-            let next = u8x64::from_slice(simd, &window[1..=BLOCK]);
-            let mut words = first.places(simd, window, here, next);
-            if let Some(second) = second {
-                words |= second.places(simd, window, here, next);
-            }
-            let stops = words | (here.simd_eq(b'\\') & next.simd_eq(b'u')) | here.simd_eq(b'\n');
-            if stops.any_true() {
-                for stop in positions(stops.to_bitmask()).map(|offset| at + offset) {
-                    if text.get(stop) == Some(&b'\n') {
-                        return (stop + 1, false);
-                    }
-                    if self.is_hit(text, stop) {
-                        return (memchr(b'\n', &text[stop..]).map_or(text.len(), |end| stop + end + 1), true);
-                    }
-                }
-            }
-            at += BLOCK;
+    fn candidates<S: Simd>(&self, window: Window<S>) -> u8x64<S> {
+        let first = self.first.mark.places(window);
+        match &self.second {
+            Some(second) => first.min(second.mark.places(window)),
+            None => first,
         }
-        (text.len(), false)
     }
 
     #[inline(always)]
-    fn is_hit(&self, text: &[u8], at: usize) -> bool {
+    fn is_at(&self, text: &[u8], at: usize) -> bool {
         self.first.is_at(text, at)
             || self.second.as_ref().is_some_and(|second| second.is_at(text, at))
             || matches!(text[at..], [b'\\', b'u', b'0', b'0', b'2'..=b'7', ..])
@@ -103,7 +84,7 @@ impl Probe {
 /// Words that share a part.
 #[derive(Debug)]
 struct Group {
-    shared: &'static [u8],
+    mark: Mark,
     /// Each word, and where the shared part is in it.
     words: Vec<(&'static [u8], usize)>,
 }
@@ -114,14 +95,10 @@ impl Group {
         let first = words.first()?;
         (2..=first.len().min(BLOCK)).rev().flat_map(|length| first.windows(length)).find_map(|shared| {
             let place = |word: &&'static [u8]| Some((*word, memchr::memmem::find(word, shared)?));
-            Some(Self { shared, words: words.iter().map(place).collect::<Option<_>>()? })
+            let last = shared.len() - 1;
+            let mark = Mark { bytes: [shared[0], shared[1], shared[last]], last };
+            Some(Self { mark, words: words.iter().map(place).collect::<Option<_>>()? })
         })
-    }
-
-    #[inline(always)]
-    fn mark(&self) -> Mark {
-        let last = self.shared.len() - 1;
-        Mark { bytes: [self.shared[0], self.shared[1], self.shared[last]], last }
     }
 
     /// Whether a word has its shared part at `at`.
@@ -135,26 +112,18 @@ impl Group {
 }
 
 /// The first two bytes of a shared part and its last, and where that is.
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy)]
 struct Mark {
     bytes: [u8; 3],
     last: usize,
 }
 
 impl Mark {
-    /// `here` is the window's first block, and `next` the block one byte on.
     #[inline(always)]
-    fn places<S: Simd>(self, simd: S, window: &[u8; WINDOW], here: u8x64<S>, next: u8x64<S>) -> mask8x64<S> {
-        let far = u8x64::from_slice(simd, &window[self.last % BLOCK..][..BLOCK]);
-        here.simd_eq(self.bytes[0]) & next.simd_eq(self.bytes[1]) & far.simd_eq(self.bytes[2])
+    fn places<S: Simd>(self, window: Window<S>) -> u8x64<S> {
+        let [first, second, last] = self.bytes;
+        (window.here ^ first) | (window.next ^ second) | (window.ahead(self.last) ^ last)
     }
-}
-
-#[cold]
-fn pad(rest: &[u8]) -> [u8; WINDOW] {
-    let mut window = [0; WINDOW];
-    window[..rest.len()].copy_from_slice(rest);
-    window
 }
 
 #[cfg(test)]
@@ -178,7 +147,7 @@ mod tests {
                 }
                 let line = text.split_inclusive('\n').next().unwrap_or_default();
                 for level in levels() {
-                    let found = dispatch!(level, simd => probe.search(simd, text.as_bytes()));
+                    let found = dispatch!(level, simd => probe.scan_line(simd, text.as_bytes()));
                     assert_eq!(found, (line.len(), regex.is_match(line.as_bytes())), "{text}");
                 }
             }

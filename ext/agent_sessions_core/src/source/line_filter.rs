@@ -7,14 +7,22 @@ use regex::bytes::Regex;
 
 pub use super::keywords::Keywords;
 use super::keywords::Probe;
+use super::search_words::SearchWords;
 use crate::model::Want;
 
 /// Lets through the lines that match its probe or any of its regexes, or every line.
 #[derive(Debug, Clone, Default)]
 pub struct LineFilter {
-    probe: Option<&'static Probe>,
+    probe: Option<AnyProbe>,
     /// `None` stands for every line.
     regexes: Option<Vec<Arc<Regex>>>,
+}
+
+/// What is looked for in the same pass as the end of a line.
+#[derive(Debug, Clone)]
+enum AnyProbe {
+    Keywords(&'static Probe),
+    Search(SearchWords),
 }
 
 impl LineFilter {
@@ -34,21 +42,26 @@ impl LineFilter {
             return self;
         }
         match keywords.probe().filter(|_| self.probe.is_none()) {
-            None => self.and_matching(Some(keywords.regex())),
-            probe => Self { probe, ..self },
+            None => self.and_matching(keywords.regex()),
+            probe => Self { probe: probe.map(AnyProbe::Keywords), ..self },
         }
     }
 
     /// The lines that can hold the messages that are wanted, for a log with a whole message on each line.
     pub fn for_messages(want: &Want) -> Self {
-        if want.messages { Self::nothing().and_matching(want.containing.clone()) } else { Self::nothing() }
+        match &want.containing {
+            _ if !want.messages => Self::nothing(),
+            None => Self::ALL,
+            Some(clues) => match SearchWords::new(&clues.words) {
+                Some(words) => Self { probe: Some(AnyProbe::Search(words)), ..Self::nothing() },
+                None => Self::nothing().and_matching(clues.regex.clone()),
+            },
+        }
     }
 
-    /// Also lets `regex` through; `None` stands for every line.
-    pub fn and_matching(self, regex: Option<Arc<Regex>>) -> Self {
-        let Some((mut regexes, regex)) = self.regexes.zip(regex) else { return Self::ALL };
-        regexes.push(regex);
-        Self { regexes: Some(regexes), ..self }
+    fn and_matching(mut self, regex: Arc<Regex>) -> Self {
+        self.regexes.iter_mut().for_each(|regexes| regexes.push(regex.clone()));
+        self
     }
 
     /// Each line of `piece` with its line end, and whether it has to be parsed.
@@ -60,8 +73,9 @@ impl LineFilter {
         let mut end = 0;
         std::iter::from_fn(move || {
             let rest = piece.get(end..).filter(|rest| !rest.is_empty())?;
-            let (length, mut matched) = match self.probe {
-                Some(probe) => probe.first_line(rest),
+            let (length, mut matched) = match &self.probe {
+                Some(AnyProbe::Keywords(probe)) => probe.first_line(rest),
+                Some(AnyProbe::Search(words)) => words.first_line(rest),
                 None => (memchr(b'\n', rest).map_or(rest.len(), |newline| newline + 1), self.regexes.is_none()),
             };
             end += length;

@@ -7,8 +7,8 @@ module Agent
       # @api private
       def self.plain(value)
         case value
-        when String, Symbol then value.to_s.dup.force_encoding(Encoding::UTF_8).scrub("?")
-        when Hash then value.to_h { |key, member| [key.to_s, plain(member)] }
+        when String, Symbol then utf8(value.to_s)
+        when Hash then value.transform_keys { _1.is_a?(Symbol) ? _1.name : _1.to_s }.transform_values! { plain(_1) }
         when Array then value.map { |item| plain(item) }
         when JsonShape then value.as_json
         when Data then plain(value.to_h)
@@ -16,6 +16,13 @@ module Agent
         else value
         end
       end
+
+      def self.utf8(text)
+        return text if text.encoding == Encoding::UTF_8 && text.valid_encoding?
+
+        text.dup.force_encoding(Encoding::UTF_8).scrub("?")
+      end
+      private_class_method :utf8
 
       # @return [Hash{String => Object}, Array] made of only what JSON has
       def as_json(_options = nil) = JsonShape.plain(json_fields)

@@ -7,6 +7,7 @@ use regex_syntax::hir::{Hir, HirKind};
 
 use crate::Error;
 use crate::json::Parser;
+use crate::model::Clues;
 
 /// Characters shown before and after a match, and of the match itself.
 const BEFORE: usize = 60;
@@ -19,8 +20,9 @@ const MAX_EMBEDDING: usize = 3;
 
 pub struct Matcher {
     regex: Regex,
-    /// The source of a regex that matches every line of JSON that could hold a match.
-    prefilter: Option<String>,
+    /// Every match holds one of these.
+    words: Option<Vec<String>>,
+    ignore_case: bool,
 }
 
 /// A match with some of the text around it, on one line.
@@ -48,13 +50,15 @@ impl Matcher {
         let ignore_case = ignore_case.unwrap_or_else(|| !has_capital(&source));
         let regex = RegexBuilder::new(&source).case_insensitive(ignore_case).multi_line(true).build();
         let regex = regex.map_err(|error| Error::InvalidArgument(format!("invalid pattern: {error}")))?;
-        Ok(Self { regex, prefilter: prefilter(&source, ignore_case) })
+        let words = regex_syntax::parse(&source).ok().and_then(|pattern| required_words(&pattern));
+        Ok(Self { regex, words, ignore_case })
     }
 
-    /// Matches every line of JSON that could hold a match of any of them.
-    pub fn prefilter_for(all: &[Self]) -> Option<regex::bytes::Regex> {
-        let sources: Vec<_> = all.iter().map(|one| one.prefilter.as_deref()).collect::<Option<_>>()?;
-        regex::bytes::Regex::new(&sources.join("|")).ok()
+    /// What a line of JSON must hold to have a match of any of them.
+    pub fn prefilter_for(all: &[Self]) -> Option<Clues> {
+        let source = |one: &Self| Some(prefilter(one.words.as_ref()?, one.ignore_case));
+        let regex = regex::bytes::Regex::new(&all.iter().map(source).collect::<Option<Vec<_>>>()?.join("|")).ok()?;
+        Some(Clues { words: all.iter().filter_map(|one| one.words.clone()).flatten().collect(), regex: regex.into() })
     }
 
     pub fn find(&self, text: &str) -> Option<Excerpt> {
@@ -114,12 +118,11 @@ fn required_words(pattern: &Hir) -> Option<Vec<String>> {
     }
 }
 
-fn prefilter(source: &str, ignore_case: bool) -> Option<String> {
-    let words = required_words(&regex_syntax::parse(source).ok()?)?;
+fn prefilter(words: &[String], ignore_case: bool) -> String {
     // The long s and the Kelvin sign are the two other characters that an ASCII letter matches when case is ignored.
     let escapes = if words.iter().all(|word| word.is_ascii()) { r"\\u(?:00[2-7]|017[fF]|212[aA])" } else { r"\\u" };
     let words: Vec<_> = words.iter().map(|word| regex::escape(word)).collect();
-    Some(format!("(?{}:{})|{escapes}", if ignore_case { "i" } else { "" }, words.join("|")))
+    format!("(?{}:{})|{escapes}", if ignore_case { "i" } else { "" }, words.join("|"))
 }
 
 fn excerpt(text: &str, found: Range<usize>) -> Excerpt {
@@ -149,7 +152,7 @@ mod tests {
 
     fn passes(pattern: &str, is_regex: bool, line: &str) -> bool {
         Matcher::prefilter_for(&[Matcher::new(pattern, is_regex, None).unwrap()])
-            .is_none_or(|prefilter| prefilter.is_match(line.as_bytes()))
+            .is_none_or(|prefilter| prefilter.regex.is_match(line.as_bytes()))
     }
 
     #[test]

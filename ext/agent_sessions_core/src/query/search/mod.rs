@@ -10,7 +10,7 @@ use strum::{EnumString, IntoStaticStr};
 pub use self::matcher::{Excerpt, Matcher};
 use self::session::SessionSearch;
 use super::{Examine, Member, Period};
-use crate::model::{Message, Part, PartKind, Role, Timestamp, Want};
+use crate::model::{Clues, Message, Part, PartKind, Role, Timestamp, Want};
 use crate::{Cancelled, Context};
 
 const STEP_BYTES: u64 = 64 * 1024 * 1024;
@@ -58,8 +58,8 @@ pub struct Criteria {
     terms: Vec<Matcher>,
     places: Vec<Place>,
     period: Period,
-    /// Matches every line of JSON that could hold any term.
-    prefilter: Option<Arc<regex::bytes::Regex>>,
+    /// What a line of JSON must hold to have any term.
+    prefilter: Option<Arc<Clues>>,
     /// How many messages to quote on each side of a match.
     pub neighbours: usize,
     /// One match for each session is enough.
