@@ -46,7 +46,9 @@ struct Transcript {
     spills: Spills,
     responses: Responses,
     seen: HashSet<u64>,
-    has_main_line: bool,
+    /// Kept apart, so that a total does not depend on whether messages are read too.
+    has_main_request: bool,
+    has_main_message: bool,
     other_sessions: HashMap<Uuid, bool>,
     /// By the id of a WebSearch call, the request that made it.
     search_calls: HashMap<String, Request>,
@@ -89,16 +91,16 @@ impl Transcript {
             spills: Spills::new(path),
             responses: Responses::default(),
             seen: HashSet::default(),
-            has_main_line: false,
+            has_main_request: false,
+            has_main_message: false,
             other_sessions: HashMap::default(),
             search_calls: HashMap::default(),
         }
     }
 
-    fn ownership_of(&mut self, row: &Row) -> Ownership {
+    fn ownership_of(&mut self, row: &Row, follows_main_line: bool) -> Ownership {
         // Some releases wrote a subagent's rows into its parent's file.
-        let of_subagent = row.sidechain && self.has_main_line && !self.subagent;
-        self.has_main_line |= !row.sidechain;
+        let of_subagent = row.sidechain && follows_main_line && !self.subagent;
         Ownership::copy_if(
             row.is_marked_copy || of_subagent || row.session_id.is_some_and(|id| self.is_copied_from(id)),
         )
@@ -189,10 +191,14 @@ impl LineFormat for Transcript {
         if row.identity.is_some_and(|identity| !self.seen.insert(identity)) {
             (row.entry.message, row.entry.compaction, row.entry.link) = (None, None, None);
         }
-        let counts = row.entry.request.is_some() || (out.want.tool_details && row.entry.message.is_some());
-        let ownership = if counts { self.ownership_of(&row) } else { Ownership::Own };
+        let [of_request, of_message] = [
+            (row.entry.request.is_some(), self.has_main_request),
+            (out.want.tool_details && row.entry.message.is_some(), self.has_main_message),
+        ]
+        .map(|(is_wanted, follows)| if is_wanted { self.ownership_of(&row, follows) } else { Ownership::Own });
         if let Some(request) = &mut row.entry.request {
-            request.ownership = ownership;
+            self.has_main_request |= !row.sidechain;
+            request.ownership = of_request;
             request.key = row.gateway_row.map_or(request.key, |gateway_row| self.responses.key_of(gateway_row));
             for (index, (model, usage, billing)) in row.side_requests.drain(..).enumerate() {
                 let key = if let Key::Id(id) = request.key { Key::id((id, index)) } else { Key::None };
@@ -205,7 +211,8 @@ impl LineFormat for Transcript {
             }
         }
         if let Some(message) = &mut row.entry.message {
-            message.ownership = if out.want.tool_details { ownership } else { Ownership::Own };
+            self.has_main_message |= !row.sidechain;
+            message.ownership = of_message;
             if row.sidechain {
                 message.delegate();
             }
@@ -264,4 +271,30 @@ fn conversation(record: Json, kind: Json, content: Json, want: &Want) -> Option<
     tools::describe(&mut message, record, want);
     message.attribute(|text| if prompt::is_generated(flags) { Origin::Injected } else { prompt::origin(text) });
     Some(message)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Fact;
+    use crate::read::Reading;
+
+    #[test]
+    fn whose_a_request_is_does_not_depend_on_what_else_is_read() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("s.jsonl");
+        let prompt = r#"{"type":"user","message":{"content":"Hi"}}"#;
+        let reply = r#"{"type":"assistant","isSidechain":true,"message":{"id":"m","usage":{"input_tokens":5}}}"#;
+        std::fs::write(&path, format!("{prompt}\n{reply}\n")).unwrap();
+        for want in [Want::requests(), Want { requests: true, ..Want::tool_calls() }] {
+            let mut owners = Vec::new();
+            let note = |fact| {
+                if let Fact::Request(request) = fact {
+                    owners.push(request.ownership);
+                }
+            };
+            Reading::new(read(path.clone()), &want).for_each(&Context::default(), note).unwrap();
+            assert_eq!(owners, [Ownership::Own]);
+        }
+    }
 }
