@@ -18,7 +18,7 @@ module Agent
 
         module_function
 
-        def utf8(value) = value.to_s.dup.force_encoding(Encoding::UTF_8).scrub("?")
+        def utf8(value) = JsonShape.plain(value.to_s)
 
         # One line that cannot move the cursor.
         def line(value) = utf8(value).gsub(UNSAFE) { |code| code.dump[1..-2] }
