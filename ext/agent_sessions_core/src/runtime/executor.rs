@@ -19,6 +19,7 @@ const MAX_THREADS: usize = 8;
 const MIN_THREADS: usize = 2;
 /// A log of the usual size is read in less time than a sleeping thread takes to wake twice.
 const SPIN: Duration = Duration::from_micros(200);
+const HANDOVER: Duration = Duration::from_millis(2);
 
 static THREADS: Lazy<usize> =
     Lazy::new(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get).clamp(MIN_THREADS, MAX_THREADS));
@@ -59,6 +60,8 @@ pub fn start(job: impl FnOnce() + Send + 'static) -> bool {
 /// Runs `work` on this thread and on up to `helpers` workers, and returns when every run has ended.
 pub fn together(helpers: usize, work: impl Fn() + Sync) {
     let Some(pool) = (helpers > 0).then(Pool::current).flatten() else { return work() };
+    // Workers that read ahead in a log that has just ended are about to be free, and are not asked again.
+    spin_for(HANDOVER, || pool.busy.load(SeqCst) + helpers <= threads());
     let work = &work;
     let _outside_while_waiting = pool.workers.in_place_scope(|scope| {
         for worker in (0..helpers).map_while(|_| pool.reserve()) {
@@ -92,9 +95,13 @@ pub(super) fn worker_number() -> Option<usize> {
 }
 
 /// Waits awake for a moment. The caller then sleeps if it has to.
-pub fn spin_until(mut is_ready: impl FnMut() -> bool) {
+pub fn spin_until(is_ready: impl FnMut() -> bool) {
+    spin_for(SPIN, is_ready);
+}
+
+fn spin_for(longest: Duration, mut is_ready: impl FnMut() -> bool) {
     let began = Instant::now();
-    while !is_ready() && began.elapsed() < SPIN {
+    while !is_ready() && began.elapsed() < longest {
         std::thread::yield_now();
     }
 }
