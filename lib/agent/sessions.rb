@@ -39,8 +39,8 @@ module Agent
       "compat" => %i[Sqlite],
       "model" => %i[Change Count Marks Node Prompt RoundTrip ToolCall],
       "native" => %i[Bridge],
-      "queries" => %i[Checkout Estimate Finder Limit Match Period Prices Progress PromptQuery Repositories Resumption
-                      Search Selection ToolQuery ToolReport Troubles UsageQuery UsageReport Workspace],
+      "queries" => %i[Checkout Estimate Finder Limit Match MatchIndexes Period Prices Progress PromptQuery
+                      Repositories Resumption Search Selection ToolQuery ToolReport Troubles UsageQuery UsageReport Workspace],
       "sharing" => %i[Export PrivateFile Secret SecretScan Transcript],
       "stores" => %i[AgeCheck Audit Check DeepCheck EnvOverride HomeExpansion HomeResolver Location ProjectPath
                      Store]

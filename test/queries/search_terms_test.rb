@@ -22,6 +22,29 @@ class SearchTermsTest < HomeTest
                                                                  .map { |side| side.map(&:index) })
   end
 
+  def test_an_index_is_the_same_whenever_it_is_found
+    prompts("a zip", "nothing", "a zip", "the manifest of a zip")
+    later = search(%w[zip manifest])
+    at_once = search(%w[zip manifest], indexed: true)
+    prompts("a zip", "nothing", "a zip", "the manifest of a zip", "a newer zip with a manifest")
+
+    assert_equal [[3, 0, 2]] * 3, [at_once, Marshal.load(Marshal.dump(later)), later].map { _1.map(&:index) }
+  end
+
+  def test_a_match_that_the_log_has_lost_has_no_index
+    prompts("nothing", "a zip")
+    match = search("zip").first
+    prompts("another zip")
+
+    assert_nil match.index
+  end
+
+  def test_a_letter_that_only_folds_to_an_ascii_one_is_found
+    prompts("\u212Aiwi", "ma\u017Fk", "plum")
+
+    assert_equal([[0], [1], [2]], %w[kiwi mask plum].map { |word| search(word).map(&:index) })
+  end
+
   SAMPLES.each do |sample|
     define_method("test_an_index_is_a_place_in_the_messages_of_#{sample.tr("^a-z0-9", "_")}") do
       use_samples(sample)

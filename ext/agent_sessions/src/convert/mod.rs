@@ -7,5 +7,5 @@ mod json;
 mod objects;
 mod session;
 
-pub use objects::Builder;
+pub use objects::{Builder, NIL};
 pub use session::SessionOrigin;

@@ -8,7 +8,7 @@ use rb_sys::VALUE;
 
 use super::stepwise::Stepwise;
 use super::{Progress, period, readable};
-use crate::convert::{Builder, from_ruby};
+use crate::convert::{Builder, NIL, from_ruby};
 use crate::errors;
 
 #[magnus::wrap(class = "Agent::Sessions::Native::Criteria", free_immediately)]
@@ -32,6 +32,7 @@ impl Criteria {
         let mut criteria = search::Criteria::new(from_ruby::list(terms, matcher)?, places, period);
         criteria.neighbours = settings.fetch(key("context"))?;
         criteria.only_sessions = settings.fetch(key("only_sessions"))?;
+        criteria.indexed = settings.fetch(key("indexed"))?;
         Ok(Self(Arc::new(criteria)))
     }
 
@@ -60,10 +61,11 @@ impl Search {
     }
 }
 
-/// The quote of a match, and those before and after it.
+/// The quote of a match, those before and after it, and its ordinal if it has no index.
 fn row(make: &Builder, found: &Match) -> VALUE {
     let quotes = |all: &[Quote]| make.array(all, |one| quote(make, one));
-    make.tuple([quote(make, &found.quote), quotes(&found.before), quotes(&found.after)])
+    let ordinal = found.ordinal.map_or(NIL, |ordinal| make.size(ordinal));
+    make.tuple([quote(make, &found.quote), quotes(&found.before), quotes(&found.after), ordinal])
 }
 
 fn quote(make: &Builder, quote: &Quote) -> VALUE {

@@ -64,6 +64,10 @@ pub struct Want {
     pub titles: bool,
     /// Only messages with a text that holds one of these words are needed; others may or may not come.
     pub containing: Option<Arc<Clues>>,
+    /// The others must come too, but only to be counted.
+    pub counts_others: bool,
+    /// This record is one of those, so its message may have no parts.
+    pub only_counts: bool,
 }
 
 /// Words that JSON writes either as they are or as `\u` escapes.

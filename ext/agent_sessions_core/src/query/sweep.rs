@@ -9,6 +9,7 @@ use crate::{Cancelled, Context};
 const FIRST_STEP_BYTES: u64 = 2 * 1024 * 1024;
 /// What a session counts for at least, and when its size is not known.
 const SESSION_BYTES: u64 = 64 * 1024;
+const FEW_FINDS: usize = 200;
 
 /// A listed session, or a subagent under one.
 #[derive(Clone)]
@@ -27,6 +28,11 @@ pub trait Examine: Sync {
 
     /// How much one step reads at most. All that it finds there is in memory at once.
     fn step_bytes(&self) -> u64;
+
+    /// The same after a step that found little. A core idles at the end of each step, so fewer are faster.
+    fn sparse_step_bytes(&self) -> u64 {
+        self.step_bytes()
+    }
 
     fn open(&self, cx: &Context, member: &Member) -> Result<Self::Open, Cancelled>;
 
@@ -95,9 +101,13 @@ impl<E: Examine> Sweep<E> {
             !member.is_large() && before < self.step_bytes
         };
         let members = Vec::from_iter(self.waiting.iter().take_while(fits));
-        let finds = cx.map(&members, 1, |cx, member| examine_family(cx, examiner, member, with_subagents))?;
+        let size = |member: &&Member| member.bytes();
+        let finds =
+            cx.map_largest_first(&members, size, |cx, member| examine_family(cx, examiner, member, with_subagents))?;
         progress.advance(self.waiting.drain(..finds.len()).filter(|member| member.listed.is_none()).count());
-        self.step_bytes = (self.step_bytes * 4).min(examiner.step_bytes());
+        let is_sparse = finds.iter().flatten().map(|(_, found)| found.len()).sum::<usize>() <= FEW_FINDS;
+        let most = if is_sparse { examiner.sparse_step_bytes() } else { examiner.step_bytes() };
+        self.step_bytes = (self.step_bytes * 4).min(most);
         Ok((!finds.is_empty()).then(|| finds.into_iter().flatten().collect()))
     }
 }

@@ -17,7 +17,7 @@ use crate::runtime::{executor, fork, lock};
 use crate::source::excerpts::Excerpts;
 use crate::source::line_filter::LineFilter;
 use crate::source::lines::{Lines, Piece};
-use crate::source::records::{self, Damage, RecordPosition};
+use crate::source::records::{self, Damage, Found, RecordPosition};
 use crate::{Cancelled, Context};
 
 /// Small enough to still be in the processor's cache when it is parsed.
@@ -221,14 +221,22 @@ impl<F: LineFormat> Shared<F> {
 
     fn decode(&self, piece: &Piece, first_line: Option<u64>, parser: &mut Parser, usual: usize) -> Decoded<F::Step> {
         let mut steps = Vec::with_capacity(usual + usual / 2);
-        let lines = records::read_piece(piece, &self.filter, parser, |position, found| match found {
+        let only_counts = Want { only_counts: true, ..self.want.clone() };
+        let mut take = |position, found: Found, want| match found {
             Ok(record) => {
-                if let Some(step) = F::decode(record, &self.want) {
+                if let Some(step) = F::decode(record, want) {
                     steps.push((position, Ok(step)));
                 }
             }
             Err(damage) => steps.push((position, Err(damage))),
-        });
+        };
+        let lines = if self.want.counts_others {
+            records::read_every_line(piece, &self.filter, parser, |position, found, is_wanted| {
+                take(position, found, if is_wanted { &self.want } else { &only_counts });
+            })
+        } else {
+            records::read_piece(piece, &self.filter, parser, |position, found| take(position, found, &self.want))
+        };
         let bytes = piece.bytes().len() + steps.len() * STEP_BYTES;
         Decoded { steps: steps.into_iter(), first_line, lines, bytes }
     }

@@ -68,7 +68,11 @@ impl BatchSize {
     const SKIMMING: usize = 16 * 1024 * 1024;
 
     pub fn new(want: &Want) -> Self {
-        Self(if want.messages && want.containing.is_none() { Self::FIRST } else { Self::SKIMMING })
+        Self(if want.messages && (want.containing.is_none() || want.counts_others) {
+            Self::FIRST
+        } else {
+            Self::SKIMMING
+        })
     }
 
     /// Each batch that Ruby asks of a database opens a connection, so the first is already large.

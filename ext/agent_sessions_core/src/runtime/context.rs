@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::cell::{Cell, RefCell};
+use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -139,11 +140,33 @@ impl Context {
         per_thread: usize,
         each: impl Fn(&Context, &T) -> Result<R, Cancelled> + Sync,
     ) -> Result<Vec<R>, Cancelled> {
+        self.map_in_turn(items, items.len() / per_thread.max(1), |turn| turn, each)
+    }
+
+    /// [`Self::map`] for items of very different sizes, so that no thread is left alone with a large one at the end.
+    pub fn map_largest_first<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        size: impl Fn(&T) -> u64,
+        each: impl Fn(&Context, &T) -> Result<R, Cancelled> + Sync,
+    ) -> Result<Vec<R>, Cancelled> {
+        let mut order = Vec::from_iter(0..items.len());
+        order.sort_by_key(|index| Reverse(size(&items[*index])));
+        self.map_in_turn(items, items.len(), |turn| order.get(turn).copied().unwrap_or(turn), each)
+    }
+
+    fn map_in_turn<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        threads: usize,
+        index_at: impl Fn(usize) -> usize + Sync,
+        each: impl Fn(&Context, &T) -> Result<R, Cancelled> + Sync,
+    ) -> Result<Vec<R>, Cancelled> {
         let next = AtomicUsize::new(0);
-        let shares = self.spread(items.len() / per_thread.max(1), |cx| {
+        let shares = self.spread(threads, |cx| {
             let (mut results, mut diagnostics) = (Vec::new(), Vec::new());
             loop {
-                let index = next.fetch_add(1, Ordering::Relaxed);
+                let index = index_at(next.fetch_add(1, Ordering::Relaxed));
                 let Some(item) = items.get(index) else { return Ok((results, diagnostics)) };
                 cx.check()?;
                 let (result, met) = cx.capture(|| each(cx, item));

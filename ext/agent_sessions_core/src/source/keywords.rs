@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64};
+use fearless_simd::{Level, dispatch};
 use regex::bytes::Regex;
 
-use super::line_scan::{Sought, Window};
+use super::line_scan::{Mark, Sought};
 use crate::json::block::BLOCK;
 use crate::runtime::MadeOnce;
 
@@ -59,20 +58,19 @@ impl Probe {
     /// The length of the first line of `text` with its line end, and whether it holds a word or an escaped letter.
     #[inline]
     pub fn first_line(&self, text: &[u8]) -> (usize, bool) {
-        dispatch!(Level::new(), simd => self.scan_line(simd, text))
+        self.first_line_on(Level::new(), text)
+    }
+
+    #[inline(always)]
+    fn first_line_on(&self, level: Level, text: &[u8]) -> (usize, bool) {
+        match &self.second {
+            None => dispatch!(level, simd => self.scan_line(simd, self.first.mark, text)),
+            Some(second) => dispatch!(level, simd => self.scan_line(simd, (self.first.mark, second.mark), text)),
+        }
     }
 }
 
 impl Sought for Probe {
-    #[inline(always)]
-    fn candidates<S: Simd>(&self, window: Window<S>) -> u8x64<S> {
-        let first = self.first.mark.places(window);
-        match &self.second {
-            Some(second) => first.min(second.mark.places(window)),
-            None => first,
-        }
-    }
-
     #[inline(always)]
     fn is_at(&self, text: &[u8], at: usize) -> bool {
         self.first.is_at(text, at)
@@ -95,9 +93,7 @@ impl Group {
         let first = words.first()?;
         (2..=first.len().min(BLOCK)).rev().flat_map(|length| first.windows(length)).find_map(|shared| {
             let place = |word: &&'static [u8]| Some((*word, memchr::memmem::find(word, shared)?));
-            let last = shared.len() - 1;
-            let mark = Mark { bytes: [shared[0], shared[1], shared[last]], last };
-            Some(Self { mark, words: words.iter().map(place).collect::<Option<_>>()? })
+            Some(Self { mark: Mark::of(shared), words: words.iter().map(place).collect::<Option<_>>()? })
         })
     }
 
@@ -108,21 +104,6 @@ impl Group {
             let from = text.get(at.wrapping_sub(*offset)..).unwrap_or_default();
             from.first() == word.first() && from.starts_with(word)
         })
-    }
-}
-
-/// The first two bytes of a shared part and its last, and where that is.
-#[derive(Debug, Clone, Copy)]
-struct Mark {
-    bytes: [u8; 3],
-    last: usize,
-}
-
-impl Mark {
-    #[inline(always)]
-    fn places<S: Simd>(self, window: Window<S>) -> u8x64<S> {
-        let [first, second, last] = self.bytes;
-        (window.here ^ first) | (window.next ^ second) | (window.ahead(self.last) ^ last)
     }
 }
 
@@ -147,7 +128,7 @@ mod tests {
                 }
                 let line = text.split_inclusive('\n').next().unwrap_or_default();
                 for level in levels() {
-                    let found = dispatch!(level, simd => probe.scan_line(simd, text.as_bytes()));
+                    let found = probe.first_line_on(level, text.as_bytes());
                     assert_eq!(found, (line.len(), regex.is_match(line.as_bytes())), "{text}");
                 }
             }

@@ -103,6 +103,23 @@ pub fn read_piece(
     count
 }
 
+/// [`read_piece`] that passes over no line, and tells `found` whether the filter would have let it through.
+pub fn read_every_line(
+    piece: &Piece,
+    filter: &LineFilter,
+    parser: &mut Parser,
+    mut found: impl FnMut(RecordPosition, Found, bool),
+) -> u64 {
+    if piece.oversized {
+        return read_piece(piece, filter, parser, |position, damage| found(position, damage, true));
+    }
+    filter.lines(piece.bytes()).fold(0, |count, (line, is_wanted)| {
+        let position = RecordPosition::default().lines_on(count);
+        read_line_at(position, line, parser, &mut |position, record| found(position, record, is_wanted));
+        count + 1
+    })
+}
+
 /// [`read_line`] for the line that begins at `position`.
 #[inline]
 pub(super) fn read_line_at(

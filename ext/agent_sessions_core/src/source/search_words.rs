@@ -3,8 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
-use super::line_scan::{Sought, Window};
-use crate::json::block::BLOCK;
+use super::line_scan::{Hint, Mark, Sought, Window};
 
 /// With more words, a regex is as fast.
 const MOST_WORDS: usize = 3;
@@ -16,53 +15,70 @@ const KELVIN_SIGN: &[u8] = "\u{212a}".as_bytes();
 
 /// Finds each word in any case, and any character or escape that could spell a letter of one.
 #[derive(Debug, Clone)]
-pub(super) struct SearchWords(Vec<Word>);
-
-#[derive(Debug, Clone)]
-struct Word {
-    text: Vec<u8>,
-    /// Its first two bytes and the one at `far`.
-    marks: [u8; 3],
-    far: usize,
+pub(super) struct SearchWords {
+    words: Vec<String>,
+    /// The last is repeated if there are fewer words.
+    marks: [AnyCase; MOST_WORDS],
+    has_s_or_k: bool,
 }
+
+#[derive(Debug, Clone, Copy)]
+struct AnyCase(Mark);
+
+#[derive(Clone, Copy)]
+struct OtherSAndK;
 
 impl SearchWords {
     /// `None` unless they are a few ASCII words.
     pub fn new(words: &[String]) -> Option<Self> {
-        let word = |text: &String| {
-            let text = Some(text.as_bytes().to_vec()).filter(|text| text.is_ascii() && text.len() >= 2)?;
-            let far = text.len().min(BLOCK) - 1;
-            Some(Word { marks: [0, 1, far].map(|at| text[at]), far, text })
-        };
-        words.iter().map(word).collect::<Option<_>>().filter(|_| words.len() <= MOST_WORDS).map(Self)
+        let are_fit = words.len() <= MOST_WORDS && words.iter().all(|word| word.is_ascii() && word.len() >= 2);
+        let last = words.last().filter(|_| are_fit)?;
+        Some(Self {
+            words: words.to_vec(),
+            marks: std::array::from_fn(|index| AnyCase(Mark::of(words.get(index).unwrap_or(last).as_bytes()))),
+            has_s_or_k: words.iter().any(|word| word.contains(['s', 'S', 'k', 'K'])),
+        })
     }
 
     #[inline]
     pub fn first_line(&self, text: &[u8]) -> (usize, bool) {
-        dispatch!(Level::new(), simd => self.scan_line(simd, text))
+        self.first_line_on(Level::new(), text)
+    }
+
+    #[inline(always)]
+    fn first_line_on(&self, level: Level, text: &[u8]) -> (usize, bool) {
+        let [first, second, third] = self.marks;
+        match (self.words.len(), self.has_s_or_k) {
+            (1, false) => dispatch!(level, simd => self.scan_line(simd, first, text)),
+            (1, true) => dispatch!(level, simd => self.scan_line(simd, (first, OtherSAndK), text)),
+            _ => dispatch!(level, simd => self.scan_line(simd, ((first, second), (third, OtherSAndK)), text)),
+        }
+    }
+}
+
+impl Hint for AnyCase {
+    #[inline(always)]
+    fn places<S: Simd>(self, window: Window<S>) -> u8x64<S> {
+        self.0.places(window) & !CASE_BIT
+    }
+}
+
+impl Hint for OtherSAndK {
+    #[inline(always)]
+    fn places<S: Simd>(self, Window { here, next, .. }: Window<S>) -> u8x64<S> {
+        let long_s = (here ^ LONG_S[0]) | (next ^ LONG_S[1]);
+        long_s.min((here ^ KELVIN_SIGN[0]) | (next ^ KELVIN_SIGN[1]))
     }
 }
 
 impl Sought for SearchWords {
     #[inline(always)]
-    fn candidates<S: Simd>(&self, window: Window<S>) -> u8x64<S> {
-        let Window { here, next, .. } = window;
-        let long_s = (here ^ LONG_S[0]) | (next ^ LONG_S[1]);
-        let mut places = long_s.min((here ^ KELVIN_SIGN[0]) | (next ^ KELVIN_SIGN[1]));
-        for Word { marks, far, .. } in &self.0 {
-            let difference = (here ^ marks[0]) | (next ^ marks[1]) | (window.ahead(*far) ^ marks[2]);
-            places = places.min(difference & !CASE_BIT);
-        }
-        places
-    }
-
-    #[inline(always)]
     fn is_at(&self, text: &[u8], at: usize) -> bool {
         let rest = text.get(at..).unwrap_or_default();
         let opens_with = |word: &[u8]| rest.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
         matches!(rest, [b'\\', b'u', b'0', b'0', b'2'..=b'7', ..])
-            || [LONG_S, KELVIN_SIGN, br"\u017f", br"\u212a"].into_iter().any(opens_with)
-            || self.0.iter().any(|word| opens_with(&word.text))
+            || (self.has_s_or_k && [LONG_S, KELVIN_SIGN, br"\u017f", br"\u212a"].into_iter().any(opens_with))
+            || self.words.iter().any(|word| opens_with(word.as_bytes()))
     }
 }
 
@@ -88,7 +104,7 @@ mod tests {
             }
             let line = text.split_inclusive('\n').next().unwrap_or_default();
             for level in levels() {
-                let found = dispatch!(level, simd => words.scan_line(simd, text.as_bytes()));
+                let found = words.first_line_on(level, text.as_bytes());
                 assert_eq!(found, (line.len(), regex.is_match(line.as_bytes())), "{text}");
             }
         }

@@ -12,15 +12,16 @@ module Agent
       include JsonShape
       include Marks
 
-      # @return [Integer] the message's place in {Readers::Base#messages}
-      attr_reader :index
-
       def initialize(index: nil, before: nil, after: nil, **members)
         @index = index
         @before = before
         @after = after
         super(**members)
       end
+
+      # Unless the search was +indexed+, the first use reads the session again.
+      # @return [Integer, nil] the message's place in {Readers::Base#messages}; +nil+ if the log has lost it since
+      def index = @index.respond_to?(:value) ? @index.value : @index
 
       # @return [String] that of the session, which may be a subagent
       def uid = session.uid

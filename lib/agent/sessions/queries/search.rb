@@ -19,12 +19,13 @@ module Agent
       # @param in [Symbol, Array<Symbol>] +:all+, or {PLACES} to add to the default ones;
       #   naming a default one drops the other
       # @param limit [Integer, nil] the most matches to give
+      # @param indexed [Boolean] find each {Match#index} as the search goes, which is faster if all will be used
       # @param progress [Progress, nil]
       # @param on_trouble [#call] gets a {Troubles} for what could not be read; by default, that goes to +Kernel#warn+
       # @param filters [Hash] see {Selection#initialize}; +since+ and +until+ apply to each message
       # @raise [ArgumentError] for a pattern or a place that is not valid
-      def initialize(pattern, regex: false, ignore_case: nil, in: [], context: 0, limit: nil, progress: nil,
-                     on_trouble: nil, **filters)
+      def initialize(pattern, regex: false, ignore_case: nil, in: [], context: 0, limit: nil, indexed: false,
+                     progress: nil, on_trouble: nil, **filters)
         @terms = [pattern].flatten.uniq
         raise ArgumentError, "the search pattern is empty" if @terms.empty?
 
@@ -32,7 +33,7 @@ module Agent
         @limit = limit
         @progress = progress || Progress.new
         @on_trouble = on_trouble || :warn.to_proc
-        @settings = { regex:, ignore_case:, context: Count.checked(:context, context), only_sessions: false,
+        @settings = { regex:, ignore_case:, context: Count.checked(:context, context), only_sessions: false, indexed:,
                       places: places_for(Array(binding.local_variable_get(:in)).map(&:to_sym)),
                       bounds: Selection.new(**filters).period.bounds }
         @criteria = Native::Criteria.new(@terms, @settings)
@@ -42,7 +43,11 @@ module Agent
       def each
         return enum_for(:each) unless block_given?
 
-        up_to_limit(@criteria) { |session, found| yield match_for(session, *found) }
+        indexes = nil
+        up_to_limit(@criteria) do |session, (quote, before, after, ordinal)|
+          indexes = MatchIndexes.new(session, @terms, @settings) if ordinal && !indexes&.session.equal?(session)
+          yield match_for(session, quote, sides: [before, after], later: ordinal && indexes.later(ordinal, quote))
+        end
       end
 
       # Yields each session that has a match, without reading on in it. +limit+ then counts sessions.
@@ -50,7 +55,7 @@ module Agent
       def each_session
         return enum_for(:each_session) unless block_given?
 
-        criteria = Native::Criteria.new(@terms, { **@settings, context: 0, only_sessions: true })
+        criteria = Native::Criteria.new(@terms, { **@settings, context: 0, only_sessions: true, indexed: false })
         up_to_limit(criteria) { |session, _| yield session }
       end
 
@@ -64,10 +69,10 @@ module Agent
         named.intersect?(DEFAULT_PLACES) ? named : DEFAULT_PLACES + named
       end
 
-      def match_for(session, quote, *sides)
+      def match_for(session, quote, sides: [], later: nil)
         before, after = sides.map { |side| side.map { match_for(session, _1) } } if @settings[:context].positive?
         index, at, role, place, excerpt, from, to = quote
-        Match.new(session:, at:, role:, place:, excerpt:, highlight: from...to, index:, before:, after:)
+        Match.new(session:, at:, role:, place:, excerpt:, highlight: from...to, index: later || index, before:, after:)
       end
 
       def up_to_limit(criteria)
@@ -102,7 +107,7 @@ module Agent
       def scan(criteria, pairs, selection)
         search = criteria.search(pairs)
         while (step = search.step(pairs, @progress.native))
-          selection.troubles_with(step.last).give_to(@on_trouble)
+          selection.troubles_with(step.last).give_to(@on_trouble) if Troubles.new(**step.last).any?
           step.first.each { |session, matches| matches.each { |found| yield session, found } }
         end
       ensure

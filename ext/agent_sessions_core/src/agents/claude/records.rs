@@ -150,10 +150,10 @@ impl LineFormat for Transcript {
             row.entry.title = title(record, &tag);
             return (row.entry.title.is_some() || want.links).then_some(row);
         }
-        let at = timestamp.time();
+        let at = if want.only_counts { None } else { timestamp.time() };
         let [id, model, content, counts] = message.pick(["id", "model", "content", "usage"]);
-        let (model, usage) =
-            if want.only_outcomes { (None, None) } else { (model.as_shared_str(), anthropic::usage(counts)) };
+        let is_brief = want.only_outcomes || want.only_counts;
+        let (model, usage) = if is_brief { (None, None) } else { (model.as_shared_str(), anthropic::usage(counts)) };
         if tag == "system" && record.get("subtype").equals("compact_boundary") {
             let replaced = record.dig(&["compactMetadata", "messagesSummarized"]).source().parse().ok();
             row.entry.compaction = Some(builder::compaction(at, replaced, record));
@@ -266,6 +266,9 @@ fn conversation(record: Json, kind: Json, content: Json, want: &Want) -> Option<
         }
         _ => return Some(builder.unrecognized("record type", kind, None, record)),
     };
+    if want.only_counts {
+        return Some(builder.finish(role, None, record));
+    }
     anthropic::content(&mut builder, content);
     let mut message = builder.finish(role, None, record);
     tools::describe(&mut message, record, want);

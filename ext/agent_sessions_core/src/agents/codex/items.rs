@@ -65,6 +65,10 @@ pub fn is_known(kind: &str) -> bool {
 /// `record` is the line that holds `item`.
 pub fn message(item: Json, record: Json, at: Option<Timestamp>, want: &Want) -> Option<Message> {
     want.messages.then_some(())?;
+    if want.only_counts {
+        let is_message = classify(&item.get("type").str_or_empty()) != Some(Item::Bookkeeping);
+        return is_message.then(|| Message::new(Role::Unknown, at, Vec::new()));
+    }
     let [kind, role, content, call_id, name, input, arguments, output, namespace] =
         item.pick(["type", "role", "content", "call_id", "name", "input", "arguments", "output", "namespace"]);
     let (mut builder, tag) = (MessageBuilder::new(want), kind.str_or_empty());

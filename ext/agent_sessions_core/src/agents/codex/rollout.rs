@@ -119,7 +119,9 @@ impl LineFormat for Rollout {
             "response_item" if want.requests && is_web_search(payload) => {
                 return Some(Line::WebSearch(items::message(payload, record, timestamp.time(), want).map(Box::new)));
             }
-            "response_item" if payload.is_object() => items::message(payload, record, timestamp.time(), want),
+            "response_item" if payload.is_object() => {
+                items::message(payload, record, if want.only_counts { None } else { timestamp.time() }, want)
+            }
             "event_msg" => return event(payload, record, timestamp, want),
             "inter_agent_communication" => items::mail(payload, record, timestamp.time(), want),
             "realtime_item" => items::spoken(payload, record, timestamp.time(), want),
@@ -238,7 +240,7 @@ fn event(payload: Json, record: Json, timestamp: Json, want: &Want) -> Option<Li
         _ if want.events => builder.event(label, timestamp.time(), record),
         _ => None,
     };
-    match Run::in_event(&kind, payload, want) {
+    match (!want.only_counts).then(|| Run::in_event(&kind, payload, want)).flatten() {
         Some(run) => Some(Line::Ran(Box::new((run, message)))),
         None => message.map(Line::Message),
     }

@@ -36,7 +36,7 @@ impl Place {
 /// One line of a message.
 #[derive(Clone)]
 pub struct Quote {
-    /// The message's place among the session's. It means nothing if only sessions are asked for.
+    /// The message's place among the session's. It means nothing in a match that has an `ordinal`.
     pub index: usize,
     pub at: Option<Timestamp>,
     pub role: Role,
@@ -49,6 +49,8 @@ pub struct Match {
     pub quote: Quote,
     pub before: Vec<Quote>,
     pub after: Vec<Quote>,
+    /// Its place among the session's matches, if the messages were not counted.
+    pub ordinal: Option<usize>,
     /// How many of the terms it holds.
     terms: usize,
 }
@@ -64,6 +66,8 @@ pub struct Criteria {
     pub neighbours: usize,
     /// One match for each session is enough.
     pub only_sessions: bool,
+    /// Messages are counted even where that takes a second reading.
+    pub indexed: bool,
 }
 
 impl Examine for Arc<Criteria> {
@@ -72,6 +76,10 @@ impl Examine for Arc<Criteria> {
 
     fn step_bytes(&self) -> u64 {
         STEP_BYTES
+    }
+
+    fn sparse_step_bytes(&self) -> u64 {
+        8 * STEP_BYTES
     }
 
     fn open(&self, cx: &Context, member: &Member) -> Result<SessionSearch, Cancelled> {
@@ -87,7 +95,7 @@ impl Criteria {
     pub fn new(terms: Vec<Matcher>, places: Vec<Place>, period: Period) -> Self {
         // A tool's text may be put together from several blocks, or be in another file.
         let prefilter = Matcher::prefilter_for(&terms).filter(|_| !places.contains(&Place::Tools)).map(Arc::new);
-        Self { terms, places, period, prefilter, neighbours: 0, only_sessions: false }
+        Self { terms, places, period, prefilter, neighbours: 0, only_sessions: false, indexed: false }
     }
 
     fn every_message(&self) -> Want {
@@ -99,6 +107,10 @@ impl Criteria {
         Want { containing: self.prefilter.clone(), ..self.every_message() }
     }
 
+    fn for_indexes(&self) -> Want {
+        if self.neighbours > 0 { self.every_message() } else { Want { counts_others: true, ..self.likely_messages() } }
+    }
+
     /// Marks in `seen` the terms that a message holds, and quotes the first of them.
     fn examine(
         &self,
@@ -107,7 +119,7 @@ impl Criteria {
         fallback: Option<Timestamp>,
         seen: &mut [bool],
     ) -> Option<Match> {
-        if !self.period.covers(message.at.or(fallback)) {
+        if message.parts.is_empty() || !self.period.covers(message.at.or(fallback)) {
             return None;
         }
         let mut finds = self.terms.iter().zip(seen).filter_map(|(term, seen)| {
@@ -118,7 +130,7 @@ impl Criteria {
         });
         let (place, excerpt) = finds.next()?;
         let quote = Quote { index, at: message.at, role: message.role, place, excerpt };
-        Some(Match { quote, before: Vec::new(), after: Vec::new(), terms: 1 + finds.count() })
+        Some(Match { quote, before: Vec::new(), after: Vec::new(), ordinal: None, terms: 1 + finds.count() })
     }
 
     /// `None` for a message with no prompt, no reply and nothing in a place that is searched.

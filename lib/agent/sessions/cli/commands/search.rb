@@ -61,7 +61,7 @@ module Agent
 
           def settings(meter)
             { regex: options.key?(:regex), ignore_case: options[:ignore_case], in: list(:in) || [],
-              context: number(:context) || 0, limit:, on_trouble:, progress: meter.progress, **filters }
+              context: number(:context) || 0, limit:, indexed: true, on_trouble:, progress: meter.progress, **filters }
           end
 
           def advice
