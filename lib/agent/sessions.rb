@@ -36,14 +36,16 @@ module Agent
     # By folder. Each constant is in the file of its own name.
     {
       "." => %i[Adapters CLI Readers],
+      "archive" => %i[Archive ArchiveFolder ArchiveReport ArchiveRoutes],
       "compat" => %i[Sqlite],
       "model" => %i[Change Count Marks Node Prompt RoundTrip ToolCall],
       "native" => %i[Bridge],
-      "queries" => %i[Checkout Estimate Finder Limit Match MatchIndexes Period Prices Progress PromptQuery
-                      Repositories Resumption Search Selection ToolQuery ToolReport Troubles UsageQuery UsageReport Workspace],
+      "queries" => %i[Checkout Estimate Finder Limit Match MatchIndexes Period Prices Progress PromptQuery Repositories
+                      Request RequestQuery Resumption Search Selection ToolQuery ToolReport Troubles UsageQuery
+                      UsageReport Workspace],
       "sharing" => %i[Export PrivateFile Secret SecretScan Transcript],
-      "stores" => %i[AgeCheck Audit Check DeepCheck EnvOverride HomeExpansion HomeResolver Location ProjectPath
-                     Store]
+      "stores" => %i[AgeCheck Audit Check Copies DeepCheck EnvOverride Home HomeExpansion HomeResolver Homes Listings
+                     Location LooseLog ProjectPath Store]
     }.each do |folder, names|
       names.each do |name|
         file = name.to_s.gsub(/(?<=[a-z])(?=[A-Z])/, "_").downcase

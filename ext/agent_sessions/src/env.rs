@@ -15,10 +15,11 @@ pub struct Env(pub store::Env);
 
 impl Env {
     /// `variables` is a flat Array of names and values.
-    fn new(variables: Value, os: Symbol) -> Result<Self, Error> {
+    fn new(variables: Value, os: Symbol, layout: Symbol) -> Result<Self, Error> {
         let words = from_ruby::list(variables, from_ruby::bytes)?;
         let pairs = words.chunks_exact(2).map(|pair| (String::from_utf8_lossy(&pair[0]).into_owned(), pair[1].clone()));
-        Ok(Self(store::Env::new(os.name()?.parse().unwrap_or(Os::Linux), pairs)))
+        let named = |os: Symbol| os.name().map(|name| name.parse().unwrap_or(Os::Linux));
+        Ok(Self(store::Env::new(named(os)?, pairs).with_layout(named(layout)?)))
     }
 
     /// Asks a built-in home, or with `paths` (as JSON) the caller's own.
@@ -32,7 +33,7 @@ impl Env {
         let Some(paths) = paths else { return question(homes::named(name)?) };
         let paths: CustomPaths =
             serde_json::from_str(paths).map_err(|error| CoreError::InvalidArgument(error.to_string()))?;
-        question(Home { name, variable, places: &paths.places(self.0.os) })
+        question(Home { name, variable, places: &paths.places(self.0.layout) })
     }
 
     fn variable_of(ruby: &Ruby, name: String) -> Result<Option<&'static str>, Error> {
@@ -77,7 +78,7 @@ fn path(ruby: &Ruby, path: Result<PathBuf, CoreError>) -> Result<Value, Error> {
 
 pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     let class = native.define_class("Env", ruby.class_object())?;
-    class.define_singleton_method("new", function!(Env::new, 2))?;
+    class.define_singleton_method("new", function!(Env::new, 3))?;
     class.define_singleton_method("variable_of", function!(Env::variable_of, 1))?;
     class.define_method("home", method!(Env::home, 3))?;
     class.define_method("candidates", method!(Env::candidates, 2))?;

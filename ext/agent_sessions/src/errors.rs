@@ -9,6 +9,7 @@ pub fn to_ruby(ruby: &Ruby, error: CoreError) -> Error {
     let class = match error {
         CoreError::HomeNotResolvable => classes::error(ruby, "HomeNotResolvable"),
         CoreError::UnreadableStore { .. } => classes::error(ruby, "UnreadableStore"),
+        CoreError::CannotWrite { .. } => classes::error(ruby, "OutputError"),
         CoreError::InvalidArgument(_) => ruby.exception_arg_error(),
         CoreError::UnknownHome { .. } | CoreError::CannotRedact(_) | CoreError::Cancelled => {
             classes::error(ruby, "Error")

@@ -4,6 +4,7 @@
 //! [`model`], [`conversation`] turns facts into turns, and [`query`] and [`export`] answer from those.
 
 pub mod agents;
+pub mod archive;
 pub mod conversation;
 pub mod export;
 pub mod json;

@@ -20,7 +20,10 @@ module Agent
     # A path needs the home directory, and +HOME+ is not absolute or the account has none.
     class HomeNotResolvable < Error; end
 
-    # The file for an export exists already, or cannot be written.
+    # A home that was added to the user's own does not exist.
+    class HomeNotFound < Error; end
+
+    # The file for an export exists already, or it or an archive cannot be written.
     class OutputError < Error; end
 
     # The agent has no command that continues the session, or its folder or its program is missing.

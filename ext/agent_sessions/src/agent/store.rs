@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use agent_sessions_core::agents::Agent;
+use agent_sessions_core::agents::{self, Agent};
 use agent_sessions_core::runtime::Diagnostics;
 use agent_sessions_core::store::{self, Layer};
 use magnus::typed_data::Obj;
 use magnus::value::ReprValue;
-use magnus::{Error, Module, RClass, RModule, Ruby, Value, method};
+use magnus::{Error, Module, Object, RClass, RModule, Ruby, Value, function, method};
 
 use super::{BuiltIn, layer_config};
 use crate::convert::{Builder, SessionOrigin, from_ruby};
@@ -32,6 +32,24 @@ impl BuiltIn {
         let layers = specs.zip(from_ruby::list(paths, from_ruby::path)?).map(|(spec, path)| Layer { spec, path });
         let store = store::Store { env: env.0.clone(), base: from_ruby::path(base)?, layers: layers.collect() };
         Ok(Store { agent: this.0, store, met: Diagnostics::default() })
+    }
+
+    fn other_bases(ruby: &Ruby, this: &Self, env: &Env, state: State) -> Result<Value, Error> {
+        let bases = ListingState::run(ruby, state, |cx| this.0.other_bases(cx, &env.0))?;
+        Builder::run(ruby, |make| make.array(&bases, |base| make.path(base)))
+    }
+
+    /// The names of the agents whose log a file looks like.
+    fn recognize(ruby: &Ruby, path: Value, state: State) -> Result<Value, Error> {
+        let path = from_ruby::path(path)?;
+        let found = ListingState::run(ruby, state, |cx| agents::recognize(cx, &path))?;
+        Builder::run(ruby, |make| make.array(found, |agent| make.named(agent.name())))
+    }
+
+    fn loose_session(ruby: &Ruby, this: &Self, path: Value, agent: Value, state: State) -> Result<Value, Error> {
+        let path = from_ruby::path(path)?;
+        let session = ListingState::run(ruby, state, |cx| cx.check().map(|()| this.0.loose_session(cx, path.clone())))?;
+        Builder::run(ruby, |make| make.session(&session, SessionOrigin { agent, built_in: this.0, listing: state }))
     }
 
     fn store_warnings(&self, env: &Env) -> Vec<String> {
@@ -149,6 +167,9 @@ impl Listing {
 pub fn define(ruby: &Ruby, native: RModule, built_in: RClass) -> Result<(), Error> {
     built_in.define_method("locate", method!(BuiltIn::locate, 2))?;
     built_in.define_method("store_at", method!(BuiltIn::store_at, 3))?;
+    built_in.define_singleton_method("recognize", function!(BuiltIn::recognize, 2))?;
+    built_in.define_method("loose_session", method!(BuiltIn::loose_session, 3))?;
+    built_in.define_method("other_bases", method!(BuiltIn::other_bases, 2))?;
     built_in.define_method("store_warnings", method!(BuiltIn::store_warnings, 1))?;
     built_in.define_method("retention", method!(BuiltIn::retention, 2))?;
     built_in.define_method("encode_project", method!(BuiltIn::encode_project, 1))?;

@@ -30,7 +30,17 @@ fn live_subagents(ruby: &Ruby, pairs: RArray, bounds: Value) -> Result<Vec<bool>
     Ok(answers)
 }
 
+/// The number of messages in each session, its unlisted subagents' included.
+fn count_messages(ruby: &Ruby, pairs: RArray) -> Result<Vec<usize>, Error> {
+    let sessions = readable::all(ruby, pairs)?;
+    // The reading of the copy that is chosen reports what is wrong with it.
+    let (counts, _) =
+        gvl::release(ruby, &SharedFiles::default(), |cx| cx.map(&sessions, 1, |cx, one| one.count_messages(cx)))?;
+    Ok(counts)
+}
+
 pub fn define(native: RModule) -> Result<(), Error> {
+    native.define_singleton_method("count_messages", function!(count_messages, 1))?;
     native.define_singleton_method("live_subagents", function!(live_subagents, 2))?;
     native.define_singleton_method("unlisted_descendants", function!(unlisted_descendants, 1))
 }

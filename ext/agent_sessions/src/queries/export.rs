@@ -1,7 +1,7 @@
 use agent_sessions_core::export::{self, Format, Options, Selection};
 use agent_sessions_core::redact::{Patterns, Rules};
 use magnus::value::ReprValue;
-use magnus::{Error, Module, Object, RHash, RModule, Ruby, TryConvert, Value, function, method};
+use magnus::{Error, Module, Object, RArray, RHash, RModule, Ruby, TryConvert, Value, function, method};
 
 use super::stepwise::Stepwise;
 use super::usage::user_prices;
@@ -13,9 +13,9 @@ use crate::errors;
 struct Export(Stepwise<export::Export>);
 
 impl Export {
-    fn new(ruby: &Ruby, readable: Value, settings: RHash) -> Result<Self, Error> {
-        let (readable, options) = (readable::one(ruby, readable)?, options(ruby, settings)?);
-        Stepwise::start(ruby, |cx| export::Export::new(cx, &readable, &options)).map(Self)
+    fn new(ruby: &Ruby, pairs: RArray, settings: RHash) -> Result<Self, Error> {
+        let (sessions, options) = (readable::all(ruby, pairs)?, options(ruby, settings)?);
+        Stepwise::start(ruby, |cx| export::Export::new(cx, &sessions, &options)).map(Self)
     }
 
     /// The next whole lines of output, possibly none; `nil` at the end.

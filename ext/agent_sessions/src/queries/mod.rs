@@ -1,10 +1,12 @@
 //! Queries across sessions.
 
+mod archive;
 mod descendants;
 mod export;
 mod limits;
 mod prompts;
 mod readable;
+mod requests;
 mod search;
 mod secrets;
 mod stepwise;
@@ -44,12 +46,14 @@ pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     progress.define_singleton_method("new", function!(Progress::default, 0))?;
     progress.define_method("start", method!(Progress::start, 1))?;
     progress.define_method("read", method!(Progress::read, 0))?;
+    archive::define(native)?;
     descendants::define(native)?;
     export::define(ruby, native)?;
     text_view::define(ruby, native)?;
     search::define(ruby, native)?;
     limits::define(native)?;
     prompts::define(ruby, native)?;
+    requests::define(ruby, native)?;
     secrets::define(native)?;
     tools::define(ruby, native)?;
     usage::define(native)

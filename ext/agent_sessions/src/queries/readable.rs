@@ -34,6 +34,7 @@ fn recording(ruby: &Ruby, recorded: RHash) -> Result<Recording, Error> {
     let base: Option<&BuiltIn> = recorded.lookup(ruby.sym_new("based_on"))?;
     Ok(Recording {
         facts,
+        branch: from_ruby::optional_text(recorded.lookup(ruby.sym_new("branch"))?)?,
         toolbox: base.map(|agent| agent.0.declaration().toolbox),
         subagents: all(ruby, RArray::try_convert(list("subagents")?)?)?,
     })

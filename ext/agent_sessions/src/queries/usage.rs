@@ -76,7 +76,7 @@ fn estimate(ruby: &Ruby, pair: Value, prices: Value) -> Result<Value, Error> {
     Builder::run(ruby, |make| make.tuple([members_of(make, &estimate), make.troubles(&met)]))
 }
 
-fn members_of(make: &Builder, estimate: &Estimate) -> VALUE {
+pub fn members_of(make: &Builder, estimate: &Estimate) -> VALUE {
     let count = |count: u128| {
         i64::try_from(count).map_or_else(|_| make.big_integer(&count.to_string()), |small| make.integer(small))
     };

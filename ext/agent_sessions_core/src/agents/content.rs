@@ -1,4 +1,4 @@
-//! The files and rows that hold what was said or done. Only these are ever scanned for secrets.
+//! The files and rows that hold what was said or done. Only these are ever scanned for secrets, or archived.
 
 use std::path::{Path, PathBuf};
 
@@ -11,14 +11,33 @@ use crate::source::{file, folder};
 pub enum Content {
     /// JSON lines, a JSON document or plain text, possibly compressed.
     File(PathBuf),
-    /// Rows of a database. The first column names the row, and the others are its contents.
-    Rows {
-        database: PathBuf,
-        /// The query is for this table, which not every version has.
-        table: &'static str,
-        sql: &'static str,
-        params: Vec<String>,
-    },
+    Rows(Rows),
+}
+
+/// Rows of a table, which not every version has.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Rows {
+    pub database: PathBuf,
+    pub table: &'static str,
+    /// The one that names a row, then those that are scanned. An archive takes every column.
+    pub columns: &'static str,
+    /// In SQL, with a `?` for each of `params`. It may refer to a table whose rows come earlier in the list.
+    pub condition: &'static str,
+    pub params: Vec<String>,
+}
+
+/// What an archive takes for a session.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Belonging {
+    Own(Content),
+    /// An index that has something of the session's, such as its title. An archive only ever adds to it.
+    Shared(Content),
+}
+
+impl Belonging {
+    pub fn all(own: Vec<Content>, shared: Vec<Content>) -> Vec<Self> {
+        own.into_iter().map(Self::Own).chain(shared.into_iter().map(Self::Shared)).collect()
+    }
 }
 
 impl Content {
@@ -37,12 +56,22 @@ impl Content {
         paths.into_iter().flat_map(expand).filter(|path| seen.insert(path.clone())).map(Self::File).collect()
     }
 
-    pub fn rows(database: &Path, table: &'static str, sql: &'static str, params: &[&str]) -> Self {
-        Self::Rows {
-            database: database.to_owned(),
-            table,
-            sql,
-            params: params.iter().map(|param| (*param).to_owned()).collect(),
+    pub fn rows(
+        database: &Path,
+        table: &'static str,
+        columns: &'static str,
+        condition: &'static str,
+        params: &[&str],
+    ) -> Self {
+        let params = params.iter().map(|param| (*param).to_owned()).collect();
+        Self::Rows(Rows { database: database.to_owned(), table, columns, condition, params })
+    }
+
+    /// The file, or the database.
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::File(path) => path,
+            Self::Rows(rows) => &rows.database,
         }
     }
 }

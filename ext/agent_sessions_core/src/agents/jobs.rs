@@ -5,7 +5,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Content, Declaration, files};
+use super::{Belonging, Content, Declaration, files};
+use crate::json::Json;
 use crate::model::{Format, Quota, Session, Timestamp, Want};
 use crate::read::Pass;
 use crate::source::{paths, sqlite};
@@ -41,6 +42,11 @@ pub trait Locate: Declare {
     /// Where the store is in `env`, whether or not it exists.
     fn locate(&self, _cx: &Context, env: &Env) -> Result<Store, Error> {
         declared_store(self.declaration(), env)
+    }
+
+    /// Further folders that the home's variable could name, each of which is a store too.
+    fn other_bases(&self, _cx: &Context, _env: &Env) -> Result<Vec<PathBuf>, Error> {
+        Ok(Vec::new())
     }
 
     /// The index of the layer that sessions come from.
@@ -81,6 +87,11 @@ pub trait List: Declare {
         let declared = self.declaration();
         let format = declared.layers.first().map_or(Format::Jsonl, |layer| layer.format);
         Session { fidelity: declared.fidelity, ..Session::new(paths::stem(&path).to_vec(), path, format) }
+    }
+
+    /// Whether a record near the start of a file, or a whole document, shows that the file is one of this agent's logs.
+    fn recognizes(&self, _record: Json) -> bool {
+        false
     }
 
     /// Fills in a listed session's times and size. `false` if it has gone.
@@ -176,6 +187,11 @@ pub trait Contents {
     /// All that is stored for one session, the files of its unlisted subagents included.
     fn contents(&self, cx: &Context, session: &Session) -> Result<Vec<Content>, Cancelled> {
         Ok(Content::files_of(cx, session))
+    }
+
+    /// All that an archive needs in order to say of the session what the store does.
+    fn belongings(&self, cx: &Context, _store: &Store, session: &Session) -> Result<Vec<Belonging>, Cancelled> {
+        Ok(Belonging::all(self.contents(cx, session)?, Vec::new()))
     }
 
     /// What belongs to no one session, where the declaration's globs cannot say it.

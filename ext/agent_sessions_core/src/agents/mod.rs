@@ -10,6 +10,7 @@ mod dialects;
 mod files;
 pub mod homes;
 pub mod jobs;
+mod loose;
 mod names;
 mod times;
 mod title;
@@ -17,8 +18,9 @@ mod toolbox;
 
 pub use agent::Agent;
 pub use author::{Author, AuthorClues};
-pub use content::Content;
+pub use content::{Belonging, Content, Rows};
 pub use declaration::{Declaration, Documented, ResponseRows};
+pub use loose::recognize;
 pub use toolbox::{Manner, Script, Tool, Toolbox};
 
 macro_rules! registry {

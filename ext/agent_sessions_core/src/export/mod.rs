@@ -1,4 +1,4 @@
-//! One session out, as Markdown, HTML or JSON.
+//! Sessions out, as Markdown, HTML or JSON.
 
 mod blocks;
 mod html;
@@ -14,7 +14,7 @@ mod transcript;
 
 use std::borrow::Cow;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use strum::EnumString;
 
 use self::blocks::Blocks;
@@ -27,6 +27,8 @@ use crate::query::{Period, ReadableSession};
 use crate::read::Reading;
 use crate::redact::{Redactor, Rules};
 use crate::{Cancelled, Context, Error};
+
+const SESSIONS_PER_THREAD: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString)]
 #[strum(serialize_all = "snake_case")]
@@ -62,6 +64,7 @@ struct Heading {
     parent_id: Option<String>,
     title: Option<String>,
     project: Option<String>,
+    branch: Option<String>,
     started_at: Option<Timestamp>,
     /// Where the session is stored. Never written, but it may name the user.
     path: String,
@@ -72,21 +75,54 @@ struct Heading {
 }
 
 impl Heading {
-    fn of(cx: &Context, readable: &ReadableSession, label: &str) -> Result<Self, Cancelled> {
-        Ok(Self {
+    fn of(cx: &Context, readable: &ReadableSession, options: &Options) -> Result<Self, Cancelled> {
+        let mut heading = Self {
             agent: readable.agent.to_string(),
-            label: label.to_owned(),
+            label: options.label.clone(),
             id: readable.session.id_text().into_owned(),
             parent_id: readable.parent_id(cx)?,
             title: readable.title(cx)?,
             project: readable.project(cx)?,
-            started_at: cx
-                .ignoring_damage(|| first_time(cx, readable))?
-                .map_or_else(|| readable.started_at(cx), |at| Ok(Some(at)))?,
             path: readable.session.path.to_string_lossy().into_owned(),
-            first_message: 0,
-            notes: Vec::new(),
-        })
+            ..Self::default()
+        };
+        if matches!(options.format, Format::Json | Format::Jsonl) {
+            heading.branch = readable.branch(cx)?;
+        } else {
+            let first = cx.ignoring_damage(|| first_time(cx, readable))?;
+            heading.started_at = first.map_or_else(|| readable.started_at(cx), |at| Ok(Some(at)))?;
+        }
+        if options.format == Format::Html {
+            heading.notes = cx.ignoring_damage(|| totals::of(cx, readable, options))?;
+        }
+        Ok(heading)
+    }
+}
+
+/// Each of `chosen`, followed by those of its descendants that are not among them.
+fn with_subagents(cx: &Context, chosen: &[ReadableSession]) -> Result<Vec<ReadableSession>, Cancelled> {
+    let uids = HashSet::from_iter(chosen.iter().map(ReadableSession::uid));
+    let (mut all, mut seen) = (Vec::new(), HashSet::default());
+    let distinct = chosen.iter().zip(ReadableSession::repeats(chosen)).filter(|(_, is_repeat)| !is_repeat);
+    let mut pending = Vec::from_iter(distinct.map(|(one, _)| one.clone()).rev());
+    while let Some(next) = pending.pop() {
+        // A damaged store can make a session its own descendant.
+        if seen.insert((next.session.id.clone(), next.session.path.clone())) {
+            let children = cx.about(|| next.uid(), || next.subagents(cx))?;
+            pending.extend(children.into_iter().rev().filter(|child| !uids.contains(&child.uid())));
+            all.push(next);
+        }
+    }
+    Ok(all)
+}
+
+/// A subagent that names no branch is on its parent's.
+fn inherit_branches(headings: &mut [Heading]) {
+    let own = |heading: &Heading| Some(((heading.agent.clone(), heading.id.clone()), heading.branch.clone()?));
+    let mut known = HashMap::from_iter(headings.iter().filter_map(own));
+    for heading in headings.iter_mut().filter(|heading| heading.branch.is_none()) {
+        heading.branch = heading.parent_id.clone().and_then(|id| known.get(&(heading.agent.clone(), id)).cloned());
+        known.extend(own(heading));
     }
 }
 
@@ -146,32 +182,20 @@ pub struct Export {
 }
 
 impl Export {
-    pub fn new(cx: &Context, readable: &ReadableSession, options: &Options) -> Result<Self, Cancelled> {
-        let (mut sessions, mut seen) = (Vec::new(), HashSet::default());
-        let mut pending = vec![readable.clone()];
-        while let Some(next) = pending.pop() {
-            // A damaged store can make a session its own descendant.
-            if !seen.insert((next.session.id.clone(), next.session.path.clone())) {
-                continue;
-            }
-            let look = || {
-                if options.subagents {
-                    pending.extend(next.subagents(cx)?.into_iter().rev());
-                }
-                let mut heading = Heading::of(cx, &next, &options.label)?;
-                if options.format == Format::Html {
-                    heading.notes = cx.ignoring_damage(|| totals::of(cx, &next, options))?;
-                }
-                heading.first_message = if sessions.is_empty() { options.first_message } else { 0 };
-                heading.notes.extend(left_out(&heading, options).map(|what| ("Left out", what.into())));
-                Ok(heading)
-            };
-            let heading = cx.about(|| next.uid(), look)?;
-            sessions.push((next, heading));
+    /// Several sessions can only be rows. A secret that one gives away is hidden in all.
+    pub fn new(cx: &Context, chosen: &[ReadableSession], options: &Options) -> Result<Self, Cancelled> {
+        let all = if options.subagents { with_subagents(cx, chosen)? } else { chosen.to_vec() };
+        let heading = |cx: &Context, one: &ReadableSession| cx.about(|| one.uid(), || Heading::of(cx, one, options));
+        let mut headings = cx.map(&all, SESSIONS_PER_THREAD, heading)?;
+        inherit_branches(&mut headings);
+        for (index, heading) in headings.iter_mut().enumerate() {
+            heading.first_message = if index == 0 { options.first_message } else { 0 };
+            heading.notes.extend(left_out(heading, options).map(|what| ("Left out", what.into())));
         }
+        let sessions = all.into_iter().zip(headings).collect();
         let transcript = Transcript::new(
             options.format,
-            readable.toolbox(),
+            chosen.first().map_or(&Toolbox::EMPTY, ReadableSession::toolbox),
             options.selection,
             options.rules.clone(),
             options.home.as_deref(),

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Heading, Renderer, utc};
-use crate::model::{Message, Origin, Part};
+use crate::model::{Message, Origin, Part, PartKind, Role};
 use crate::redact::Redactor;
 
 /// Raised when a member is removed or changes its meaning.
@@ -18,8 +18,10 @@ struct Row<'a> {
     parent_id: Option<&'a str>,
     title: Option<&'a str>,
     project_path: Option<&'a str>,
+    branch: Option<&'a str>,
     index: usize,
     role: &'a str,
+    prompt: bool,
     at: Option<String>,
     model: Option<&'a str>,
     parts: Vec<PartRow<'a>>,
@@ -74,8 +76,10 @@ impl Renderer for Rows {
             parent_id: self.heading.parent_id.as_deref(),
             title: self.heading.title.as_deref(),
             project_path: self.heading.project.as_deref(),
+            branch: self.heading.branch.as_deref(),
             index: self.index,
             role: message.role.into(),
+            prompt: message.role == Role::User && message.parts.iter().any(is_typed),
             at: utc(message.at, TIME),
             model: message.model.as_deref(),
             parts: message.parts.iter().map(part_row).collect(),
@@ -103,6 +107,10 @@ impl Renderer for Rows {
             None => {}
         }
     }
+}
+
+fn is_typed(part: &Part) -> bool {
+    part.kind == PartKind::Text && matches!(part.origin, Origin::Typed | Origin::Wrapped(_))
 }
 
 fn part_row(part: &Part) -> PartRow<'_> {

@@ -73,14 +73,14 @@ impl Transcript {
             Stage::Surveying(survey) => {
                 self.surveyed.push_back(0);
                 heading.project.iter().chain([&heading.path]).for_each(|path| survey.read_own_path(path));
-                heading.title.iter().chain(&heading.project).for_each(|text| survey.read(text));
+                heading.title.iter().chain(&heading.project).chain(&heading.branch).for_each(|text| survey.read(text));
             }
             Stage::Writing(redactor) => {
                 self.remaining = self.surveyed.pop_front().unwrap_or(usize::MAX);
                 self.to_skip = heading.first_message;
                 let mut heading = heading.clone();
                 heading.title.iter_mut().for_each(|title| replace(title, printable));
-                let optional = [&mut heading.title, &mut heading.project, &mut heading.parent_id];
+                let optional = [&mut heading.title, &mut heading.project, &mut heading.branch, &mut heading.parent_id];
                 for text in optional.into_iter().flatten().chain([&mut heading.id]) {
                     if self.is_laid_out {
                         replace(text, printable);

@@ -19,6 +19,8 @@ pub enum Error {
     InvalidArgument(String),
     #[error("{}: {cause}", path.display())]
     UnreadableStore { path: PathBuf, cause: String },
+    #[error("cannot write {} ({cause})", path.display())]
+    CannotWrite { path: PathBuf, cause: String },
     #[error("cannot redact this session, so nothing was exported: {0}")]
     CannotRedact(String),
 }

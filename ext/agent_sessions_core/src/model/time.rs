@@ -83,6 +83,11 @@ impl Timestamp {
             .ok()
     }
 
+    /// `None` before 1970.
+    pub fn system_time(self) -> Option<SystemTime> {
+        UNIX_EPOCH.checked_add(std::time::Duration::new(self.seconds.try_into().ok()?, self.nanos))
+    }
+
     /// Settles a time whose zone was not stated.
     #[inline]
     pub fn in_zone(self, zone: LocalZone) -> Self {

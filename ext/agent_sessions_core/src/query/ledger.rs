@@ -162,6 +162,10 @@ impl Ledger {
         self.lines.values()
     }
 
+    pub fn line(&self, index: usize) -> Option<&Line> {
+        self.lines.get_index(index).map(|(_, line)| line)
+    }
+
     /// Fixes the order of the lines, so that sums of costs do not depend on which thread came first.
     pub fn sort_by_owner(&mut self) {
         if self.lines.values().any(|line| matches!(line.usage, Packed::Large(_))) {

@@ -39,7 +39,7 @@ fn for_each_session<R: Send>(
         let session = &sessions[*index];
         Ok((*index, cx.about(|| session.uid(), || work(cx, *index, session))?))
     };
-    let mut results = cx.map(&small, 1, run)?;
+    let mut results = cx.map_largest_first(&small, |index| sessions[*index].session.bytes.unwrap_or(0), run)?;
     for index in &large {
         results.push(run(cx, index)?);
     }

@@ -20,6 +20,7 @@ const MAX_GENERATIONS: usize = 16;
 pub struct Recording {
     pub facts: Vec<Fact>,
     pub subagents: Vec<ReadableSession>,
+    pub branch: Option<String>,
     /// That of the built-in agent whose reader it is a subclass of.
     pub toolbox: Option<&'static Toolbox>,
 }
@@ -94,6 +95,34 @@ impl ReadableSession {
     pub fn parent_id(&self, cx: &Context) -> Lookup {
         self.built_in_agent()
             .map_or_else(|| self.session.parent_id.or_find(|| Ok(None)), |agent| agent.parent_of(cx, &self.session))
+    }
+
+    pub fn branch(&self, cx: &Context) -> Lookup {
+        match &self.source {
+            Source::BuiltIn(agent) => agent.branch(cx, &self.session),
+            Source::Recorded(recording) => Ok(recording.branch.clone()),
+        }
+    }
+
+    /// Its own and those of its unlisted subagents. It tells which of two copies is the fuller, so damage is ignored.
+    pub fn count_messages(&self, cx: &Context) -> Result<usize, Cancelled> {
+        let (want, mut count) = (Want { only_counts: true, ..Want::dialogue() }, 0);
+        cx.ignoring_damage(|| {
+            std::iter::once(self).chain(&self.unlisted_descendants(cx)?).try_for_each(|member| {
+                member.for_each(cx, &want, |fact| count += usize::from(matches!(fact, Fact::Message(_))))
+            })
+        })?;
+        Ok(count)
+    }
+
+    /// What is stored for it. Nothing says which tables of a third party's database are sessions and which credentials.
+    pub fn contents(&self, cx: &Context) -> Result<Vec<Content>, Cancelled> {
+        if let Some(agent) = self.built_in_agent() {
+            return agent.contents(cx, &self.session);
+        }
+        let family = std::iter::once(self.clone()).chain(self.unlisted_descendants(cx)?);
+        let files = family.filter(|member| member.session.format != Format::Sqlite).map(|member| member.session.path);
+        Ok(Content::files(cx, files.filter(|path| path.is_file())))
     }
 
     pub fn started_at(&self, cx: &Context) -> Result<Option<Timestamp>, Cancelled> {

@@ -83,6 +83,14 @@ pub fn decoded(head: Vec<u8>, rest: Stream) -> io::Result<Stream> {
     Ok(if compressed { Box::new(zstd::Decoder::new(whole)?) } else { Box::new(DecodeReaderBytes::new(whole)) })
 }
 
+/// A file's text, whatever it is wrapped in.
+pub fn open_decoded(path: &Path) -> io::Result<Stream> {
+    let (mut file, mut head) = (open(path)?.0, Vec::new());
+    file.by_ref().take(ZSTD_MAGIC.len() as u64).read_to_end(&mut head)?;
+    let rest = Box::new(FromOffset::new(file, head.len() as u64));
+    if is_wrapped(&head) { decoded(head, rest) } else { Ok(Box::new(Cursor::new(head).chain(rest))) }
+}
+
 /// The bytes of a file, or `Err(size)` inside when there are more than `limit`.
 pub fn read(path: &Path, limit: usize) -> io::Result<Result<Vec<u8>, u64>> {
     let (file, size) = open(path)?;

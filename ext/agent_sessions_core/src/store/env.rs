@@ -17,14 +17,21 @@ pub enum Os {
 
 #[derive(Debug, Clone)]
 pub struct Env {
+    /// Whose syntax paths have.
     pub os: Os,
+    /// Whose folders the home has, which differs for one that was copied from another machine.
+    pub layout: Os,
     variables: HashMap<String, Vec<u8>>,
 }
 
 impl Env {
     /// `variables` is the whole environment: nothing is taken from the process.
     pub fn new(os: Os, variables: impl IntoIterator<Item = (String, Vec<u8>)>) -> Self {
-        Self { os, variables: variables.into_iter().collect() }
+        Self { os, layout: os, variables: variables.into_iter().collect() }
+    }
+
+    pub fn with_layout(self, layout: Os) -> Self {
+        Self { layout, ..self }
     }
 
     /// A variable's value, unless it is blank.
@@ -82,6 +89,29 @@ impl Env {
     /// The directory that a variable names, if it is set.
     pub fn directory(&self, name: &str) -> Result<Option<PathBuf>, Error> {
         self.get(name).map(|value| self.expand(value)).transpose()
+    }
+
+    /// The directories that a value lists with commas, those that exist first. A comma may also be part of a name.
+    pub fn directories(&self, value: &[u8]) -> Result<Vec<PathBuf>, Error> {
+        let pieces = Vec::from_iter(value.split(|byte| *byte == b','));
+        let (mut rest, mut present, mut absent) = (&pieces[..], Vec::new(), Vec::new());
+        while pieces.len() > 1
+            && let Some(first) = rest.first()
+        {
+            let existing = |count: usize| {
+                let name = rest[..count].join(&b',');
+                let paths = [&name[..], name.trim_ascii()].into_iter().filter(|name| !name.is_empty());
+                Some((count, paths.filter_map(|name| self.expand(name).ok()).find(|path| path.is_dir())?))
+            };
+            let longest = (1..=rest.len()).rev().find_map(existing);
+            rest = &rest[longest.as_ref().map_or(1, |(count, _)| *count)..];
+            match longest {
+                Some((_, path)) => present.push(path),
+                None if first.trim_ascii().is_empty() => {}
+                None => absent.push(self.expand(first.trim_ascii())?),
+            }
+        }
+        Ok(if present.is_empty() { vec![self.expand(value)?] } else { [present, absent].concat() })
     }
 
     /// [`Self::expand`], without `.`, `..` and spare slashes.

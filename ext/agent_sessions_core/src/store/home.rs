@@ -57,8 +57,8 @@ impl<'a> Place<'a> {
     pub fn resolve(self, env: &Env) -> Result<Option<PathBuf>, Error> {
         let variable_or =
             |name, default: &str| env.absolute(name).map_or_else(|| absolute(env, default.as_bytes()), Ok);
-        let root = match (self.root, env.os) {
-            _ if self.only_on.is_some_and(|os| os != env.os) => return Ok(None),
+        let root = match (self.root, env.layout) {
+            _ if self.only_on.is_some_and(|os| os != env.layout) => return Ok(None),
             (Root::None, _) => return Ok(Some(os::path(&absolute(env, self.path.as_bytes())?))),
             (Root::XdgData, _) => Some(variable_or("XDG_DATA_HOME", "~/.local/share")?),
             (Root::XdgConfig, _) | (Root::Applications, Os::Linux) => {
@@ -104,7 +104,7 @@ impl Home<'_> {
         let candidates: Vec<_> =
             self.places.iter().filter_map(|place| place.resolve(env).transpose()).collect::<Result<_, _>>()?;
         if candidates.is_empty() {
-            let (name, os): (_, &str) = (self.name, env.os.into());
+            let (name, os): (_, &str) = (self.name, env.layout.into());
             return Err(Error::InvalidArgument(format!(
                 "No paths configured for :{name} on :{os}: current os paths are empty"
             )));
@@ -114,6 +114,11 @@ impl Home<'_> {
 
     pub fn overridden(&self, env: &Env) -> Result<Option<PathBuf>, Error> {
         self.variable.map_or(Ok(None), |variable| env.directory(variable))
+    }
+
+    /// For a variable that may list several folders. There is at least one if it is set.
+    pub fn listed(&self, env: &Env) -> Result<Option<Vec<PathBuf>>, Error> {
+        self.variable.and_then(|name| env.get(name)).map(|value| env.directories(value)).transpose()
     }
 
     /// The override if there is one, else the first candidate that exists, else the first.

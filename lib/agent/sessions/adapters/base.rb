@@ -29,8 +29,8 @@ module Agent
         # @return [Store]
         def locate
           Store.new(agent: self.class.agent_name, label: self.class.label_text, documented: self.class.documented_value,
-                    verified_on: self.class.verified_on_date, effective: effective_layer, layers:, env_overrides:,
-                    retention:, retention_source:, warnings:)
+                    verified_on: self.class.verified_on_date, effective: effective_layer, env_overrides:,
+                    layers: [self, *siblings].flat_map { _1.own_layers }, retention:, retention_source:, warnings:)
         end
 
         # @return [String] the directory that the layers are under
@@ -50,6 +50,24 @@ module Agent
 
         # @return [Array<String>] a new Array of the declared warnings
         def warnings = [*self.class.declared_warnings]
+
+        # The adapters of the agent's further stores in the same home.
+        # @api private
+        def siblings = []
+
+        # Each layer's declaration and its path.
+        # @api private
+        def layer_places = layer_configs.zip(layers.map(&:path))
+
+        # @api private
+        def environment = @env
+
+        # @api private
+        def layout = resolver.layout
+
+        protected
+
+        def own_layers = layers
 
         private
 

@@ -100,6 +100,19 @@ module Agent
         # (see Enumeration#project_dir_name)
         def project_dir_name(path) = File.basename(File.dirname(path, project_folder_level))
 
+        # (see Base#siblings)
+        # @api private
+        def siblings
+          return [] unless stock?
+
+          variable = resolver[self.class.homedir_config[:name]].env_override
+          bases = variable ? native.other_bases(resolver.native, listing_state) : []
+          bases.map { |base| self.class.new(env: (@env.is_a?(Hash) ? @env : @env.to_h).merge(variable => base)) }
+        end
+
+        # @api private
+        def loose_session(path, listing) = native.loose_session(path, self.class.agent_name, listing).loosen
+
         # @api private
         def native_store = @native_store ||= stock? ? native.locate(resolver.native, listing_state) : declared_store
 

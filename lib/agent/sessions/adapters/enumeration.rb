@@ -46,6 +46,9 @@ module Agent
           tap { listing_state.warn_aloud }
         end
 
+        # @api private
+        def loose_session(path, _listing) = build_session(path).place_in(nil).loosen
+
         # @return [String] the file's name without its last extension
         def session_id_from(path) = File.basename(path, ".*")
 
@@ -75,7 +78,7 @@ module Agent
         private
 
         def listing_state = @listing_state || start_listing
-        def start_listing = @listing_state = Native::ListingState.new(@warns_aloud)
+        def start_listing = @listing_state = Native::ListingState.new(@warns_aloud).tap { _1.home = Home.of(@env) }
         def enumerated_layers = [primary_layer]
 
         # +Dir.glob+ takes a folder that it cannot open for an empty one.
@@ -97,7 +100,7 @@ module Agent
           Session.new(agent: self.class.agent_name, id: session_id_from(path), path:,
                       started_at: start_for(path, stat), updated_at: updated_at_for(path, stat),
                       bytes: bytes_for(path, stat), format: primary_layer.format, fidelity: self.class.fidelity_value,
-                      retention: retention_days) { project_path_for(path) }
+                      retention: retention_days) { project_path_for(path) }.place_in(listing_state.home)
         end
 
         def start_for(path, stat) = started_at_for(path, stat)

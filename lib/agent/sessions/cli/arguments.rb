@@ -41,7 +41,7 @@ module Agent
         def keep_abbreviations(switches)
           newer, older = @command.options.partition(&:newer).map { |some| some.map { _1.long.delete_prefix("--") } }
           newer.flat_map { |name| (1...name.size).map { |size| name[0, size] } }.each do |start|
-            meant = older.select { |name| name.start_with?(start) }
+            meant = [*older, "help"].select { |name| name.start_with?(start) }
             switches[start] = switches[meant.first] if meant.one?
           end
         end

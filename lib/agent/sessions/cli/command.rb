@@ -40,6 +40,11 @@ module Agent
           def json_option = option("--json", "Output JSON")
           def row_options = [json_option, option("--csv", "Output CSV")]
           def pager_option = option("--no-pager", "Print straight to the terminal")
+
+          def home_option
+            option("--home DIR", "Also read this home or archive; repeatable", values: :directory, repeatable: true, newer: true)
+          end
+
           def example(arguments, meaning) = examples << [arguments, meaning]
         end
 
@@ -116,6 +121,13 @@ module Agent
           whole = options[:agent] or return
           names = Sessions.registry.key?(whole.scrub.to_sym) ? [] : list(:agent)
           (names.empty? ? [whole] : names).map { |name| agent_named(name) }
+        end
+
+        def homes
+          @homes ||= options.fetch(:home, []).each do |dir|
+            is_a_store = %w[projects sessions].any? { |name| File.directory?(File.join(dir, name)) } && Dir.glob(".?*/", base: dir).empty?
+            note("#{Text.line(dir)} looks like an agent's own folder; --home takes the folder above it") if is_a_store
+          end
         end
 
         def with_meter(&) = Meter.new(err).during(&)

@@ -15,6 +15,7 @@ module Agent
             option "--here", "Only this git repository and its worktrees, else this folder and below"
             option "--since TIME", "Only from TIME on: 12h, 30d, 2w, a date, today, yesterday or a weekday"
             option "--until TIME", "Only up to TIME; a date is included"
+            home_option
           end
         end
 
@@ -22,7 +23,7 @@ module Agent
 
         def filters
           { agent: chosen_agents, project: options[:project], here: options.fetch(:here, false),
-            since: time(:since), until: time(:until), env:, now: }
+            since: time(:since), until: time(:until), homes:, env:, now: }
         end
 
         def time(name)

@@ -24,9 +24,17 @@ module Agent
         def places_looked_in
           stores = Array(chosen_agents || Sessions.agents).map { |agent| Sessions.locate(agent, env:) }
           found, missing = stores.partition(&:installed?)
+          found += added_stores
           return ["no agent's store is here; looked for:", *paths_of(missing)] if found.empty?
 
           ["looked in:", *paths_of(found), *("not installed: #{missing.map(&:agent).join(", ")}" if missing.any?)]
+        end
+
+        def added_stores
+          added = Homes.new(env, options[:home])
+          Array(chosen_agents || Sessions.agents).flat_map do |agent|
+            added.adapters(agent).drop(1).map(&:locate).select(&:installed?)
+          end
         end
 
         def paths_of(stores)

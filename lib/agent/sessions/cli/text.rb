@@ -93,9 +93,12 @@ module Agent
 
         def pad(cell, width, side) = side == :left ? cell.ljust(width) : cell.rjust(width)
 
-        def json(value)
-          JSON.pretty_generate(JsonShape.plain(value)).gsub(UNSAFE_IN_JSON) { |code| format("\\u%04x", code.ord) }
-        end
+        def json(value) = safe_json(JSON.pretty_generate(JsonShape.plain(value)))
+
+        # For a value that is made of only what JSON has.
+        def json_line(plain) = safe_json(JSON.generate(plain))
+
+        def safe_json(json) = json.gsub(UNSAFE_IN_JSON) { |code| format("\\u%04x", code.ord) }
       end
     end
   end

@@ -82,13 +82,17 @@ module Agent
       # @return [String, nil] the version of the agent that began the session, where it records that
       def agent_version = remember(:@agent_version) { reader&.agent_version }
 
-      # @return [Time, nil] when the agent will delete the session, if it ever does
+      # @return [Time, nil] when the agent will delete the session, if it ever does; +nil+ in an archive
       def expires_at
+        return if found_in&.archive || @loose
         return updated_at + (@retention * 86_400) if @retention.is_a?(Numeric)
 
         seconds = Native::BUILT_IN[@built_in].lifetime(self) if @built_in
         updated_at + seconds if seconds
       end
+
+      # @return [String, nil] the home that it was read in, the user's own or an added one; +nil+ for a loose log
+      def home = found_in&.path
 
       # @return [Hash{Symbol => Object}] resolves {#project_path} and {#started_at}
       def to_h = { agent:, id:, uid:, path:, project_path:, started_at:, updated_at:, bytes:, format:, fidelity: }
@@ -111,6 +115,16 @@ module Agent
 
       # @return [Array<String>] {#path}, then the session's earlier parts, copies and side folders
       def paths = [path, *@companions]
+
+      # @api private
+      def found_in = @home || @listing&.home
+
+      # For a session that did not come from the extension's listing.
+      # @api private
+      def place_in(home) = tap { @home = home unless frozen? }
+
+      # @api private
+      def loosen = tap { @loose = true }
 
       # The start, if it is known without a look at the log.
       # @api private

@@ -52,7 +52,7 @@ module Agent
         recorded[:based_on] = Bridge.based_on(reader)
         recorded[:messages] = reader.messages if @wanted.include?(:messages)
         recorded[:requests] = requests(reader) if @wanted.include?(:requests)
-        recorded[:title] = reader.title if @wanted.include?(:title)
+        recorded.update(title: reader.title, branch: reader.branch) if @wanted.include?(:title)
         recorded[:diagnostics] = reader.diagnostics
         return unless @wanted.include?(:subagents)
 

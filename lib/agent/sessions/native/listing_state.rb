@@ -5,9 +5,12 @@ module Agent
     module Native
       # What the sessions of one listing share. A copy of a session, by Marshal or YAML, starts afresh.
       class ListingState
-        def self._load(_dumped) = new(true)
+        def self._load(dumped) = new(true).tap { _1.home = Home.new(*JSON.parse(dumped)) unless dumped.empty? }
 
-        def _dump(_depth) = ""
+        # The {Home} that was listed; +nil+ for a loose log.
+        attr_accessor :home
+
+        def _dump(_depth) = home ? JSON.generate(JsonShape.plain(home.deconstruct)) : ""
         def encode_with(coder) = coder.represent_object(nil, nil)
 
         private

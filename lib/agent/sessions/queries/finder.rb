@@ -33,8 +33,15 @@ module Agent
       def by_name(query)
         found = matching(@selection.to_a, query)
         found = matching(subagents, query) if found.empty?
+        found = loose(query) if found.empty?
         distinct = found.uniq { |session| [session.uid, real(session.path)] }
         the_only(distinct, query.dup.force_encoding(Encoding::UTF_8).scrub)
+      end
+
+      def loose(path)
+        return [] if path.include?("\0") || !File.file?(path)
+
+        [LooseLog.new(path, @selection.agents, @selection.env).session].select { @selection.admits?(_1) }
       end
 
       def latest

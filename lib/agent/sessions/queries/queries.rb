@@ -11,7 +11,8 @@ module Agent
       # @return [Selection] the sessions that fit, newest first, and the stores that could not be listed
       def list(limit: nil, subagents: true, **filters) = Selection.new(**filters).narrow(limit:, subagents:)
 
-      # @param id [String, Pathname] a uid, an id, a unique start or end of one, a path, or +"latest"+
+      # @param id [String, Pathname] a uid, an id, a unique start or end of one, a path, or +"latest"+. The path may be
+      #   that of a log in no store, which needs +agent:+ if its contents do not show whose it is.
       # @param on_trouble [#call] gets a {Troubles} if a better match may be in what could not be read;
       #   by default, that goes to +Kernel#warn+
       # @return [Session]
@@ -45,9 +46,10 @@ module Agent
 
       # @param session [Session, String] a session, or anything that {#find} takes
       # @return [Resumption] how to continue it
-      # @raise [NotResumable] if the agent has no command for it
+      # @raise [NotResumable] if the agent has no command for it, or if only an added home has it
       def resumption(session, env: ENV)
         session = find(session, env:) unless session.respond_to?(:uid)
+        session = own_copy(session, env) if session.respond_to?(:found_in) && session.found_in&.added
         Resumption.of(session) || begin
           reason = session.parent_id ? "is a subagent of #{session.parent_id}" : "has no command that resumes it"
           raise NotResumable, "#{session.uid} #{reason}"
@@ -89,6 +91,21 @@ module Agent
         UsageQuery.new(Selection.new(orphans: true, now:, **filters), by:, prices:, progress:, now:).report
       end
 
+      # The requests that {#usage} counts, each once, oldest first.
+      # @param options [Hash] +prices:+, +progress:+, +on_trouble:+ and filters
+      # @return [Enumerator::Lazy<Request>]
+      # @example
+      #   Agent::Sessions.requests(since: "today").max_by { |request| request.estimated_cost.to_f }
+      def requests(**options) = RequestQuery.new(**options).enum_for(:each).lazy
+
+      # Copies sessions to a folder that is itself a home, which <tt>homes: dir</tt> reads. Only what has changed is
+      # copied, and nothing that the folder has is ever lost.
+      # @param dir [String, Pathname]
+      # @param options [Hash] +dry_run:+, +progress:+ and filters
+      # @return [ArchiveReport]
+      # @raise [OutputError] if +dir+ is inside a store, is a home that agents write to, or cannot be written
+      def archive(dir, **options) = Archive.new(dir, **options).run
+
       # What one session itself cost, without copied history and without subagents.
       # @param session [Session]
       # @param prices [Prices, Hash, String, Pathname, nil] see {Prices#initialize}
@@ -105,12 +122,20 @@ module Agent
       # @param on_trouble [#call] gets a {Troubles} if a newer reading may be in what could not be read;
       #   by default, that goes to +Kernel#warn+
       # @return [Array<Limit>] by agent, the shortest window first
-      def limits(agent: nil, env: ENV, on_trouble: nil)
-        agents = Selection.new(agent:, env:).agents.select { |name| Native::BUILT_IN[name]&.records_quotas? }
-        selection = Selection.new(agent: agents, orphans: true, env:)
+      def limits(agent: nil, env: ENV, homes: nil, on_trouble: nil)
+        agents = Selection.new(agent:, env:, homes: false).agents.select { |name| Native::BUILT_IN[name]&.records_quotas? }
+        selection = Selection.new(agent: agents, orphans: true, env:, homes:)
         found, met = Native.limits(selection.everywhere.map { |one| [one, Native::BUILT_IN.fetch(one.agent)] })
         selection.troubles_with(met).give_to(on_trouble || :warn.to_proc)
         found.map { |members| Limit.new(**members) }
+      end
+
+      private
+
+      # An agent continues only what is in its own store.
+      def own_copy(session, env)
+        Selection.new(agent: session.agent, env:, homes: false).find { |own| own.id == session.id } ||
+          raise(NotResumable, "#{session.uid} is only in #{session.home}, where #{session.agent} does not look")
       end
     end
   end

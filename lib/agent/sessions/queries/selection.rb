@@ -23,18 +23,19 @@ module Agent
       # @param since [Time, Date, String, nil] see {Period#initialize}
       # @param until [Time, Date, String, nil]
       # @param orphans [Boolean] also the subagents whose parent's log is gone
-      # @raise [UnknownAgent]
-      def initialize(agent: nil, project: nil, here: false, since: nil, until: nil, orphans: false, env: ENV,
-                     now: Time.now)
+      # @param homes [String, Pathname, Array, false, nil] folders to read besides the user's own home and those in
+      #   +AGENT_SESSIONS_HOMES+; +false+ for the user's own alone
+      # @param every_copy [Boolean] give a session once for each home that has it, not only from its fullest copy
+      # @raise [UnknownAgent, HomeNotFound]
+      def initialize(agent: nil, project: nil, here: false, since: nil, until: nil, orphans: false, homes: nil,
+                     every_copy: false, env: ENV, now: Time.now)
         @env = env
-        @orphans = orphans
         @agents = agent ? Array(agent).uniq : Sessions.agents
-        @adapters = new_adapters
+        homes = Homes.new(env, homes, earlier: every_copy ? %w[fuller replaced] : %w[fuller]) unless homes.is_a?(Homes)
+        @listings = Listings.new(@agents, homes, orphans:, every_copy:)
         @project = project && Workspace.expand(project)
         @workspace = (Workspace.new(here == true ? "." : here) if here)
         @period = Period.new(since, binding.local_variable_get(:until), now:)
-        @failures = []
-        @listed = []
         @reported = Set.new
       end
 
@@ -64,20 +65,54 @@ module Agent
       # @return [Array<Session>] those of the project or workspace, of any time
       def in_place
         @in_place ||= begin
-          found = @project ? collect(new_adapters, @project) : everywhere
+          found = @project ? newest_first(@listings.sessions(@project)) : everywhere
           @workspace ? found.select { |session| here?(session) } : found
         end
       end
 
       # @return [Array<Session>] all that the agents have
-      def everywhere = @everywhere ||= collect(@adapters)
+      def everywhere = @everywhere ||= newest_first(@listings.sessions)
+
+      # For each of +sessions+, whether it is of the project or workspace.
+      # @api private
+      def in_place?(sessions)
+        return sessions.map { true } if in_place.equal?(everywhere)
+
+        wanted = in_place.to_set { |session| [session.uid, session.path] }
+        sessions.map { |session| wanted.include?([session.uid, session.path]) }
+      end
+
+      # Whether a session that is in no listing fits the place and the period.
+      # @api private
+      def admits?(session)
+        period.cover?(session.updated_at) && (@workspace.nil? || here?(session)) &&
+          (@project.nil? || ProjectPath.same?(session.project_path, @project))
+      end
+
+      # Those that changed in the period, or whose subagent did, and the subagents of theirs that are sessions too.
+      # @api private
+      def with_listed_subagents
+        chosen = reaching.select { |session| period.bounds.last.nil? || session.updated_at < period.bounds.last }
+        return chosen if chosen.size == everywhere.size
+
+        children = everywhere.group_by { |session| [session.agent, session.parent_id] }
+        generation = chosen
+        chosen += generation while (generation = generation.flat_map { children.delete([_1.agent, _1.id]) || [] }).any?
+        newest_first(chosen.reverse.uniq { |session| [session.uid, session.path] })
+      end
+
+      # @api private
+      def by_adapter(sessions) = @listings.by_adapter(sessions)
+
+      # Pairs of a name and an adapter, for each store.
+      # @api private
+      def adapters = @listings.adapters
 
       # Ask after using the sessions: a title or a project may be in a file that cannot be read either.
       # @return [Array<Problem>]
       def problems
         in_place
-        warnings = @listed.flat_map { |agent, adapter| adapter.listing_warnings.map { Problem.new(agent, _1, false) } }
-        (@failures + warnings).uniq
+        @listings.problems
       end
 
       # The troubles of a query, with the problems of the listing. What both met, or an earlier call gave, counts once.
@@ -92,32 +127,11 @@ module Agent
 
       # For a query that has ended, and whose sessions may still be asked for their titles.
       # @api private
-      def warn_aloud = @listed.each { |_, adapter| adapter.warn_aloud }
+      def warn_aloud = @listings.warn_aloud
 
       private
 
       def json_fields = to_a
-
-      # An adapter remembers the problems of one listing only.
-      def new_adapters = @agents.to_h { |name| [name, Sessions.adapter(name, env:)] }
-
-      def collect(adapters, project = nil)
-        @listed.concat(adapters.to_a)
-        found = []
-        adapters.each do |agent, adapter|
-          (project ? adapter.sessions_for_project(project) : adapter.sessions).each { |session| found << session }
-          found.concat(orphans_of(adapter, project))
-        rescue UnreadableStore, MissingDependency, SystemCallError => e
-          @failures << Problem.new(agent, e.message, true)
-        end
-        newest_first(found)
-      end
-
-      def orphans_of(adapter, project)
-        return [] unless @orphans
-
-        adapter.orphans.select { |session| project.nil? || ProjectPath.same?(session.project_path, project) }
-      end
 
       # Of two with the same time, the one listed later comes first.
       def newest_first(sessions)
@@ -128,7 +142,7 @@ module Agent
       def here?(session)
         return @workspace.cover?(session.project_path) if session.project_path
 
-        adapter = @adapters[session.agent] or return false
+        adapter = adapters.assoc(session.agent)&.last or return false
         roots = @workspace.roots.flat_map { |root| ProjectPath.spellings(root) }
         roots.any? { |root| adapter.encode_project(root) == adapter.project_dir_name(session.path) }
       end

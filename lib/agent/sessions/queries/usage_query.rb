@@ -25,8 +25,8 @@ module Agent
       def report
         sessions = @selection.everywhere.reverse
         keys = @by.map { |key| key == :repo ? :project : key }
-        found = Native.usage(Bridge.new(:requests, :subagents).pairs_for(sessions), chosen(sessions), keys,
-                             @selection.period.bounds, @prices.native, @progress.native)
+        found = Native.usage(Bridge.new(:requests, :subagents).pairs_for(sessions), @selection.in_place?(sessions),
+                             keys, @selection.period.bounds, @prices.native, @progress.native)
         sums = sums_in(found)
         UsageReport.new(by: @by, rows: sums.map { |sum| row_for(sum) }, **found.slice(:sessions, :copies),
                         without_tokens: found[:without_tokens].to_h { |agent, *counts| [agent.to_sym, counts] },
@@ -40,13 +40,6 @@ module Agent
         return keys.include?(:block) ? keys | [:agent] : keys if keys.any? && (keys - KEYS).empty?
 
         raise ArgumentError, "cannot group by #{(keys - KEYS).first || "nothing"} (use #{KEYS.join(", ")})"
-      end
-
-      def chosen(sessions)
-        return sessions.map { true } if @selection.in_place.equal?(@selection.everywhere)
-
-        wanted = @selection.in_place.to_h { |session| [[session.uid, session.path], true] }
-        sessions.map { |session| wanted.key?([session.uid, session.path]) }
       end
 
       def sums_in(found)

@@ -2,7 +2,7 @@
 
 module Agent
   module Sessions
-    # One session as a document. {Sharing#export} is the usual way to make one.
+    # One session as a document, or many as rows. {Sharing#export} is the usual way to make one.
     class Export
       # The formats, by the file extensions that stand for them.
       EXTENSIONS = { ".md" => :markdown, ".markdown" => :markdown, ".html" => :html, ".htm" => :html,
@@ -16,7 +16,7 @@ module Agent
       # How an export went: the number of distinct values hidden, by kind, and the {Troubles} met while reading.
       Report = Data.define(:redactions, :troubles)
 
-      # @param session [Session]
+      # @param session [Session, Array<Session>] several can be written only as +:json+ or +:jsonl+
       # @param format [Symbol] one of {FORMATS}
       # @param patterns [Array<String, Regexp>] more to hide; run by Rust's +regex+, which has no look-around
       # @param env [#[]] supplies the +HOME+ that +anonymize+ hides, beside the one in the log
@@ -28,11 +28,11 @@ module Agent
         unknown = switches.keys - SWITCHES.keys
         raise ArgumentError, "unknown keyword: #{unknown.first.inspect}" if unknown.any?
 
-        reader = Sessions.read(session)
-        @session = reader.session
+        readers = session.is_a?(Array) ? several(session, format, last) : [Sessions.read(session)]
+        @sessions = readers.map(&:session)
         @settings = SWITCHES.merge(
           switches, { format:, patterns: Array(patterns), label:, home: HomeResolver.home_set_in(env),
-                      first_message: last ? reader.span_of_last(last).begin : 0,
+                      first_message: last ? readers.first.span_of_last(last).begin : 0,
                       prices: prices ? Prices.from(prices).native : [] }
         )
       end
@@ -44,7 +44,7 @@ module Agent
       def each_piece(&block)
         more = [(:subagents if @settings[:subagents]), (:requests if @settings[:format].to_s == "html")]
         bridge = Bridge.new(:messages, :title, *more.compact)
-        redactions, troubles = Native.write_out(Native::Export.new(bridge.pair_for(@session), @settings), &block)
+        redactions, troubles = Native.write_out(Native::Export.new(bridge.pairs_for(@sessions), @settings), &block)
         Report.new(redactions: redactions.to_h, troubles: Troubles.new(**troubles))
       end
 
@@ -53,14 +53,21 @@ module Agent
       # @return [Report]
       # @raise [OutputError]
       def save(path, force: false)
-        raise OutputError, "#{path} is the session's own log" if File.identical?(path, @session.path)
+        raise OutputError, "#{path} is the session's own log" if @sessions.any? { File.identical?(path, _1.path) }
 
         PrivateFile.new(path, force:).write { |file| each_piece { |text| file.write(text) } }
       end
 
       private
 
-      def label = Sessions.registry[@session.agent].label_text || @session.agent.to_s
+      def label = @sessions.first&.agent&.then { |agent| Sessions.registry[agent].label_text || agent }.to_s
+
+      def several(sessions, format, last)
+        raise ArgumentError, "several sessions can be written only as jsonl or json" unless format.to_s.start_with?("json")
+        raise ArgumentError, "the last turns can be taken only of one session" if last
+
+        sessions.select { |session| Sessions.registry[session.agent].reader_class }.map { Sessions.read(_1) }
+      end
     end
   end
 end

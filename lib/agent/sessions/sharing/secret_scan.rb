@@ -6,7 +6,7 @@ module Agent
     # @api private
     class SecretScan
       def initialize(progress: nil, **filters)
-        @selection = Selection.new(**filters)
+        @selection = Selection.new(every_copy: true, **filters)
         @by_place = filters.values_at(:project, :here).any?
         @progress = progress || Progress.new
         @audit = Audit.new([], env: @selection.env)
@@ -23,10 +23,7 @@ module Agent
       private
 
       def stores
-        @selection.agents.filter_map do |name|
-          adapter = Sessions.adapter(name, env: @selection.env)
-          [name, adapter.native_store] if adapter.is_a?(Adapters::BuiltIn)
-        end
+        @selection.adapters.filter_map { |name, adapter| [name, adapter.native_store] if adapter.is_a?(Adapters::BuiltIn) }
       end
 
       def secret(locations:, **row)

@@ -24,14 +24,27 @@ module Agent
       # @example
       #   Agent::Sessions.export("latest", to: "session.html", anonymize: true).redactions
       def export(session, to: nil, format: nil, force: false, **options)
-        path = to if to.is_a?(String) || to.is_a?(Pathname)
-        format ||= Export::EXTENSIONS.fetch(File.extname(path || "").b.downcase, :markdown)
-        session = find(session, **options.slice(:env)) unless session.respond_to?(:uid)
-        export = Export.new(session, format:, **options)
-        return export.save(path, force:) if path
-        return export.each_piece { |text| to.write(text) } if to
+        homes = options.delete(:homes)
+        session = find(session, homes:, **options.slice(:env)) unless session.respond_to?(:uid)
+        write_out(Export.new(session, format: format || format_for(to, :markdown), **options), to, force)
+      end
 
-        (+"").tap { |document| export.each_piece { |text| document << text }.troubles.warn }
+      # Writes a row for each message of every session that fits, oldest session first, and of each subagent once.
+      # A secret that one session gives away is hidden in all.
+      # @param to [String, Pathname, #write, nil] see {#export}
+      # @param format [Symbol, nil] +:jsonl+, or +:json+; by default the path's extension decides, else JSONL
+      # @param on_trouble [#call] gets a {Troubles} for what could not be listed; by default, +Kernel#warn+ does
+      # @param options [Hash] those of {#export}, and the filters of {Selection#initialize}
+      # @return [Export::Report, String] the report, or without +to+ the rows
+      # @example
+      #   Agent::Sessions.export_all(to: "history.jsonl", since: "30d", tools: false)
+      def export_all(to: nil, format: nil, force: false, on_trouble: :warn.to_proc, **options)
+        filters = options.slice(:agent, :project, :here, :since, :until, :homes, :now)
+        selection = Selection.new(orphans: true, **filters, **options.slice(:env))
+        export = Export.new(selection.to_a.reverse, format: format || format_for(to, :jsonl),
+                                                    **options.except(*filters.keys), subagents: true)
+        selection.troubles_with.give_to(on_trouble)
+        write_out(export, to, force)
       end
 
       # Finds the secrets in all that the stores hold, prompt histories and spilled output included.
@@ -46,6 +59,19 @@ module Agent
         found, troubles = SecretScan.new(**options).run
         troubles.give_to(on_trouble)
         limit ? found.first(limit) : found
+      end
+
+      private
+
+      def path?(target) = target.is_a?(String) || target.is_a?(Pathname)
+
+      def format_for(target, usual) = path?(target) ? Export::EXTENSIONS.fetch(File.extname(target).b.downcase, usual) : usual
+
+      def write_out(export, target, force)
+        return export.save(target, force:) if path?(target)
+        return export.each_piece { |text| target.write(text) } if target
+
+        (+"").tap { |document| export.each_piece { |text| document << text }.troubles.warn }
       end
     end
   end

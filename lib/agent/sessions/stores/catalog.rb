@@ -28,10 +28,11 @@ module Agent
       def installed(env: ENV) = all(env:).select(&:installed?)
 
       # @param since [Time, nil] leaves out the sessions last updated before this
+      # @param homes [String, Pathname, Array, false, nil] see {Selection#initialize}
       # @return [Enumerator::Lazy<Session>] in the store's order; a folder that cannot be read goes to +Kernel#warn+
       # @raise [UnreadableStore] while iterating, after the sessions that could be read
-      def sessions(agent, env: ENV, since: nil)
-        found = aloud(adapter(agent, env:)).sessions
+      def sessions(agent, env: ENV, since: nil, homes: nil)
+        found = once_each(Homes.new(env, homes).adapters(agent), &:sessions)
         since ? found.select { |session| session.updated_at >= since } : found
       end
 
@@ -39,27 +40,31 @@ module Agent
       # @param agents [Array<Symbol>, nil] all of them by default
       # @return [Enumerator::Lazy<Session>] the sessions recorded in +dir+
       # @raise [UnreadableStore] while iterating, after the sessions of every healthy store
-      def for_project(dir, env: ENV, agents: nil)
-        classes = (agents || self.agents).map { |agent| adapter_class(agent) }
+      def for_project(dir, env: ENV, agents: nil, homes: nil)
+        names = (agents || self.agents).each { |agent| adapter_class(agent) }.dup
         dir = Workspace.expand(dir)
-        Enumerator.new { |yielder| each_in_project(classes, dir, env, &yielder) }.lazy
+        homes = Homes.new(env, homes)
+        Enumerator.new { |yielder| each_in_project(names, dir, homes, &yielder) }.lazy
       end
 
       # @return [Array<String>] the directories that the agent has sessions for, sorted
-      def projects(agent, env: ENV) = aloud(adapter(agent, env:)).project_paths
+      def projects(agent, env: ENV, homes: nil)
+        Homes.new(env, homes).adapters(agent).flat_map { |adapter| aloud(adapter).project_paths }.uniq.sort
+      end
 
       # @return [Integer] how many of the agent's sessions have no known project
-      def unresolved_project_count(agent, env: ENV)
-        sessions(agent, env:).count do |session|
-          session.project_path.nil?
-        end
+      def unresolved_project_count(agent, env: ENV, homes: nil)
+        sessions(agent, env:, homes:).count { |session| session.project_path.nil? }
       end
 
       # @param session [Session, String, Pathname] a session, or anything that {Queries#find} takes, with its +env:+
+      #   and +homes:+
       # @param options [Hash] +include_events:+, and for Claude +resolve_spills:+
       # @return [Readers::Base] a reader, which has read nothing yet
       def read(session, **options)
-        session = find(session, env: options.delete(:env) || ENV) if session.is_a?(String) || session.is_a?(Pathname)
+        if session.is_a?(String) || session.is_a?(Pathname)
+          session = find(session, env: options.delete(:env) || ENV, homes: options.delete(:homes))
+        end
         reader = adapter_class(session.agent).reader_class
         unless reader
           raise UnsupportedFormat,
@@ -103,10 +108,27 @@ module Agent
         registry.fetch(agent) { raise UnknownAgent, "unknown agent: #{agent.inspect} (known: #{agents.join(", ")})" }
       end
 
-      def each_in_project(classes, dir, env)
-        failures = classes.filter_map do |adapter_class|
+      # What the block lists from each adapter. Copies can be compared only when all have been listed.
+      def once_each(adapters)
+        listings = adapters.map { |adapter| yield aloud(adapter) }
+        listings.one? ? listings.first : Enumerator.new { |yielder| each_fullest(listings, &yielder) }.lazy
+      end
+
+      def each_fullest(listings, &)
+        found = listings.map { [] }
+        failures = listings.zip(found).filter_map do |listing, own|
+          listing.each { |session| own << session } && nil
+        rescue UnreadableStore => e
+          e.message
+        end
+        Copies.fullest(found).each(&)
+        raise UnreadableStore, failures.join("; ") if failures.any?
+      end
+
+      def each_in_project(agents, dir, homes)
+        failures = agents.filter_map do |agent|
           yielding = false
-          aloud(adapter_class.new(env:)).sessions_for_project(dir).each do |session|
+          once_each(homes.adapters(agent)) { |adapter| adapter.sessions_for_project(dir) }.each do |session|
             yielding = true
             yield session
             yielding = false

@@ -12,7 +12,7 @@ module Agent
 
       def initialize(agent, env:)
         @agent = agent
-        @selection = Selection.new(agent:, env:)
+        @selection = Selection.new(agent:, env:, homes: false)
       end
 
       def checks

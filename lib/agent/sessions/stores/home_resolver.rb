@@ -49,8 +49,12 @@ module Agent
 
       # @api private
       def native
-        @native ||= Native::Env.new(@env.to_h.merge("HOME" => self.class.home_in(@env, os: @os)).flatten, @os)
+        @native ||= Native::Env.new({ **@env.to_h, "HOME" => self.class.home_in(@env, os: @os) }.flatten, @os, layout)
       end
+
+      # The operating system whose folders the home has.
+      # @api private
+      def layout = @env.is_a?(Home::Env) ? @env.layout : @os
     end
   end
 end

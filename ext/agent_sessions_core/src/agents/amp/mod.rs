@@ -12,6 +12,7 @@ use self::outline::Outline;
 use super::files::{self, BySession};
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents, declared_store};
 use super::{AuthorClues, Declaration, Documented};
+use crate::json::Json;
 use crate::model::{Fidelity, Format, Session, Want};
 use crate::read::{self, Pass};
 use crate::source::{document, glob};
@@ -71,6 +72,10 @@ impl Locate for Amp {
 }
 
 impl List for Amp {
+    fn recognizes(&self, record: Json) -> bool {
+        record.get("id").str_or_empty().starts_with("T-") && record.get("messages").is_array()
+    }
+
     fn list(&self, cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
         Ok(Listing::of(store.session_files(cx).map(|path| self.session_at(path))).first_of_each_id())
     }

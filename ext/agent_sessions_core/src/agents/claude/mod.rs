@@ -21,6 +21,7 @@ use self::layout::{enclosing_sidecars, is_subagent, sidecar};
 use super::files::{self, BySession};
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Retention, Subagents};
 use super::{AuthorClues, Content, Declaration, Documented, ResponseRows, names, title};
+use crate::json::Json;
 use crate::model::{Detail, Format, Quota, Session, Want};
 use crate::read::Pass;
 use crate::source::line_filter::{Keywords, LineFilter};
@@ -66,14 +67,17 @@ impl Declare for Claude {
 
 impl Locate for Claude {
     fn locate(&self, cx: &Context, env: &Env) -> Result<Store, Error> {
-        let base = DECLARATION.home.resolve_among(env, &OTHER_HOMES, |base| has_sessions(cx, base))?;
-        let mut store = Store::new(env, base, DECLARATION.layers)?;
+        let mut store = Store::new(env, bases(cx, env)?.remove(0), DECLARATION.layers)?;
         if DECLARATION.home.overridden(env)?.is_none()
             && let Ok(Some(path)) = Place::application("Claude/local-agent-mode-sessions").resolve(env)
         {
             store.discover(cx, DESKTOP, path);
         }
         Ok(store)
+    }
+
+    fn other_bases(&self, cx: &Context, env: &Env) -> Result<Vec<PathBuf>, Error> {
+        Ok(bases(cx, env)?.split_off(1))
     }
 
     fn store_warnings(&self, env: &Env) -> Vec<String> {
@@ -87,6 +91,10 @@ impl Locate for Claude {
 }
 
 impl List for Claude {
+    fn recognizes(&self, record: Json) -> bool {
+        record.get("parentUuid").exists() && record.dig(&["message", "content"]).exists()
+    }
+
     fn list(&self, cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
         let mut listing = Listing::default();
         for (root, pattern) in store.session_globs() {
@@ -243,6 +251,19 @@ fn outlived_sidecars(cx: &Context, project: &Path) -> Vec<PathBuf> {
     let entries = folder::entries(cx, project);
     let folders = entries.iter().filter(|entry| names::is_uuid(entry.bytes())).map(|entry| entry.path_in(project));
     folders.filter(|folder| !file::exists(cx, &folder.with_extension("jsonl"))).collect()
+}
+
+/// The folders that the variable lists, or else the usual ones that have sessions. There is at least one.
+fn bases(cx: &Context, env: &Env) -> Result<Vec<PathBuf>, Error> {
+    if let Some(listed) = DECLARATION.home.listed(env)? {
+        return Ok(listed);
+    }
+    let usual =
+        Home { places: &[DECLARATION.home.places, &OTHER_HOMES].concat(), ..DECLARATION.home }.candidates(env)?;
+    let mut seen = HashSet::default();
+    let in_use = usual.iter().filter(|base| has_sessions(cx, base) && seen.insert(base.canonicalize().ok()));
+    let in_use = Vec::from_iter(in_use.cloned());
+    Ok(if in_use.is_empty() { usual.into_iter().take(1).collect() } else { in_use })
 }
 
 fn has_sessions(cx: &Context, base: &Path) -> bool {

@@ -21,13 +21,13 @@ use self::lineage::{Header, Inheritance};
 use super::dialects::markup;
 use super::files::BySession;
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents};
-use super::{AuthorClues, Content, Declaration, names};
+use super::{AuthorClues, Belonging, Content, Declaration, names};
 use crate::json::Json;
 use crate::model::{Format, Quota, Session, Want};
 use crate::read::{self, LinePass, Pass, documents};
 use crate::source::{document, paths, scan};
-use crate::store::{Home, LayerSpec, Listing, Place, Store};
-use crate::{Cancelled, Context};
+use crate::store::{Env, Home, LayerSpec, Listing, Place, Store};
+use crate::{Cancelled, Context, Error};
 
 pub struct Codex;
 
@@ -66,9 +66,28 @@ impl Declare for Codex {
     }
 }
 
-impl Locate for Codex {}
+impl Locate for Codex {
+    fn locate(&self, _cx: &Context, env: &Env) -> Result<Store, Error> {
+        let first = DECLARATION.home.listed(env)?.and_then(|listed| listed.into_iter().next());
+        Store::new(env, first.map_or_else(|| DECLARATION.home.resolve(env), Ok)?, DECLARATION.layers)
+    }
+
+    fn other_bases(&self, _cx: &Context, env: &Env) -> Result<Vec<PathBuf>, Error> {
+        Ok(DECLARATION.home.listed(env)?.into_iter().flatten().skip(1).collect())
+    }
+}
 
 impl List for Codex {
+    fn recognizes(&self, record: Json) -> bool {
+        let [kind, payload, marker, header, items] =
+            record.pick(["type", "payload", "record_type", "session", "items"]);
+        let is_bare_header = record.get("id").exists() && record.get("instructions").exists();
+        (payload.is_object() && (kind.equals("session_meta") || kind.equals("response_item")))
+            || is_bare_header
+            || marker.equals("state")
+            || (header.is_object() && items.is_array())
+    }
+
     fn list(&self, cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
         Ok(Listing::of(rollouts::threads(store.session_files(cx).collect())))
     }
@@ -150,8 +169,12 @@ impl Subagents for Codex {
 }
 
 impl Contents for Codex {
+    fn belongings(&self, cx: &Context, store: &Store, session: &Session) -> Result<Vec<Belonging>, Cancelled> {
+        Ok(Belonging::all(self.contents(cx, session)?, titles::contents(cx, &store.base, &session.id_text())?))
+    }
+
     fn other_shared_contents(&self, cx: &Context, store: &Store) -> Vec<Content> {
-        let threads = |database: PathBuf| Content::rows(&database, "threads", "SELECT id, * FROM threads", &[]);
+        let threads = |database: PathBuf| Content::rows(&database, "threads", "id, *", "1", &[]);
         Vec::from_iter(titles::state_database(cx, &store.base).map(threads))
     }
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
+use crate::agents::Content;
 use crate::agents::jobs::Lookup;
 use crate::source::line_filter::LineFilter;
 use crate::source::{glob, paths, scan, sqlite};
@@ -22,6 +23,13 @@ pub fn find(cx: &Context, base: &Path, thread: &str) -> Lookup {
     let database = cx.once_per_query(base, || Ok(StateDatabase(state_database(cx, base))))?;
     let Some(database) = &database.0 else { return Ok(None) };
     Ok(sqlite::until_changed(cx, database, || in_database(cx, database))?.0.get(thread).cloned().flatten())
+}
+
+/// Where a thread's name may be.
+pub fn contents(cx: &Context, base: &Path, thread: &str) -> Result<Vec<Content>, Cancelled> {
+    let database = cx.once_per_query(base, || Ok(StateDatabase(state_database(cx, base))))?;
+    let row = database.0.as_ref().map(|database| Content::rows(database, "threads", "id, *", "id = ?", &[thread]));
+    Ok([Content::File(base.join(INDEX))].into_iter().chain(row).collect())
 }
 
 struct StateDatabase(Option<PathBuf>);

@@ -58,15 +58,14 @@ pub fn branch(cx: &Context, session: &Session) -> Lookup {
 
 pub fn contents(database: &Path, id: &str) -> Vec<Content> {
     vec![
-        Content::rows(database, "sessions", "SELECT id, * FROM sessions WHERE id = ?", &[id]),
-        Content::rows(
-            database,
-            "turns",
-            "SELECT id, user_message, assistant_response FROM turns WHERE session_id = ?",
-            &[id],
-        ),
-        Content::rows(database, "checkpoints", "SELECT rowid, * FROM checkpoints WHERE session_id = ?", &[id]),
+        Content::rows(database, "sessions", "id, *", "id = ?", &[id]),
+        Content::rows(database, "turns", "id, user_message, assistant_response", "session_id = ?", &[id]),
+        Content::rows(database, "checkpoints", "rowid, *", "session_id = ?", &[id]),
     ]
+}
+
+pub fn request_rows(database: &Path, id: &str) -> Content {
+    Content::rows(database, "assistant_usage_events", "id", "session_id = ?", &[id])
 }
 
 /// A row of `assistant_usage_events`.

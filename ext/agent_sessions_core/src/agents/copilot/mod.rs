@@ -17,7 +17,8 @@ use self::events::Events;
 use self::outline::Outline;
 use self::tokens::TokenCounter;
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents};
-use super::{AuthorClues, Content, Declaration, files};
+use super::{AuthorClues, Belonging, Content, Declaration, files};
+use crate::json::Json;
 use crate::model::{Detail, Format, Quota, Session, Timestamp, Want};
 use crate::read::{LinePass, Pass, rows};
 use crate::source::{file, paths, scan, yaml};
@@ -73,6 +74,10 @@ impl Locate for Copilot {
 }
 
 impl List for Copilot {
+    fn recognizes(&self, record: Json) -> bool {
+        record.get("type").equals("session.start") && record.get("data").is_object()
+    }
+
     fn list(&self, cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
         let mut listing = Listing::default();
         for path in store.session_files(cx) {
@@ -179,6 +184,13 @@ impl Subagents for Copilot {
 }
 
 impl Contents for Copilot {
+    fn belongings(&self, cx: &Context, _store: &Store, session: &Session) -> Result<Vec<Belonging>, Cancelled> {
+        let database = if is_transcript(&session.path) { database_of(session) } else { session.path.clone() };
+        let mut own = self.contents(cx, session)?;
+        own.extend(file::exists(cx, &database).then(|| index::request_rows(&database, &session.id_text())));
+        Ok(Belonging::all(own, Vec::new()))
+    }
+
     fn contents(&self, cx: &Context, session: &Session) -> Result<Vec<Content>, Cancelled> {
         if !is_transcript(&session.path) {
             return Ok(index::contents(&session.path, &session.id_text()));

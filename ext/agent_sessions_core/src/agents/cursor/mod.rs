@@ -16,8 +16,8 @@ use self::projects::transcript_folders;
 use self::transcripts::is_transcript;
 use super::files::{self, BySession};
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents};
-use super::{AuthorClues, Content, Declaration, cursor_ide, names};
-use crate::json::Document;
+use super::{AuthorClues, Belonging, Content, Declaration, cursor_ide, names};
+use crate::json::{Document, Json};
 use crate::model::{Detail, Fidelity, Format, Session, Want, Zone};
 use crate::read::{self, Pass, rows};
 use crate::source::{document, file, glob, paths, sqlite};
@@ -87,6 +87,11 @@ impl Locate for Cursor {
 }
 
 impl List for Cursor {
+    fn recognizes(&self, record: Json) -> bool {
+        let [role, kind, message] = record.pick(["role", "type", "message"]);
+        role.exists() && !kind.exists() && message.get("content").is_array()
+    }
+
     fn list(&self, cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
         let found = store.session_files(cx).map(|path| self.session_at(path));
         let (mut transcripts, databases): (Vec<_>, Vec<_>) = found.partition(|session| is_transcript(&session.path));
@@ -208,6 +213,19 @@ impl Subagents for Cursor {
 }
 
 impl Contents for Cursor {
+    fn belongings(&self, cx: &Context, store: &Store, session: &Session) -> Result<Vec<Belonging>, Cancelled> {
+        let mut own = self.contents(cx, session)?;
+        if !is_transcript(&session.path) {
+            own.push(Content::rows(&session.path, "meta", "key, value", "1", &[]));
+            return Ok(Belonging::all(own, Vec::new()));
+        }
+        let mut notes = Vec::from_iter(projects::trust_note(&session.path).map(Content::File));
+        if let Some(project) = session.project.clone().known() {
+            notes.extend(cursor_ide::workspace_notes(cx, &store.env, &project)?);
+        }
+        Ok(Belonging::all(own, notes))
+    }
+
     /// The `meta` table holds the chat's encryption key, and is left out.
     fn contents(&self, cx: &Context, session: &Session) -> Result<Vec<Content>, Cancelled> {
         let folders = transcript_folders(cx, session)?;
@@ -215,7 +233,7 @@ impl Contents for Cursor {
             return Ok(Content::files(cx, std::iter::once(session.path.clone()).chain(folders)));
         }
         let beside = ["meta.json", "prompt_history.json"].map(|name| session.path.with_file_name(name));
-        let mut contents = vec![Content::rows(&session.path, "blobs", "SELECT id, data FROM blobs", &[])];
+        let mut contents = vec![Content::rows(&session.path, "blobs", "id, data", "1", &[])];
         contents.extend(Content::files(cx, beside.into_iter().chain(folders)));
         Ok(contents)
     }

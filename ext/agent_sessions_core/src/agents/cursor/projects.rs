@@ -25,8 +25,11 @@ pub fn match_with(cx: &Context, known: Vec<String>, transcripts: &mut [Session])
 
 /// The folder that the person agreed to work in, which is noted in its project's folder.
 pub fn trusted_workspace(cx: &Context, transcript: &Path) -> Option<String> {
-    let note = document::settings(cx, &folder_of(transcript)?.join(".workspace-trusted"));
-    note.root().get("workspacePath").non_blank_string()
+    document::settings(cx, &trust_note(transcript)?).root().get("workspacePath").non_blank_string()
+}
+
+pub fn trust_note(transcript: &Path) -> Option<PathBuf> {
+    Some(folder_of(transcript)?.join(".workspace-trusted"))
 }
 
 fn folder_of(transcript: &Path) -> Option<&Path> {

@@ -7,6 +7,7 @@ use rusqlite::{Connection, params_from_iter};
 
 use super::items;
 use super::workspaces::Workspaces;
+use crate::agents::Content;
 use crate::json::Json;
 use crate::model::{Detail, Format, Session, Zone};
 use crate::source::document::Loaded;
@@ -15,6 +16,7 @@ use crate::{Context, Error};
 
 /// Unlike `LIKE`, a range uses the index.
 pub const RANGE: &str = "key >= 'composerData:' AND key < 'composerData;'";
+const HEADERS: &str = "composer.composerHeaders";
 
 pub fn id_in(key: &[u8]) -> Option<&[u8]> {
     key.strip_prefix(b"composerData:")
@@ -151,10 +153,16 @@ fn with_project(
     Ok(session)
 }
 
+/// Where a chat's header may be.
+pub fn headers(database: &Path, id: &str) -> Vec<Content> {
+    let row = Content::rows(database, "composerHeaders", "composerId, value", "composerId = ?", &[id]);
+    vec![items::content(database, HEADERS), row]
+}
+
 /// The projects in the headers that 3.x keeps apart from the chats.
 fn header_projects(db: &Connection, workspaces: &Workspaces) -> rusqlite::Result<HashMap<String, String>> {
     let project = |header: Json| workspaces.identified(header.get("workspaceIdentifier"));
-    let list = items::load(db, "composer.composerHeaders")?;
+    let list = items::load(db, HEADERS)?;
     let mut projects: HashMap<_, _> = list
         .root()
         .get("allComposers")

@@ -15,5 +15,5 @@ pub fn load(db: &Connection, key: &str) -> rusqlite::Result<Document> {
 }
 
 pub fn content(database: &Path, key: &str) -> Content {
-    Content::rows(database, "ItemTable", "SELECT key, value FROM ItemTable WHERE key = ?", &[key])
+    Content::rows(database, "ItemTable", "key, value", "key = ?", &[key])
 }

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use self::workspaces::Workspaces;
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents};
-use super::{AuthorClues, Content, Declaration};
+use super::{AuthorClues, Belonging, Content, Declaration};
 use crate::model::{Detail, Session, Want};
 use crate::read::{Pass, rows};
 use crate::source::{file, sqlite};
@@ -115,13 +115,26 @@ impl Subagents for CursorIde {
 }
 
 impl Contents for CursorIde {
+    fn belongings(&self, cx: &Context, _store: &Store, session: &Session) -> Result<Vec<Belonging>, Cancelled> {
+        let contents = self.contents(cx, session)?;
+        if workspaces::holds(session) {
+            return Ok(Belonging::all(Vec::new(), [contents, vec![workspaces::note(&session.path)]].concat()));
+        }
+        let mut shared = composers::headers(&session.path, &session.id_text());
+        let project = session.project.clone().known().unwrap_or_default();
+        for workspace in workspaces::of_project(cx, &session.path, &project)? {
+            shared.extend([workspaces::note(&workspace), items::content(&workspace, workspaces::CHATS)]);
+        }
+        Ok(Belonging::all(contents, shared))
+    }
+
     fn contents(&self, _cx: &Context, session: &Session) -> Result<Vec<Content>, Cancelled> {
         if workspaces::holds(session) {
             return Ok(vec![items::content(&session.path, panel::KEY)]);
         }
         let id = session.id_text();
-        let sql = "SELECT key, value FROM cursorDiskKV WHERE key = ?";
-        let mut contents = vec![Content::rows(&session.path, "cursorDiskKV", sql, &[&format!("composerData:{id}")])];
+        let key = format!("composerData:{id}");
+        let mut contents = vec![Content::rows(&session.path, "cursorDiskKV", "key, value", "key = ?", &[&key])];
         contents
             .extend(["bubbleId", "messageRequestContext"].map(|kind| range(&session.path, &format!("{kind}:{id}"))));
         Ok(contents)
@@ -142,8 +155,8 @@ impl Contents for CursorIde {
 
 /// The rows whose keys begin with `prefix` and a colon.
 fn range(database: &Path, prefix: &str) -> Content {
-    let sql = "SELECT key, value FROM cursorDiskKV WHERE key >= ? AND key < ?";
-    Content::rows(database, "cursorDiskKV", sql, &[&format!("{prefix}:"), &format!("{prefix};")])
+    let (from, to) = (format!("{prefix}:"), format!("{prefix};"));
+    Content::rows(database, "cursorDiskKV", "key, value", "key >= ? AND key < ?", &[&from, &to])
 }
 
 /// A detail of a session that was built by hand, as a listing would give it.
@@ -173,4 +186,10 @@ pub(super) fn composer_ids(cx: &Context, env: &Env) -> Result<Vec<Vec<u8>>, Canc
 pub(super) fn workspace_folders(cx: &Context, env: &Env) -> Vec<String> {
     let databases = database(cx, env).map(|global| workspaces::databases(cx, &global)).unwrap_or_default();
     databases.iter().filter_map(|workspace| workspaces::folder(cx, workspace)).collect()
+}
+
+/// The files that name `project` as a folder that the editor has had open.
+pub(super) fn workspace_notes(cx: &Context, env: &Env, project: &str) -> Result<Vec<Content>, Cancelled> {
+    let Some(global) = database(cx, env) else { return Ok(Vec::new()) };
+    Ok(workspaces::of_project(cx, &global, project)?.iter().map(|workspace| workspaces::note(workspace)).collect())
 }

@@ -6,12 +6,15 @@ use foldhash::HashMap;
 use rusqlite::Connection;
 
 use super::{items, panel};
-use crate::agents::names;
+use crate::agents::files::BySession;
+use crate::agents::{Content, names};
 use crate::json::Json;
 use crate::model::Session;
 use crate::source::{document, file, glob, paths, sqlite};
 use crate::{Cancelled, Context};
 
+pub const CHATS: &str = "composer.composerData";
+const NOTE: &str = "workspace.json";
 const FOLDER: &str = "workspaceStorage";
 const WORKSPACES_PER_THREAD: usize = 8;
 
@@ -32,8 +35,23 @@ pub fn databases(cx: &Context, global: &Path) -> Vec<PathBuf> {
 
 /// The folder that a workspace had open, or its `.code-workspace` file.
 pub fn folder(cx: &Context, database: &Path) -> Option<String> {
-    let settings = document::settings(cx, &database.with_file_name("workspace.json"));
+    let settings = document::settings(cx, &database.with_file_name(NOTE));
     names::path_in_uri(&settings.root().get("folder").or(settings.root().get("workspace")).as_str()?)
+}
+
+pub fn note(database: &Path) -> Content {
+    Content::File(database.with_file_name(NOTE))
+}
+
+/// The databases of the workspaces that had `project` open.
+pub fn of_project(cx: &Context, global: &Path, project: &str) -> Result<Vec<PathBuf>, Cancelled> {
+    struct ByProject(BySession<PathBuf>);
+
+    let all = cx.once_per_query(global, || {
+        let with_folder = |database: PathBuf| Some((folder(cx, &database)?, database));
+        Ok(ByProject(databases(cx, global).into_iter().filter_map(with_folder).collect()))
+    })?;
+    Ok(all.0.of(project).to_vec())
 }
 
 /// Whether a chat is in a workspace's database, as only those of the old panel are.
@@ -44,7 +62,7 @@ pub fn holds(session: &Session) -> bool {
 impl Workspaces {
     pub fn beside(cx: &Context, global: &Path) -> Result<Self, Cancelled> {
         let databases = databases(cx, global);
-        let read = |db: &Connection| Ok((items::load(db, "composer.composerData")?, items::load(db, panel::KEY)?));
+        let read = |db: &Connection| Ok((items::load(db, CHATS)?, items::load(db, panel::KEY)?));
         let contents = cx.map(&databases, WORKSPACES_PER_THREAD, |cx, database| {
             let items = file::exists(cx, database).then(|| sqlite::query_or_default(cx, database, read));
             Ok((folder(cx, database), items.transpose()?.unwrap_or_default()))

@@ -14,7 +14,8 @@ use foldhash::HashSet;
 use self::layout::{is_chat, is_log, parent_folder};
 use super::dialects::gemini::{self as dialect, chat, projects};
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Retention, Subagents};
-use super::{Content, Declaration, files, names};
+use super::{Belonging, Content, Declaration, files, names};
+use crate::json::Json;
 use crate::model::{Format, Session, Want};
 use crate::read::{self, LinePass, Pass};
 use crate::source::{document, glob, paths};
@@ -66,6 +67,10 @@ impl Locate for Gemini {
 }
 
 impl List for Gemini {
+    fn recognizes(&self, record: Json) -> bool {
+        dialect::is_header(record) && !dialect::has_replies_by(record, "qwen")
+    }
+
     fn list(&self, cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
         Ok(Listing::of(copies::merge(cx, store.session_files(cx).map(|path| self.session_at(path)).collect())?))
     }
@@ -131,6 +136,15 @@ impl Subagents for Gemini {
 }
 
 impl Contents for Gemini {
+    fn belongings(&self, cx: &Context, _store: &Store, session: &Session) -> Result<Vec<Belonging>, Cancelled> {
+        let id = copies::session_id(cx, &session.path)?.filter(|id| names::is_plain_name(id));
+        let spills = projects::folder(&session.path)
+            .zip(id)
+            .map(|(folder, id)| folder.join(format!("tool-outputs/session-{id}")));
+        let own = [self.contents(cx, session)?, Content::files(cx, spills)].concat();
+        Ok(Belonging::all(own, projects::notes(&session.path)))
+    }
+
     fn contents(&self, cx: &Context, session: &Session) -> Result<Vec<Content>, Cancelled> {
         Ok([Content::files_of(cx, session), Content::files(cx, subagent_folder(cx, session)?)].concat())
     }

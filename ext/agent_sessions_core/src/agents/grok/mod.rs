@@ -19,7 +19,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use self::history::History;
 use self::updates::Updates;
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Retention, Subagents};
-use super::{AuthorClues, Content, Declaration, files, names};
+use super::{AuthorClues, Belonging, Content, Declaration, files, names};
 use crate::json::{Document, Json};
 use crate::limits::MAX_RECORD_BYTES;
 use crate::model::{Detail, Format, Session, Want, Warning};
@@ -82,6 +82,10 @@ impl Locate for Grok {
 }
 
 impl List for Grok {
+    fn recognizes(&self, record: Json) -> bool {
+        record.get("method").equals("session/update") && record.dig(&["params", "update"]).is_object()
+    }
+
     fn session_at(&self, path: PathBuf) -> Session {
         family::session_at(path)
     }
@@ -179,6 +183,11 @@ impl Subagents for Grok {
 }
 
 impl Contents for Grok {
+    fn belongings(&self, cx: &Context, store: &Store, session: &Session) -> Result<Vec<Belonging>, Cancelled> {
+        let shared = [session.folder(2).join(".cwd"), store.base.join(turns::SHARED_LOG)].map(Content::File);
+        Ok(Belonging::all(self.contents(cx, session)?, shared.into()))
+    }
+
     fn contents(&self, cx: &Context, session: &Session) -> Result<Vec<Content>, Cancelled> {
         Ok(Content::files(cx, [session.folder(1).to_owned()]))
     }

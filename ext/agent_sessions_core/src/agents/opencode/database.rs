@@ -86,20 +86,17 @@ pub fn agent_version(db: &Connection, id: &str) -> rusqlite::Result<Option<Strin
 }
 
 pub fn contents(database: &Path, id: &str) -> Vec<Content> {
-    let queries = [
-        ("session", "SELECT id, * FROM session WHERE id = ?"),
-        ("session_v2", "SELECT id, * FROM session_v2 WHERE id = ?"),
-        ("message", "SELECT id, data FROM message WHERE session_id = ?"),
-        (
-            "part",
-            "SELECT part.id, part.data FROM message JOIN part ON part.message_id = message.id WHERE message.session_id = ?",
-        ),
-        ("session_message", "SELECT id, data FROM session_message WHERE session_id = ?"),
-        ("session_part", "SELECT message_id, data FROM session_part WHERE session_id = ?"),
+    let tables = [
+        ("session", "id, *", "id = ?"),
+        ("session_v2", "id, *", "id = ?"),
+        ("message", "id, data", "session_id = ?"),
+        ("part", "id, data", "message_id IN (SELECT id FROM message WHERE session_id = ?)"),
+        ("session_message", "id, data", "session_id = ?"),
+        ("session_part", "message_id, data", "session_id = ?"),
         // What an undo deleted from the other tables is still here.
-        ("event", "SELECT id, data FROM event WHERE aggregate_id = ?"),
+        ("event", "id, data", "aggregate_id = ?"),
     ];
-    queries.into_iter().map(|(table, sql)| Content::rows(database, table, sql, &[id])).collect()
+    tables.map(|(table, columns, condition)| Content::rows(database, table, columns, condition, &[id])).into()
 }
 
 pub struct Rows {

@@ -5,6 +5,7 @@
 
 mod database;
 mod messages;
+mod spills;
 mod tools;
 mod tree;
 
@@ -12,7 +13,7 @@ use std::path::PathBuf;
 
 use super::files::BySession;
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents};
-use super::{AuthorClues, Content, Declaration, Documented};
+use super::{AuthorClues, Belonging, Content, Declaration, Documented};
 use crate::model::{Detail, Format, Session, Timestamp, Want};
 use crate::read::{Pass, rows};
 use crate::source::{document, file, glob, paths, sqlite};
@@ -52,7 +53,7 @@ static DECLARATION: Declaration = Declaration {
     variables: &["XDG_DATA_HOME", DATABASE_VARIABLE],
     layers: &[DATABASE, TREE],
     resume: Some(&["opencode", "--session"]),
-    shared_content: &["storage/session_diff", "tool-output"],
+    shared_content: &["storage/session_diff", spills::FOLDER],
     author_clues: AuthorClues {
         typed_places: &["prompt-history."],
         tool_places: &["tool-output", "session_diff"],
@@ -181,6 +182,14 @@ impl Subagents for Opencode {
 }
 
 impl Contents for Opencode {
+    fn belongings(&self, cx: &Context, _store: &Store, session: &Session) -> Result<Vec<Belonging>, Cancelled> {
+        let mut own = self.contents(cx, session)?;
+        if !in_tree(session) {
+            own.extend(Content::files(cx, spills::of(cx, session)?));
+        }
+        Ok(Belonging::all(own, Vec::new()))
+    }
+
     fn contents(&self, cx: &Context, session: &Session) -> Result<Vec<Content>, Cancelled> {
         /// What an import left behind is no longer listed, but is still on disk.
         struct LeftBehind(BySession<PathBuf>);

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents, declared_store};
 use super::{AuthorClues, Content, Declaration, Documented, files};
+use crate::json::Json;
 use crate::model::{Format, Session, Timestamp, Want, Zone};
 use crate::read::{LinePass, Pass};
 use crate::source::{document, glob, paths, scan};
@@ -64,6 +65,10 @@ impl Locate for Pi {
 }
 
 impl List for Pi {
+    fn recognizes(&self, record: Json) -> bool {
+        record.get("type").equals("session") && record.get("id").exists() && record.get("cwd").exists()
+    }
+
     fn orphans(&self, cx: &Context, store: &Store) -> Result<Vec<Session>, Cancelled> {
         let mut orphans = Vec::new();
         for parent in deleted_parents(cx, store) {

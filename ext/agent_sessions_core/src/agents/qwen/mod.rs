@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use super::dialects::gemini::{self as dialect, chat, projects};
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Retention, Subagents};
-use super::{Content, Declaration, files};
-use crate::json::Document;
+use super::{Belonging, Content, Declaration, files};
+use crate::json::{Document, Json};
 use crate::model::{Detail, Format, Session, Want};
 use crate::read::{LinePass, Pass};
 use crate::source::{document, file, glob, paths, scan};
@@ -69,6 +69,11 @@ impl Locate for Qwen {
 }
 
 impl List for Qwen {
+    fn recognizes(&self, record: Json) -> bool {
+        (record.get("parentUuid").exists() && record.dig(&["message", "parts"]).is_array())
+            || (dialect::is_header(record) && dialect::has_replies_by(record, "qwen"))
+    }
+
     fn list(&self, cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
         let is_stale_archive = |session: &Session| {
             paths::name(session.folder(1)) == b"archive"
@@ -144,6 +149,11 @@ impl Subagents for Qwen {
 }
 
 impl Contents for Qwen {
+    fn belongings(&self, cx: &Context, _store: &Store, session: &Session) -> Result<Vec<Belonging>, Cancelled> {
+        let notes = if is_document(&session.path) { projects::notes(&session.path) } else { Vec::new() };
+        Ok(Belonging::all(self.contents(cx, session)?, notes))
+    }
+
     fn contents(&self, cx: &Context, session: &Session) -> Result<Vec<Content>, Cancelled> {
         let own = [session.path.clone(), session.path.with_extension("ledger.jsonl")];
         Ok(Content::files(cx, own.into_iter().chain(subagent_folder(session))))

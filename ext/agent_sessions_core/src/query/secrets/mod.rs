@@ -20,7 +20,7 @@ pub use self::report::{Location, Secret};
 use self::sightings::{SessionIds, Sightings};
 use super::{Period, Progress, ReadableSession, for_each_session};
 use crate::agents::{Agent, Author, Content, Declaration};
-use crate::model::{Fact, Format, Origin, Want};
+use crate::model::{Fact, Origin, Want};
 use crate::redact::detect::{self, Decoded, Dialogue, Finding};
 use crate::store::Store;
 use crate::{Cancelled, Context};
@@ -60,7 +60,7 @@ impl Query<'_> {
         progress.start(self.sessions.len());
         let mut taken = HashSet::default();
         let mut contents = cx.map(self.sessions, SESSIONS_PER_THREAD, |cx, readable| {
-            cx.about(|| readable.uid(), || own_contents(cx, readable))
+            cx.about(|| readable.uid(), || readable.contents(cx))
         })?;
         for (own, is_repeat) in contents.iter_mut().zip(ReadableSession::repeats(self.sessions)) {
             own.retain(|content| !is_repeat && taken.insert(content.clone()));
@@ -110,16 +110,6 @@ impl Query<'_> {
         }
         Ok(())
     }
-}
-
-fn own_contents(cx: &Context, readable: &ReadableSession) -> Result<Vec<Content>, Cancelled> {
-    if let Some(agent) = readable.built_in_agent() {
-        return agent.contents(cx, &readable.session);
-    }
-    // Nothing says which tables of a third party's database are sessions and which are credentials.
-    let family = std::iter::once(readable.clone()).chain(readable.unlisted_descendants(cx)?);
-    let files = family.filter(|member| member.session.format != Format::Sqlite).map(|member| member.session.path);
-    Ok(Content::files(cx, files.filter(|path| path.is_file())))
 }
 
 fn scan_session(

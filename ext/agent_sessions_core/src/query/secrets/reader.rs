@@ -9,7 +9,7 @@ use memchr::{memchr, memchr_iter, memrchr};
 
 use super::dating;
 use super::sightings::{Position, SessionIds, Sighting, Sightings};
-use crate::agents::{Author, Content, Declaration};
+use crate::agents::{Author, Content, Declaration, Rows};
 use crate::limits::MAX_RECORD_BYTES;
 use crate::model::{Timestamp, Warning, WarningKind, io_cause};
 use crate::query::Period;
@@ -50,9 +50,7 @@ impl<'a> Reader<'a> {
     pub fn read(&mut self, cx: &Context, content: &Content) -> Result<Sightings, Cancelled> {
         let (path, result) = match content {
             Content::File(path) => (path, self.read_file(cx, path)),
-            Content::Rows { database, table, sql, params } => {
-                (database, self.read_rows(cx, database, table, sql, params))
-            }
+            Content::Rows(rows) => (&rows.database, self.read_rows(cx, rows)),
         };
         Ok(Sightings { path: path.clone(), ..cx.or_report(result)?.unwrap_or_default() })
     }
@@ -89,14 +87,9 @@ impl<'a> Reader<'a> {
         Ok(all)
     }
 
-    fn read_rows(
-        &mut self,
-        cx: &Context,
-        database: &Path,
-        table: &str,
-        sql: &str,
-        params: &[String],
-    ) -> Result<Sightings, Error> {
+    fn read_rows(&mut self, cx: &Context, rows: &Rows) -> Result<Sightings, Error> {
+        let Rows { database, table, columns, condition, params } = rows;
+        let sql = &format!("SELECT {columns} FROM {table} WHERE {condition}");
         sqlite::query(cx, database, |db| {
             let mut sightings = Sightings::default();
             if sqlite::has_table(db, table)? {

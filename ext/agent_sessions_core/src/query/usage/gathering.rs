@@ -9,7 +9,6 @@ use std::sync::{Arc, Mutex};
 use foldhash::HashMap;
 
 use super::{By, Query, blocks, millis_of};
-use crate::agents::jobs::Lookup;
 use crate::model::{Format, Request, Want};
 use crate::query::ledger::Ledger;
 use crate::query::{Period, Progress, ReadableSession, for_each_session};
@@ -172,7 +171,7 @@ impl<'a> Gathering<'a> {
             let millis = |request: &Request| millis_of(request, member, self.query.period);
             let add_requests = || {
                 if want.branches {
-                    family.branches.push(first_branch(cx, member)?);
+                    family.branches.push(member.branch(cx)?);
                 }
                 let mut reading = member.read(cx, &want)?;
                 while let Some(batch) = reading.next_batch(cx)? {
@@ -184,10 +183,6 @@ impl<'a> Gathering<'a> {
         }
         Ok(Family { subagents: if is_by(By::Session) { subagents } else { Vec::new() }, ..family })
     }
-}
-
-fn first_branch(cx: &Context, readable: &ReadableSession) -> Lookup {
-    readable.built_in_agent().map_or(Ok(None), |agent| agent.branch(cx, &readable.session))
 }
 
 /// Whether a session or one of its subagents may have a record from `since` on. `period` is only for its zone.

@@ -93,13 +93,14 @@ impl Family {
     }
 
     /// A subagent that names no branch is on its parent's.
-    fn branch(&self, owner: Owner) -> Option<&str> {
-        [owner.1 as usize, 0].into_iter().find_map(|number| self.branches.get(number)?.as_deref())
+    pub(super) fn branch_of(&self, ledger: &Ledger, line: &Line) -> Option<String> {
+        let first = || [line.owner.1 as usize, 0].into_iter().find_map(|number| self.branches.get(number)?.as_deref());
+        ledger.branch(line).map(|name| &**name).or_else(first).filter(|name| !name.is_empty()).map(String::from)
     }
 }
 
 impl Query<'_> {
-    fn reports(&self, owner: Owner, millis: i64) -> bool {
+    pub(super) fn reports(&self, owner: Owner, millis: i64) -> bool {
         self.chosen[owner.0 as usize] && self.period.contains(millis)
     }
 
@@ -108,10 +109,7 @@ impl Query<'_> {
         match key {
             By::Agent => Some(listed.agent.to_string()),
             By::Project => family.project.clone(),
-            By::Branch => {
-                let branch = ledger.branch(line).map(|name| &**name).or_else(|| family.branch(line.owner));
-                branch.filter(|name| !name.is_empty()).map(String::from)
-            }
+            By::Branch => family.branch_of(ledger, line),
             By::Model => ledger.model(line).map(ToString::to_string),
             By::Day => self.clock(line.millis, "%Y-%m-%d"),
             By::Week => self.clock(line.millis, "%G-W%V"),

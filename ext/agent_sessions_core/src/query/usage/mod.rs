@@ -4,12 +4,14 @@ mod blocks;
 mod gathering;
 mod grouping;
 pub mod prices;
+mod requests;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use blocks::BLOCK_MILLIS;
 pub(super) use gathering::may_be_active;
+pub use requests::{CountedRequest, Requests};
 use strum::EnumString;
 
 use self::gathering::Gathering;

@@ -53,6 +53,11 @@ pub fn modified(path: &Path) -> Timestamp {
     access::last_change(&access::files(path)).unwrap_or_else(SystemTime::now).into()
 }
 
+/// Differs whenever the database may have changed.
+pub fn version(path: &Path) -> impl std::hash::Hash {
+    access::files(path).0
+}
+
 /// Every row of a query, each as `read` makes it.
 pub fn rows<T>(
     db: &Connection,

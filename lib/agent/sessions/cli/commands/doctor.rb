@@ -14,6 +14,7 @@ module Agent
           example "claude --deep", "check that Claude's newest sessions read cleanly"
 
           COLUMNS = %w[agent status claim detail].freeze
+          WEEK = 7 * 86_400
           COLOURS = { pass: :green, fail: :red, drift: :yellow }.freeze
 
           private
@@ -21,7 +22,24 @@ module Agent
           def run(agent = nil, *)
             checks = with_meter { Sessions.doctor(agent_named(agent), env:, deep: options.fetch(:deep, false)) }
             rows_wanted? ? print_rows(checks, COLUMNS) : print_agents(checks, fold: out.interactive? && !agent)
+            mention_expiring(agent_named(agent)) if out.interactive? && !rows_wanted?
             checks.any? { |check| check.status == :fail } ? 1 : 0
+          end
+
+          def mention_expiring(agent)
+            counts = with_meter { unarchived(agent).select { _1.expires_at&.<=(now + WEEK) } }.map(&:agent).tally
+            return if counts.empty?
+
+            out.puts(out.folded("", "#{Text.count(counts.values.sum, "session")} of #{counts.keys.join(", ")} will be " \
+                                    "deleted within a week; agent-sessions archive DIR keeps them"))
+          end
+
+          def unarchived(agent)
+            archived, others = Selection.new(agent:, env:, every_copy: true).partition { _1.found_in&.archive }
+            kept = archived.to_set { |session| [session.uid, session.updated_at.to_i] }
+            others.reject { |session| session.found_in&.added || kept.include?([session.uid, session.updated_at.to_i]) }
+          rescue HomeNotFound => e
+            note(Text.line(e.message)).then { [] }
           end
 
           def print_agents(checks, fold:)

@@ -14,6 +14,7 @@ module Agent
                   flags: "[--by agent|project|session] [--json|--csv]"
           option "--by KIND", "Group by agent (default), project or session", values: KINDS.keys
           option "--limit N", "Only the largest N (a table of sessions has #{LARGEST_SESSIONS} by default)"
+          home_option
           row_options
           example "--by project", "which projects take the space"
           example "--by session", "the largest sessions"
@@ -25,7 +26,7 @@ module Agent
 
           def run(*operands)
             refuse(operands)
-            selection = Sessions.list(env:)
+            selection = Sessions.list(env:, homes:)
             groups = with_meter { largest_first(in_listing_order(selection).group_by(&key)) }
             report_silent_agents(selection)
             rows_wanted? ? print_rows(groups.first(limit || groups.size), COLUMNS) : print_table(groups, selection)

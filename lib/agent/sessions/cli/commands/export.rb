@@ -21,6 +21,7 @@ module Agent
           option "--no-redact", "Leave secrets in"
           option "--no-tools", "Leave out tool calls and their results", newer: true
           option "--last N", "Only the last N turns"
+          option "--all", "In place of ID: every session that fits, with its subagents, as JSONL", newer: true
           include Filters
           include Pricing
           example "latest", "Markdown on standard output"
@@ -28,25 +29,33 @@ module Agent
           example "6bb4d3b4 --anonymize --redact 'acme-\\w+'", "hide more than secrets"
           example "latest --no-tools --last 5", "a short context to hand to another agent"
           example "latest --format jsonl --subagents", "a row for each message, for jq or DuckDB"
+          example "--all --since 30d -o history.jsonl", "the same for every session of the last 30 days"
+
+          # Standard output, as an export writes to it.
+          Stream = Data.define(:out, :meter) do
+            def write(text) = meter.aside { out.stream(text) }
+          end
 
           private
 
           def run(id = nil, *operands)
             refuse(operands)
-            report = with_meter { |meter| export(Sessions.find(required(id), on_trouble:, **filters), meter) }
+            raise Mistake, "use either an ID or --all" if id && options[:all]
+
+            report = with_meter { |meter| export(id, to: target(meter), force: options.key?(:force), **settings) }
             out.flush
             incomplete = report_troubles(report.troubles)
             err.puts(summary(report.redactions))
             incomplete ? 1 : 0
           end
 
-          def export(session, meter)
-            if options[:output] && options[:output] != "-"
-              Sessions.export(session, to: options[:output], force: options.key?(:force), **settings)
-            else
-              Sessions::Export.new(session, **settings).each_piece { |text| meter.aside { out.stream(text) } }
-            end
+          def export(id, **arguments)
+            return Sessions.export_all(on_trouble:, **arguments, **filters) if options[:all]
+
+            Sessions.export(Sessions.find(required(id), on_trouble:, **filters), **arguments)
           end
+
+          def target(meter) = options[:output] && options[:output] != "-" ? options[:output] : Stream.new(out, meter)
 
           def settings
             { **options.slice(:format, :anonymize, :thinking, :subagents, :images, :context),

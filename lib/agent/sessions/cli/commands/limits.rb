@@ -8,6 +8,7 @@ module Agent
         class Limits < Command
           command "limits", "how much of each plan's quota was used, as last recorded"
           option "--agent NAME", "Only this agent; combine with commas", values: Filters::AGENTS
+          home_option
           row_options
           example "", "every quota that an agent recorded"
           example "--agent codex --json", "Codex's windows, for a status line"
@@ -20,7 +21,7 @@ module Agent
 
           def run(*operands)
             refuse(operands)
-            limits = with_meter { Sessions.limits(agent: chosen_agents, env:, on_trouble:) }
+            limits = with_meter { Sessions.limits(agent: chosen_agents, env:, homes:, on_trouble:) }
             rows_wanted? ? print_rows(limits.map { |limit| limit.as_json(now:) }, COLUMNS) : print_table(limits)
             report_nothing("no limits recorded") if limits.empty?
             report_troubles ? 1 : 0

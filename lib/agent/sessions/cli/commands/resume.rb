@@ -17,7 +17,7 @@ module Agent
           # The exit status is the agent's.
           def run(id = nil, *operands)
             refuse(operands)
-            resumption = Sessions.resumption(with_meter { Sessions.find(required(id), on_trouble:, **filters) })
+            resumption = with_meter { Sessions.resumption(Sessions.find(required(id), on_trouble:, **filters), env:) }
             incomplete = report_troubles
             note("the log names no project, so this runs in the current folder") unless resumption.directory
             return out.puts(Text.line(resumption)).then { incomplete ? 1 : 0 } if options[:print]

@@ -14,11 +14,13 @@ module Agent
           include Filters
           include Pricing
           option "--limit N", "Only the largest N rows, or the latest N if they are by time"
+          option "--requests", "A row for each request instead, as JSONL or with --csv", newer: true
           row_options
           example "--by day --since 30d", "each of the last 30 days"
           example "--by month,model", "each model in each month"
           example "--by block --since 1d", "five-hour blocks, and the time left in the open one"
           example "--by session --here --limit 10", "this repository's ten largest sessions"
+          example "--requests > requests.jsonl", "every request, for DuckDB"
 
           FIGURES = %w[sessions input output cache_read cache_creation reasoning cost estimated_cost uncosted_tokens
                        unpriced_tokens unpriced_searches].freeze
@@ -28,6 +30,20 @@ module Agent
 
           def run(*operands)
             refuse(operands)
+            options[:requests] ? list_requests : total
+          end
+
+          def list_requests
+            raise Mistake, "--requests does not go with --by or --limit" if options[:by] || options[:limit]
+
+            with_meter do |meter|
+              requests = Sessions.requests(**filters, prices:, progress: meter.progress, on_trouble:)
+              RequestRows.new(csv: options.key?(:csv)).each_piece(requests) { |lines| meter.aside { out.stream(lines) } }
+            end
+            report_troubles ? 1 : 0
+          end
+
+          def total
             most = limit
             by = list(:by) || :agent
             report = with_meter { |meter| Sessions.usage(by:, **filters, prices:, progress: meter.progress) }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use crate::Context;
 use crate::agents::AuthorClues;
+use crate::json::Json;
 use crate::model::{Timestamp, Zone};
 use crate::source::{glob, paths};
 
@@ -18,6 +19,15 @@ pub const AUTHOR_CLUES: AuthorClues = AuthorClues {
     tool_marks: &["toolCalls", "functionResponse", "tool_result", "tool_use"],
     typed_marks: &[],
 };
+
+/// The first record of a log, or the whole of a document.
+pub fn is_header(record: Json) -> bool {
+    record.pick(["sessionId", "projectHash"]).iter().all(|member| member.exists())
+}
+
+pub fn has_replies_by(document: Json, agent: &str) -> bool {
+    document.get("messages").items().any(|message| message.get("type").equals(agent))
+}
 
 /// The time in `session-YYYY-MM-DDThh-mm-<id>`.
 pub fn time_in_name(path: &Path) -> Option<Timestamp> {

@@ -1,12 +1,13 @@
 //! The project of a chat, whose folder is named by a slug or by the SHA-256 of the project's path.
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use sha2::{Digest, Sha256};
 
 use crate::Context;
+use crate::agents::Content;
 use crate::agents::jobs::Lookup;
 use crate::model::Detail;
 use crate::source::{document, file, paths, scan};
@@ -22,9 +23,19 @@ pub fn folder(chat: &Path) -> Option<&Path> {
     chat.ancestors().take(3).find(|folder| paths::name(folder) == b"chats")?.parent()
 }
 
+/// The files that may name a chat's project.
+pub fn notes(chat: &Path) -> Vec<Content> {
+    let both = |folder: &Path| [registry_file(folder), folder.join(".project_root")];
+    folder(chat).into_iter().flat_map(both).map(Content::File).collect()
+}
+
+fn registry_file(folder: &Path) -> PathBuf {
+    folder.parent().unwrap_or(folder).with_file_name("projects.json")
+}
+
 pub fn of(cx: &Context, chat: &Path) -> Lookup {
     let Some(folder) = folder(chat) else { return Ok(None) };
-    let (name, file) = (paths::name_text(folder), folder.parent().unwrap_or(folder).with_file_name("projects.json"));
+    let (name, file) = (paths::name_text(folder), registry_file(folder));
     let registry = cx.until_changed(&[&file], || Ok(Registry::read(cx, &file)))?;
     let mentioned = || (name.len() == HASH_LENGTH).then(|| mentioned_path(cx, chat, |path| hash(path) == name))?;
     let noted = registry.0.get(&name).cloned().or_else(|| file::read_line(cx, &folder.join(".project_root")));

@@ -51,7 +51,7 @@ impl Estimate {
 }
 
 /// Prices by a model's name, followed by a tier in brackets for any but the standard one.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct UserPrices(pub Vec<(String, Rates)>);
 
 impl UserPrices {

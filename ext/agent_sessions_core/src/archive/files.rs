@@ -1,0 +1,186 @@
+//! Bringing the archive's files up to date.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use foldhash::HashMap;
+
+use super::folder::{Draft, Folder, cannot_write, look};
+use super::{Placed, growth};
+use crate::json::Parser;
+use crate::limits::MAX_RECORD_BYTES;
+use crate::model::fingerprint;
+use crate::source::{file, paths};
+use crate::{Cancelled, Context, Error};
+
+/// How much is copied, and compared, between two looks at the stop signal.
+const COPIED_AT_ONCE: u64 = 32 * 1024 * 1024;
+const COMPARED_AT_ONCE: u64 = 256 * 1024;
+
+/// A file that differs from its copy in the archive.
+pub struct Update<'a> {
+    pub place: &'a Path,
+    pub bytes: u64,
+    /// The copy has something that the file no longer does.
+    pub loses: bool,
+    modified: Option<SystemTime>,
+    /// `None` in a dry run.
+    draft: Option<Draft>,
+}
+
+impl<'a> Update<'a> {
+    /// `None` if there is nothing to copy, or if the file cannot be read, which is reported.
+    pub fn draft(cx: &Context, folder: &Folder, file: &'a Placed<PathBuf>) -> Result<Option<Self>, Error> {
+        let (Placed { source, place }, target) = (file, folder.at(&file.place));
+        let Some(stat) = file::stat(cx, source) else { return Ok(None) };
+        let (bytes, modified, archived) = (stat.len(), stat.modified().ok(), look(&target));
+        if archived == Some((bytes, modified)) {
+            return Ok(None);
+        }
+        let Some((opened, _)) = file::if_present(cx, source, file::open(source)) else { return Ok(None) };
+        // Some file systems round times, so the same file can seem to have changed on every run.
+        if archived.is_some_and(|(size, _)| size == bytes) && begins_with(cx, source, &target)? {
+            let touch = |time| File::options().write(true).open(&target)?.set_modified(time);
+            modified.filter(|_| !folder.is_dry_run).map_or(Ok(()), touch).map_err(cannot_write(&target))?;
+            return Ok(None);
+        }
+        let mut draft = None;
+        if !folder.is_dry_run {
+            // What is appended from now on has a later time, and is left for the next run.
+            let Some(copy) = copy(cx, folder, source, opened.take(bytes))? else { return Ok(None) };
+            draft = Some(copy);
+        }
+        let loses = archived.is_some() && !holds(cx, draft.as_ref().map_or(source, |draft| &draft.0), &target)?;
+        Ok(Some(Self { place, bytes, loses, modified, draft }))
+    }
+
+    pub fn publish(self, folder: &Folder) -> Result<(), Error> {
+        self.draft.map_or(Ok(()), |draft| folder.publish(draft, &folder.at(self.place), self.modified))
+    }
+}
+
+fn copy(cx: &Context, folder: &Folder, path: &Path, mut source: impl Read) -> Result<Option<Draft>, Error> {
+    let (draft, mut out) = folder.new_draft()?;
+    loop {
+        cx.check()?;
+        match io::copy(&mut source.by_ref().take(COPIED_AT_ONCE), &mut out) {
+            Ok(0) => return Ok(Some(draft)),
+            Ok(_) => {}
+            Err(error) => return failed(cx, path, &draft, error).map(|()| None),
+        }
+    }
+}
+
+/// A full disk ends the run. A source that cannot be read does not.
+fn failed(cx: &Context, source: &Path, draft: &Draft, error: io::Error) -> Result<(), Error> {
+    use ErrorKind::{FileTooLarge, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+    if matches!(error.kind(), StorageFull | QuotaExceeded | FileTooLarge | ReadOnlyFilesystem) {
+        return Err(cannot_write(&draft.0)(error));
+    }
+    file::if_present::<()>(cx, source, Err(error));
+    Ok(())
+}
+
+/// What cannot be compared counts as lost.
+fn holds(cx: &Context, new: &Path, old: &Path) -> Result<bool, Cancelled> {
+    let compare = match old.extension().and_then(|extension| extension.to_str()) {
+        Some("json") => growth::bytes_hold,
+        Some("yaml") => growth::settings_hold,
+        _ => return begins_with(cx, new, old),
+    };
+    Ok(whole(new).ok().zip(whole(old).ok()).is_some_and(|(new, old)| compare(&new, &old)))
+}
+
+fn whole(path: &Path) -> io::Result<Vec<u8>> {
+    file::read_decoded(path, MAX_RECORD_BYTES)?.map_err(|_| io::Error::other("too large"))
+}
+
+fn begins_with(cx: &Context, new: &Path, old: &Path) -> Result<bool, Cancelled> {
+    let (Ok(mut new), Ok(mut old)) = (file::open_decoded(new), file::open_decoded(old)) else { return Ok(false) };
+    let (mut expected, mut found) = (Vec::new(), Vec::new());
+    loop {
+        cx.check()?;
+        let read = old.by_ref().take(COMPARED_AT_ONCE).read_to_end(&mut expected);
+        match read.and_then(|count| new.by_ref().take(count as u64).read_to_end(&mut found)) {
+            Ok(_) if expected != found => return Ok(false),
+            Ok(0) => return Ok(true),
+            Ok(_) => [&mut expected, &mut found].into_iter().for_each(Vec::clear),
+            Err(_) => return Ok(false),
+        }
+    }
+}
+
+/// Renames what the agent has moved or compressed, so that no stale copy stays under the old name. `vacated` are the
+/// session's paths that no source leads to any more. Gives the pairs of an old and a new name that both exist.
+pub fn follow_moves<'a>(
+    folder: &Folder,
+    vacated: impl Iterator<Item = &'a PathBuf> + Clone,
+    targets: &[PathBuf],
+) -> Result<Vec<[PathBuf; 2]>, Error> {
+    let plain_name = |path: &Path| paths::name(path).strip_suffix(b".zst").unwrap_or(paths::name(path)).to_vec();
+    let mut twins = Vec::new();
+    for target in targets.iter().filter(|_| !folder.is_dry_run) {
+        for old in vacated.clone().filter(|old| !targets.contains(old) && plain_name(old) == plain_name(target)) {
+            match (old.exists(), target.exists()) {
+                (true, false) => folder.rename(old, target)?,
+                (true, true) => twins.push([old.clone(), target.clone()]),
+                (false, _) => {}
+            }
+        }
+    }
+    Ok(twins)
+}
+
+pub fn drop_twins(cx: &Context, folder: &Folder, twins: &[[PathBuf; 2]]) -> Result<(), Error> {
+    for [old, new] in twins.iter().filter(|_| !folder.is_dry_run) {
+        if begins_with(cx, new, old)? {
+            fs::remove_file(old).map_err(cannot_write(old))?;
+        }
+    }
+    Ok(())
+}
+
+/// Adds to the archive's copy of an index what is new in it. The agent drops the entries of deleted sessions.
+pub fn add_to_index(cx: &Context, folder: &Folder, Placed { source, place }: &Placed<PathBuf>) -> Result<(), Error> {
+    let Some(stat) = file::stat(cx, source).filter(|_| !folder.is_dry_run) else { return Ok(()) };
+    let (target, modified) = (folder.at(place), stat.modified().ok());
+    let Some(stamp) = folder.stale_stamp(source, place, (stat.len(), modified)) else { return Ok(()) };
+    let (draft, out) = folder.new_draft()?;
+    let merge = if paths::has_suffix(source, ".jsonl") { merge_lines } else { merge_documents };
+    let mut out = BufWriter::new(out);
+    let merged = merge(source, target.exists().then_some(&target), &mut out).and_then(|()| out.flush());
+    drop(out);
+    if let Err(error) = merged {
+        return failed(cx, source, &draft, error);
+    }
+    folder.publish(draft, &target, modified)?;
+    folder.record(&stamp)
+}
+
+fn merge_documents(new: &Path, old: Option<&PathBuf>, out: &mut BufWriter<File>) -> io::Result<()> {
+    let new = whole(new)?;
+    out.write_all(&match old {
+        Some(old) => growth::merged(new, &whole(old)?),
+        None => new,
+    })
+}
+
+fn merge_lines(new: &Path, old: Option<&PathBuf>, out: &mut BufWriter<File>) -> io::Result<()> {
+    let mut known = HashMap::<u128, usize>::default();
+    for (path, is_old) in old.map(|old| (&**old, true)).into_iter().chain([(new, false)]) {
+        let (mut lines, mut line) = (BufReader::new(file::open_decoded(path)?), Vec::new());
+        while lines.read_until(b'\n', &mut line)? > 0 {
+            let is_whole = line.pop_if(|last| *last == b'\n').is_some()
+                || str::from_utf8(&line).is_ok_and(|text| Parser::default().parse(text).is_ok());
+            let times = known.entry(fingerprint(&line)).or_default();
+            if is_whole && (is_old || *times == 0) {
+                out.write_all(&line).and_then(|()| out.write_all(b"\n"))?;
+            }
+            *times = if is_old { *times + 1 } else { times.saturating_sub(1) };
+            line.clear();
+        }
+    }
+    Ok(())
+}

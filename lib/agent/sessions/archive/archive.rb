@@ -1,0 +1,78 @@
+# frozen_string_literal: true
+
+module Agent
+  module Sessions
+    # One run that copies sessions to an archive. {Queries#archive} is the way to make one.
+    # @api private
+    class Archive
+      def initialize(dir, dry_run: false, progress: nil, homes: nil, env: ENV, **filters)
+        @folder = ArchiveFolder.new(dir, env)
+        @dry_run = dry_run ? true : false
+        @progress = progress || Progress.new
+        @homes = Homes.new(env, homes, except: @folder.path)
+        @selection = Selection.new(orphans: true, homes: @homes, env:, **filters)
+        @met = Troubles.new
+      end
+
+      def run
+        @folder.check(Sessions.agents.flat_map { |agent| [agent].product(@homes.adapters(agent)) })
+        sessions = @selection.with_listed_subagents.reverse
+        @progress.native.start(sessions.size)
+        all = @dry_run ? copy_all(sessions) : @folder.locked { copy_all(sessions) }
+        changed, same = all.partition { |copy| (copy.files + copy.rows).positive? || copy.earlier }
+        ArchiveReport.new(path: @folder.path, copies: changed, unchanged: same.size, synced_to: @folder.synced_to,
+                          troubles: @selection.troubles_with(@met.to_h))
+      end
+
+      private
+
+      def copy_all(sessions)
+        sessions.group_by(&:agent).flat_map do |agent, own|
+          before = archived(agent).group_by(&:id)
+          copies = @selection.by_adapter(copyable(own)).flat_map { |adapter, some| copy(adapter, some, before) }
+          copies.tap { confirm(agent, copies, before) unless @dry_run }
+        end
+      end
+
+      def copyable(sessions)
+        bridge = Bridge.new
+        clashing = sessions.select { |session| session.bytes.nil? }.group_by(&:id).values.flat_map { _1.drop(1) }
+        foreign = sessions.select { |session| session.format == :sqlite && !bridge.native?(session) }
+        clashing.each { |session| fail_for(session, "another session has its id; give each home an archive of its own") }
+        foreign.each { |session| fail_for(session, "nothing says which tables of its database are sessions") }
+        sessions - clashing - foreign
+      end
+
+      def copy(adapter, sessions, before)
+        return sessions.each { fail_for(_1, "its adapter does not declare its store") } && [] unless adapter.is_a?(Adapters::Base)
+
+        settings = { root: @folder.path, own: @folder.own_folder, dry_run: @dry_run,
+                     routes: ArchiveRoutes.new(adapter, File.join(@folder.own_folder, "nowhere")).to_a,
+                     store: (adapter.native_store if adapter.is_a?(Adapters::BuiltIn)),
+                     archived_paths: sessions.map { |session| before.fetch(session.id, []).flat_map(&:paths) } }
+        rows, met = Native.archive(Bridge.new(:subagents).pairs_for(sessions), settings, @progress.native)
+        @met += Troubles.new(**met)
+        sessions.zip(rows).map { |session, row| ArchiveReport::Copy.new(session, *row) }
+      end
+
+      def archived(agent, earlier: [])
+        return [] unless File.directory?(@folder.path)
+
+        homes = Homes.new({ "HOME" => File.join(@folder.own_folder, "nowhere") }, @folder.path, earlier:)
+        Selection.new(agent:, orphans: true, every_copy: true, homes:).everywhere
+      end
+
+      # A copy that no query would find is as good as none.
+      def confirm(agent, copies, before)
+        fresh = copies.select { |copy| (copy.files + copy.rows).positive? && !before.key?(copy.session.id) }
+        listed = fresh.empty? ? [] : archived(agent).to_set(&:id)
+        lost = fresh.map(&:session).reject { |session| listed.include?(session.id) || session.parent_id }
+        lost.each { |session| fail_for(session, "it was copied, but is not listed from the archive") }
+      end
+
+      def fail_for(session, reason)
+        @met += Troubles.new(unreadable: 1, warnings: ["#{session.uid}: not archived: #{reason}"])
+      end
+    end
+  end
+end
