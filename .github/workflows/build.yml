@@ -29,6 +29,13 @@ jobs:
           ruby-version: ${{ matrix.ruby }}
       - if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install -y fish libclang-18-dev zsh
+      - if: runner.os == 'Linux'
+        uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - if: runner.os == 'Linux'
+        name: Fetch DuckDB
+        run: sudo ln -s "$(tools/fetch duckdb duckdb-cli)/bin/duckdb" /usr/local/bin/duckdb
       - run: bin/test
       - run: rake build verify:source verify:git
       - if: runner.os == 'Linux' && matrix.ruby == '4.0'
