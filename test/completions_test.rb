@@ -37,6 +37,7 @@ module ShellCompletions
     write("work.txt", "")
 
     assert_equal(["work shop"], offered("agent-sessions list --project wor").map { _1.gsub(%r{[\\/]}, "") })
+    assert_equal(["work shop"], offered("agent-sessions archive wor").map { _1.gsub(%r{[\\/]}, "") })
   end
 
   private

@@ -197,7 +197,7 @@ class ClaudeTest < HomeTest
     %w[s1.jsonl.superseded-1 s1.jsonl.compact.tmp.1 sessions-index.json].each do |name|
       write("#{FOLDER}/#{name}", "{}")
     end
-    assert_equal %w[s1], ids(:claude)
+    assert_equal %w[config s1], ids(:claude).sort
 
     write_lines("moved/projects/-p/moved.jsonl", [])
     env["CLAUDE_CONFIG_DIR"] = path("moved")

@@ -4,6 +4,7 @@ require "test_helper"
 
 class LiveStoresTest < HomeTest
   include Observations
+  include Archives
   include Writers
 
   NUMBERS = Array.new(20_000, &:to_s).freeze
@@ -45,8 +46,9 @@ class LiveStoresTest < HomeTest
     crash_after(files("opencode.db").first, "CREATE TABLE late (a)")
     before = snapshot
     uids = Sessions.list(env:).map { |session| [session.uid] }
+    special = { **OPERANDS, "archive" => [[vault]] }
     Sessions::CLI::COMMANDS.each do |word, command|
-      OPERANDS.fetch(word) { command.headline.match?(/ (ID|SESSION)/) ? uids : [[]] }.each do |operands|
+      special.fetch(word) { command.headline.match?(/ (ID|SESSION)/) ? uids : [[]] }.each do |operands|
         run = cli(word, *operands)
         assert_equal 0, run.status, "#{word}: #{run.err}"
       end

@@ -45,7 +45,8 @@ class ExportTest < HomeTest
              "exit_code" => nil, "injected" => false, "images" => [] }
     assert_equal [{ "version" => 1, "agent" => "claude", "session_id" => "s1", "parent_id" => nil, "title" => nil,
                     "project_path" => PROJECT, "index" => 0, "role" => "assistant", "at" => TIME,
-                    "model" => "claude-test", "parts" => [part] }], JSON.parse(export(format: :json))
+                    "branch" => nil, "prompt" => false, "model" => "claude-test", "parts" => [part] }],
+                 JSON.parse(export(format: :json))
   end
 
   def test_flags_add_what_is_left_out

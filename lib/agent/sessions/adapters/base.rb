@@ -30,7 +30,7 @@ module Agent
         def locate
           Store.new(agent: self.class.agent_name, label: self.class.label_text, documented: self.class.documented_value,
                     verified_on: self.class.verified_on_date, effective: effective_layer, env_overrides:,
-                    layers: [self, *siblings].flat_map { _1.own_layers }, retention:, retention_source:, warnings:)
+                    layers: all_layers, retention:, retention_source:, warnings:)
         end
 
         # @return [String] the directory that the layers are under
@@ -70,6 +70,8 @@ module Agent
         def own_layers = layers
 
         private
+
+        def all_layers = siblings.reduce(layers) { |all, sibling| all + sibling.own_layers }
 
         def layers = @layers ||= self.class.store_configs.map { |config| resolve(config) }
         def primary_layer = layers.first

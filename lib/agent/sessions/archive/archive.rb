@@ -12,6 +12,7 @@ module Agent
         @homes = Homes.new(env, homes, except: @folder.path)
         @selection = Selection.new(orphans: true, homes: @homes, env:, **filters)
         @met = Troubles.new
+        @archived_uids = Set.new
       end
 
       def run
@@ -19,16 +20,23 @@ module Agent
         sessions = @selection.with_listed_subagents.reverse
         @progress.native.start(sessions.size)
         all = @dry_run ? copy_all(sessions) : @folder.locked { copy_all(sessions) }
-        changed, same = all.partition { |copy| (copy.files + copy.rows).positive? || copy.earlier }
+        changed, same = all.partition { |copy| changed?(copy) }
         ArchiveReport.new(path: @folder.path, copies: changed, unchanged: same.size, synced_to: @folder.synced_to,
                           troubles: @selection.troubles_with(@met.to_h))
       end
 
       private
 
+      # A new session may have nothing of its own, and lie wholly in what it shares with others.
+      def changed?(copy)
+        return true if (copy.files + copy.rows).positive? || copy.earlier
+
+        !@archived_uids.include?(copy.session.uid) && copy.session.parent_id.nil?
+      end
+
       def copy_all(sessions)
         sessions.group_by(&:agent).flat_map do |agent, own|
-          before = archived(agent).group_by(&:id)
+          before = archived(agent).each { |session| @archived_uids << session.uid }.group_by(&:id)
           copies = @selection.by_adapter(copyable(own)).flat_map { |adapter, some| copy(adapter, some, before) }
           copies.tap { confirm(agent, copies, before) unless @dry_run }
         end
@@ -38,13 +46,18 @@ module Agent
         bridge = Bridge.new
         clashing = sessions.select { |session| session.bytes.nil? }.group_by(&:id).values.flat_map { _1.drop(1) }
         foreign = sessions.select { |session| session.format == :sqlite && !bridge.native?(session) }
-        clashing.each { |session| fail_for(session, "another session has its id; give each home an archive of its own") }
+        clashing.each do |session|
+          fail_for(session, "another session has its id; give each home an archive of its own")
+        end
         foreign.each { |session| fail_for(session, "nothing says which tables of its database are sessions") }
         sessions - clashing - foreign
       end
 
       def copy(adapter, sessions, before)
-        return sessions.each { fail_for(_1, "its adapter does not declare its store") } && [] unless adapter.is_a?(Adapters::Base)
+        unless adapter.is_a?(Adapters::Base)
+          sessions.each { |session| fail_for(session, "its adapter does not declare its store") }
+          return []
+        end
 
         settings = { root: @folder.path, own: @folder.own_folder, dry_run: @dry_run,
                      routes: ArchiveRoutes.new(adapter, File.join(@folder.own_folder, "nowhere")).to_a,

@@ -58,11 +58,15 @@ module Agent
 
       def nearest_existing = Pathname.new(path).ascend.find(&:exist?).to_s
 
-      def inside?(folder) = Pathname.new(File.realpath(nearest_existing)).ascend.any? { File.identical?(_1, folder) } || below?(folder)
+      def inside?(folder)
+        below?(folder) || Pathname.new(File.realpath(nearest_existing)).ascend.any? { File.identical?(_1, folder) }
+      end
 
       def below?(folder) = File.join(path.b, "").start_with?(File.join(folder.b, ""))
 
-      def folders_of(adapter) = [*(adapter.base_dir if adapter.respond_to?(:base_dir)), *adapter.locate.layers.map(&:path)]
+      def folders_of(adapter)
+        [*(adapter.base_dir if adapter.respond_to?(:base_dir)), *adapter.locate.layers.map(&:path)]
+      end
 
       def own_home? = File.identical?(path, HomeResolver.home_in(@env).to_s)
 

@@ -28,7 +28,9 @@ module Agent
       def layers
         @adapter.layer_places.flat_map do |config, path|
           name = config[:dir] || config[:path]
-          like = @usual.layer_places.find { |other, _| other.values_at(:dir, :path) == config.values_at(:dir, :path) && other[:glob] == config[:glob] }
+          like = @usual.layer_places.find do |other, _|
+            other.values_at(:dir, :path) == config.values_at(:dir, :path) && other[:glob] == config[:glob]
+          end
           next [[path.delete_suffix("/#{name}"), @usual.base_dir]] if config[:dir] && path.end_with?("/#{name}")
 
           like && (config[:dir] || like.first[:kind] == config[:kind]) ? [[path, like.last]] : []

@@ -42,7 +42,8 @@ module Agent
           def pager_option = option("--no-pager", "Print straight to the terminal")
 
           def home_option
-            option("--home DIR", "Also read this home or archive; repeatable", values: :directory, repeatable: true, newer: true)
+            option("--home DIR", "Also read this home or archive; repeatable",
+                   values: :directory, repeatable: true, newer: true)
           end
 
           def example(arguments, meaning) = examples << [arguments, meaning]
@@ -125,7 +126,8 @@ module Agent
 
         def homes
           @homes ||= options.fetch(:home, []).each do |dir|
-            is_a_store = %w[projects sessions].any? { |name| File.directory?(File.join(dir, name)) } && Dir.glob(".?*/", base: dir).empty?
+            has_logs = %w[projects sessions].any? { |name| File.directory?(File.join(dir, name)) }
+            is_a_store = has_logs && Dir.glob(".?*/", base: dir).empty?
             note("#{Text.line(dir)} looks like an agent's own folder; --home takes the folder above it") if is_a_store
           end
         end

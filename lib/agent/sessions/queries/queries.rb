@@ -123,7 +123,8 @@ module Agent
       #   by default, that goes to +Kernel#warn+
       # @return [Array<Limit>] by agent, the shortest window first
       def limits(agent: nil, env: ENV, homes: nil, on_trouble: nil)
-        agents = Selection.new(agent:, env:, homes: false).agents.select { |name| Native::BUILT_IN[name]&.records_quotas? }
+        chosen = Selection.new(agent:, env:, homes: false).agents
+        agents = chosen.select { |name| Native::BUILT_IN[name]&.records_quotas? }
         selection = Selection.new(agent: agents, orphans: true, env:, homes:)
         found, met = Native.limits(selection.everywhere.map { |one| [one, Native::BUILT_IN.fetch(one.agent)] })
         selection.troubles_with(met).give_to(on_trouble || :warn.to_proc)

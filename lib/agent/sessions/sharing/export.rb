@@ -63,7 +63,9 @@ module Agent
       def label = @sessions.first&.agent&.then { |agent| Sessions.registry[agent].label_text || agent }.to_s
 
       def several(sessions, format, last)
-        raise ArgumentError, "several sessions can be written only as jsonl or json" unless format.to_s.start_with?("json")
+        unless format.to_s.start_with?("json")
+          raise ArgumentError, "several sessions can be written only as jsonl or json"
+        end
         raise ArgumentError, "the last turns can be taken only of one session" if last
 
         sessions.select { |session| Sessions.registry[session.agent].reader_class }.map { Sessions.read(_1) }

@@ -23,7 +23,9 @@ module Agent
       private
 
       def stores
-        @selection.adapters.filter_map { |name, adapter| [name, adapter.native_store] if adapter.is_a?(Adapters::BuiltIn) }
+        @selection.adapters.filter_map do |name, adapter|
+          [name, adapter.native_store] if adapter.is_a?(Adapters::BuiltIn)
+        end
       end
 
       def secret(locations:, **row)

@@ -65,7 +65,9 @@ module Agent
 
       def path?(target) = target.is_a?(String) || target.is_a?(Pathname)
 
-      def format_for(target, usual) = path?(target) ? Export::EXTENSIONS.fetch(File.extname(target).b.downcase, usual) : usual
+      def format_for(target, usual)
+        path?(target) ? Export::EXTENSIONS.fetch(File.extname(target).b.downcase, usual) : usual
+      end
 
       def write_out(export, target, force)
         return export.save(target, force:) if path?(target)

@@ -36,7 +36,11 @@ module Agent
         # The start that another gem's adapter gives is usually a file's birth, which a copy does not keep.
         def origin(session) = Native::BUILT_IN.key?(session.agent) ? session.listed_start&.to_i : session.project_path
 
-        def alike?(copies) = copies.uniq { |copy| copy.bytes || copy.updated_at }.one?
+        # An archive puts a state aside when its source has lost something, which need not change a row's time.
+        def alike?(copies)
+          copies.one? || (copies.uniq { |copy| copy.bytes || copy.updated_at }.one? &&
+            copies.none? { |copy| copy.bytes.nil? && copy.path.b.include?("/#{Home::OWN_FOLDER}/") })
+        end
 
         # Sizes do not tell: a log may be compressed, and rows have none.
         def message_counts(sessions)

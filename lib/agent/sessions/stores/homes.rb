@@ -33,7 +33,9 @@ module Agent
       def existing(folders, except)
         paths = folders.map { |folder| expand(folder) }.reject { |path| except && same?(path, except) }
         missing = paths.find { |path| !File.directory?(path) }
-        raise HomeNotFound, "the home #{missing.scrub} #{File.exist?(missing) ? "is not a folder" : "does not exist"}" if missing
+        if missing
+          raise HomeNotFound, "the home #{missing.scrub} #{File.exist?(missing) ? "is not a folder" : "does not exist"}"
+        end
 
         paths.uniq { |path| File.realpath(path) }.map { |path| Home.at(path, added: true) }
       end

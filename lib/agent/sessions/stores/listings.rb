@@ -18,7 +18,7 @@ module Agent
         @listed = []
       end
 
-      # With +project+, only those recorded in it. An adapter remembers the problems of one listing, so that takes others.
+      # With +project+, only those recorded in it. An adapter remembers one listing's problems, so that takes others.
       def sessions(project = nil)
         (project ? new_adapters : adapters).group_by(&:first).flat_map do |agent, stores|
           found, orphans = stores.map { |_, adapter| list(agent, adapter, project) }.transpose

@@ -35,7 +35,9 @@ module Agent
 
       def database? = File.binread(@path, SQLITE.size) == SQLITE
 
-      def shared_database?(adapter) = database? && adapter.class.store_configs.any? { _1[:format] == :sqlite && _1[:path] }
+      def shared_database?(adapter)
+        database? && adapter.class.store_configs.any? { |layer| layer[:format] == :sqlite && layer[:path] }
+      end
 
       def refuse(reason) = raise(SessionNotFound, "#{@path.scrub.inspect} #{reason}")
     end

@@ -3,7 +3,7 @@ use std::path::Path;
 
 use super::*;
 use crate::agents;
-use crate::model::Session;
+use crate::model::{Format, Session};
 use crate::redact::detect::fake::Faker;
 
 fn scan(path: &Path, piece_bytes: usize) -> Vec<Secret> {

@@ -6,7 +6,8 @@ module Agent
       module Commands
         # @api private
         class Archive < Command
-          command "archive DIR", "copy sessions to a folder that outlasts the agents' clean-ups", operand_values: :directory
+          command "archive DIR", "copy sessions to a folder that outlasts the agents' clean-ups",
+                  operand_values: :directory
           include Filters
           option "--dry-run", "Only say what would be copied"
           row_options
@@ -38,8 +39,9 @@ module Agent
           def print_copies(report)
             out.puts(Text.table(report.copies.map { |copy| cells(copy) }, %i[left right left]))
             verb = options[:dry_run] ? "would copy" : "copied"
-            out.puts(out.folded("#{verb} #{Text.count(report.copies.size, "session")} (#{Text.size(report.bytes)}) to " \
-                                "#{out.path(report.path)}; #{Text.number(report.unchanged)} unchanged"))
+            amount = "#{Text.count(report.copies.size, "session")} (#{Text.size(report.bytes)})"
+            rest = "#{Text.number(report.unchanged)} unchanged"
+            out.puts(out.folded("#{verb} #{amount} to #{out.path(report.path)}; #{rest}"))
           end
 
           def cells(copy)

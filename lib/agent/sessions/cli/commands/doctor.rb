@@ -30,8 +30,8 @@ module Agent
             counts = with_meter { unarchived(agent).select { _1.expires_at&.<=(now + WEEK) } }.map(&:agent).tally
             return if counts.empty?
 
-            out.puts(out.folded("", "#{Text.count(counts.values.sum, "session")} of #{counts.keys.join(", ")} will be " \
-                                    "deleted within a week; agent-sessions archive DIR keeps them"))
+            which = "#{Text.count(counts.values.sum, "session")} of #{counts.keys.join(", ")}"
+            out.puts(out.folded("", "#{which} will be deleted within a week; agent-sessions archive DIR keeps them"))
           end
 
           def unarchived(agent)

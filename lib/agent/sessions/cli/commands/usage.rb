@@ -38,7 +38,9 @@ module Agent
 
             with_meter do |meter|
               requests = Sessions.requests(**filters, prices:, progress: meter.progress, on_trouble:)
-              RequestRows.new(csv: options.key?(:csv)).each_piece(requests) { |lines| meter.aside { out.stream(lines) } }
+              RequestRows.new(csv: options.key?(:csv)).each_piece(requests) do |lines|
+                meter.aside { out.stream(lines) }
+              end
             end
             report_troubles ? 1 : 0
           end

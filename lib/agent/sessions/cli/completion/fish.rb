@@ -7,6 +7,7 @@ module Agent
         # One +complete+ line for each command and option.
         class Fish < Script
           ACTIONS = { nil => "-x", directory: "-xa '(__fish_complete_directories)'", file: "-rF" }.freeze
+          OPERANDS = { directory: "-a '(__fish_complete_directories)'", file: "-F" }.freeze
 
           def to_s
             top = summaries.map { |word, summary| "-n __fish_use_subcommand -a #{word} -d #{quote(summary)}" }
@@ -25,7 +26,7 @@ module Agent
           def rules_for(command)
             rules = options_of(command).map { |option| option_rule(option) }
             operands = command.operand_values
-            rules << (operands == :file ? "-F" : "-a #{quote(words(operands))}") if operands
+            rules << OPERANDS.fetch(operands) { "-a #{quote(words(operands))}" } if operands
             rules.map { |rule| "-n '__agent_sessions_command_is #{command.word}' #{rule}" }
           end
 
