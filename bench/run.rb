@@ -6,13 +6,14 @@
 # Every answer is checked against the generator's totals.
 
 require "agent_sessions"
-%w[support/home support/report support/programs library commands costs].each { |file| require_relative file }
+%w[support/home support/report support/programs library commands costs live].each { require_relative _1 }
 
 $stdout.sync = true
 report = Bench::Report.new
 library = Bench::Library.new(report)
 commands = Bench::Commands.new(report)
 costs = Bench::Costs.new(report)
+live = Bench::Live.new(report)
 home = Bench::Home
 
 groups = {
@@ -29,6 +30,11 @@ groups = {
     "Costs on 1 GB, 1% of it recent" => -> { %i[estimates recent].each { costs.public_send(_1, home.recent(1000)) } }
   },
   "memory" => [256, 2600].to_h { |size| ["One session of #{size} MB", -> { commands.memory(home.one_session(size)) }] },
+  "live" => {
+    "Cursors in one session of 256 MB" => -> { live.cursors(home.one_session(256)) },
+    "Following that session" => -> { live.following(home.one_session(256), :claude) },
+    "Following a session in a database of 2500" => -> { live.following(home.databases(2500), :opencode) }
+  },
   "databases" => [250, 2500].to_h do |count|
     ["Databases of #{count} sessions", -> { library.databases(home.databases(count)) }]
   end

@@ -7,7 +7,7 @@ require "test_helper"
 # Runs the manual's examples on the sample home.
 class ManualTest < HomeTest
   WITH_RUBY = %w[README.md docs/api.md docs/usage.md docs/tool-calls.md docs/history.md
-                 docs/adding-an-agent.md].freeze
+                 docs/following.md docs/adding-an-agent.md].freeze
   PAGES = Dir.glob("{*,docs/*}.md", base: ROOT).freeze
 
   def setup = use_samples(CURRENT)

@@ -6,7 +6,7 @@ require "agent_sessions"
 module AgentVariables
   module_function
 
-  def found_in(env) = env.keys.select { |name| name.start_with?("XDG_", "AGENT_SESSIONS_HOMES") || declared.include?(name) }
+  def found_in(env) = env.keys.grep(/\A(XDG_|AGENT_SESSIONS_HOMES\z)/) | (env.keys & declared.to_a)
 
   def declared
     @declared ||= Agent::Sessions.registry.values.flat_map do |adapter|

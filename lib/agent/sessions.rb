@@ -38,10 +38,10 @@ module Agent
       "." => %i[Adapters CLI Readers],
       "archive" => %i[Archive ArchiveFolder ArchiveReport ArchiveRoutes],
       "compat" => %i[Sqlite],
-      "model" => %i[Change Count Marks Node Prompt RoundTrip ToolCall],
+      "model" => %i[Change Count Marks Node Prompt RoundTrip ToolCall Update],
       "native" => %i[Bridge],
       "queries" => %i[Checkout Estimate Finder Limit Match MatchIndexes Period Prices Progress PromptQuery Repositories
-                      Request RequestQuery Resumption Search Selection ToolQuery ToolReport Troubles UsageQuery
+                      Request RequestQuery Resumption Search Selection Tail ToolQuery ToolReport Troubles UsageQuery
                       UsageReport Workspace],
       "sharing" => %i[Export PrivateFile Secret SecretScan Transcript],
       "stores" => %i[AgeCheck Audit Check Copies DeepCheck EnvOverride Home HomeExpansion HomeResolver Homes Listings

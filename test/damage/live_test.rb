@@ -47,12 +47,13 @@ class LiveStoresTest < HomeTest
     before = snapshot
     uids = Sessions.list(env:).map { |session| [session.uid] }
     special = { **OPERANDS, "archive" => [[vault]] }
-    Sessions::CLI::COMMANDS.each do |word, command|
+    Sessions::CLI::COMMANDS.except("follow").each do |word, command|
       special.fetch(word) { command.headline.match?(/ (ID|SESSION)/) ? uids : [[]] }.each do |operands|
         run = cli(word, *operands)
         assert_equal 0, run.status, "#{word}: #{run.err}"
       end
     end
+    uids.each { |uid,| Sessions.read(uid, env:).read_from }
     assert_equal before, snapshot
   end
 

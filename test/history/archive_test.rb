@@ -111,7 +111,8 @@ class ArchiveTest < HomeTest
   def test_refusals
     say("one")
     File.symlink(path(".claude/projects"), outside("link"))
-    { path(".claude/backup") => "is inside the store of claude", outside("link/backup") => "is inside the store of claude",
+    { path(".claude/backup") => "is inside the store of claude",
+      outside("link/backup") => "is inside the store of claude",
       home => "is a home that agents write to", write("file", "") => "is not a folder" }.each do |dir, reason|
       assert_includes assert_raises(Sessions::OutputError) { archive(dir) }.message, reason
     end

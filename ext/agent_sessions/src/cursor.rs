@@ -14,7 +14,7 @@ use crate::slot::Slot;
 /// What an open cursor holds, roughly. Telling the GC makes it close abandoned ones before descriptors run out.
 const WEIGHT: isize = 256 * 1024;
 /// The fewer objects are alive at once, the less the GC has to mark.
-const FACTS_AT_ONCE: usize = 128;
+pub const FACTS_AT_ONCE: usize = 128;
 /// An allocation that Ruby counts at once.
 const NOTICED_BYTES: usize = 16 * 1024;
 

@@ -7,6 +7,7 @@ pub mod agents;
 pub mod archive;
 pub mod conversation;
 pub mod export;
+pub mod follow;
 pub mod json;
 pub mod limits;
 pub mod model;

@@ -18,8 +18,8 @@ module Agent
       # A run loads only its own command.
       # @api private
       module Commands
-        WORDS = %w[where list show search prompts resume usage limits tools changes export secrets archive du doctor
-                   audit completions].freeze
+        WORDS = %w[where list show follow search prompts resume usage limits tools changes export secrets archive du
+                   doctor audit completions].freeze
 
         WORDS.each { |word| autoload word.capitalize, File.join(__dir__, "cli", "commands", word) }
 
@@ -27,8 +27,9 @@ module Agent
       end
 
       autoload :COMMANDS, File.join(__dir__, "cli", "commands")
-      { Columns: "columns", Csv: "csv", LongList: "long_list", Pager: "pager", RequestRows: "request_rows",
-        Suggestion: "suggestion", Table: "table", UsageTable: "usage_table" }.each do |name, file|
+      { Columns: "columns", Csv: "csv", LongList: "long_list", NewerSessions: "newer_sessions", Pager: "pager",
+        RequestRows: "request_rows", Suggestion: "suggestion", Table: "table",
+        UsageTable: "usage_table" }.each do |name, file|
         autoload name, File.join(__dir__, "cli", file)
       end
 

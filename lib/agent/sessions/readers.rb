@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "readers/warnings"
+require_relative "readers/following"
 require_relative "readers/round_trips"
 require_relative "readers/tool_calls"
 require_relative "readers/tree"

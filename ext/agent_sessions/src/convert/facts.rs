@@ -45,7 +45,7 @@ impl Builder<'_> {
             ]),
             Fact::Record { line, json } => self.tuple([self.named("record"), self.parsed(&json, &[]), self.size(line)]),
             Fact::Warning(warning) => self.diagnostic(&warning),
-            Fact::Request(_) | Fact::Title { .. } => NIL,
+            Fact::Request(_) | Fact::Title { .. } | Fact::Signal(_) => NIL,
         }
     }
 

@@ -3,6 +3,7 @@
 mod archive;
 mod descendants;
 mod export;
+mod follower;
 mod limits;
 mod prompts;
 mod readable;
@@ -49,6 +50,7 @@ pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     archive::define(native)?;
     descendants::define(native)?;
     export::define(ruby, native)?;
+    follower::define(ruby, native)?;
     text_view::define(ruby, native)?;
     search::define(ruby, native)?;
     limits::define(native)?;

@@ -11,16 +11,7 @@ struct TextView(Stepwise<text::TextView>);
 
 impl TextView {
     fn new(ruby: &Ruby, session: Value, settings: RHash) -> Result<Self, Error> {
-        let key = |name: &str| ruby.sym_new(name);
-        let options = TextOptions {
-            full: settings.fetch(key("full"))?,
-            colour: settings.fetch(key("colour"))?,
-            width: settings.fetch(key("width"))?,
-            wrap: settings.fetch(key("wrap"))?,
-            window: settings.fetch(key("from"))?..settings.fetch::<_, Option<usize>>(key("to"))?.unwrap_or(usize::MAX),
-            focus: settings.fetch(key("focus"))?,
-            zone: os::local_zone(ruby)?,
-        };
+        let options = options(ruby, settings)?;
         let session = readable::one(ruby, session)?;
         Stepwise::start(ruby, |cx| text::TextView::new(cx, &session, options.clone())).map(Self)
     }
@@ -40,6 +31,19 @@ impl TextView {
     fn close(&self) {
         self.0.close();
     }
+}
+
+pub fn options(ruby: &Ruby, settings: RHash) -> Result<TextOptions, Error> {
+    let key = |name: &str| ruby.sym_new(name);
+    Ok(TextOptions {
+        full: settings.fetch(key("full"))?,
+        colour: settings.fetch(key("colour"))?,
+        width: settings.fetch(key("width"))?,
+        wrap: settings.fetch(key("wrap"))?,
+        window: settings.fetch(key("from"))?..settings.fetch::<_, Option<usize>>(key("to"))?.unwrap_or(usize::MAX),
+        focus: settings.fetch(key("focus"))?,
+        zone: os::local_zone(ruby)?,
+    })
 }
 
 fn columns(text: Value) -> Result<usize, Error> {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use foldhash::HashMap;
 
 use crate::Context;
-use crate::model::{Detail, Session};
-use crate::source::{file, folder, paths};
+use crate::model::{Detail, Format, Session};
+use crate::source::{file, folder, paths, sqlite};
 
 /// Fills in what `stat` tells: the size of all the session's files, and the newest one's time.
 pub fn measure(cx: &Context, session: &mut Session) -> bool {
@@ -31,6 +31,12 @@ pub fn measure_folder(cx: &Context, session: &mut Session) -> bool {
     let found = measure(cx, session);
     session.bytes = Some(folder::size(cx, session.folder(1)));
     found
+}
+
+/// The session's files, and the one that a database's commits go to.
+pub fn watched(session: &Session) -> Vec<PathBuf> {
+    let commits = (session.format == Format::Sqlite).then(|| sqlite::side_file(&session.path, "-wal"));
+    [&session.path].into_iter().chain(&session.companions).cloned().chain(commits).collect()
 }
 
 /// The subagents in `files`, without those that have gone.

@@ -109,6 +109,11 @@ pub trait List: Declare {
 pub trait Read {
     fn open(&self, cx: &Context, session: &Session, want: &Want) -> Result<Box<dyn Pass>, Cancelled>;
 
+    /// The files of which one changes whenever the session's messages do. Finding them must cost next to nothing.
+    fn watched(&self, _cx: &Context, session: &Session) -> Vec<PathBuf> {
+        files::watched(session)
+    }
+
     /// The id of the session that this one was forked from, for an agent whose copies get the time of the copying.
     fn copied_from(&self, _cx: &Context, _session: &Session) -> Lookup {
         Ok(None)

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use regex::bytes::Regex;
 
-use super::{Message, Request, Timestamp, Warning};
+use super::{Live, Message, Request, Signal, Timestamp, Warning};
 
 /// The point at which earlier messages gave way to a summary.
 #[derive(Debug, Clone, PartialEq)]
@@ -39,6 +39,8 @@ pub enum Fact {
         json: Box<str>,
     },
     Warning(Warning),
+    /// Only for [`Want::live`].
+    Signal(Signal),
 }
 
 /// Which facts a pass is for, so that readers can skip the work for the others. Warnings always come.
@@ -68,6 +70,7 @@ pub struct Want {
     pub counts_others: bool,
     /// This record is one of those, so its message may have no parts.
     pub only_counts: bool,
+    pub live: Option<Live>,
 }
 
 /// Words that JSON writes either as they are or as `\u` escapes.

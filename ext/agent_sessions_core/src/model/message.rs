@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use strum::{EnumString, IntoStaticStr};
 
-use super::{Ownership, Timestamp, ToolDetails, ToolStatus, Usage};
+use super::{Ownership, Settling, Timestamp, ToolDetails, ToolStatus, Usage};
 
 const PROVIDER_ERROR: &str = "error";
 
@@ -162,6 +162,7 @@ pub struct Message {
     pub is_cut: bool,
     /// Whether a fork copied it from another session. Marked only for [`Want::tool_details`](super::Want).
     pub ownership: Ownership,
+    pub settling: Settling,
 }
 
 impl Message {
@@ -176,6 +177,7 @@ impl Message {
             unrecognized: Vec::new(),
             is_cut: false,
             ownership: Ownership::Own,
+            settling: Settling::Settled,
         }
     }
 

@@ -11,6 +11,7 @@ use std::time::Duration;
 use std::{io, thread};
 
 use super::LineFormat;
+use super::tail::Extent;
 use crate::json::Parser;
 use crate::model::Want;
 use crate::runtime::{executor, fork, lock};
@@ -49,6 +50,7 @@ pub(super) struct Decoded<S> {
     pub lines: u64,
     /// Roughly the memory that it takes.
     pub bytes: usize,
+    pub extent: Option<Extent>,
 }
 
 /// Closes the file when it is dropped.
@@ -238,6 +240,6 @@ impl<F: LineFormat> Shared<F> {
             records::read_piece(piece, &self.filter, parser, |position, found| take(position, found, &self.want))
         };
         let bytes = piece.bytes().len() + steps.len() * STEP_BYTES;
-        Decoded { steps: steps.into_iter(), first_line, lines, bytes }
+        Decoded { steps: steps.into_iter(), first_line, lines, bytes, extent: Extent::of(piece) }
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::FactSink;
 use crate::json::{Document, Json};
 use crate::limits::{MAX_RECORD_BYTES, MAX_RECORDS};
-use crate::model::{Warning, WarningKind};
+use crate::model::{Signal, Warning, WarningKind};
 use crate::source::document;
 use crate::source::records::Damage;
 
@@ -22,6 +22,7 @@ pub fn load(
     let damage =
         loaded.damage.map(|damage| if damage == Damage::PartlyInvalid && !has_list { Damage::Invalid } else { damage });
     if let Some(damage) = damage {
+        out.signal(Signal::HalfWritten);
         let name = path.display();
         let text = word(damage, loaded.size).unwrap_or_else(|| match damage {
             Damage::TooLarge => format!("{name} is larger than {MAX_RECORD_BYTES} bytes; not read"),

@@ -2,12 +2,13 @@
 
 use super::FactSink;
 use crate::json;
-use crate::model::{Message, Part};
+use crate::model::{Message, Part, Settling};
 
 /// The key under which `raw` holds all the records of a message that was built from several.
 const RECORDS_KEY: &str = "_records";
 
 /// A message that more records may continue, and the line it began on.
+#[derive(Clone)]
 pub struct GrowingMessage {
     pub message: Message,
     position: u64,
@@ -35,6 +36,11 @@ impl GrowingMessage {
         self.message.is_cut |= more.is_cut;
         self.message.usage = more.usage.or(self.message.usage.take());
         self.message.model = self.message.model.take().or(more.model);
+    }
+
+    /// Gives it as it is so far.
+    pub fn preview(&self, settling: Settling, out: &mut FactSink) {
+        self.clone().close(out, |out, message| out.message(Message { settling, ..message }));
     }
 
     /// Gives the finished message to `emit`, with the sink back at the message's first line.

@@ -1,16 +1,19 @@
 //! The pass over JSONL: each record is decoded by itself, and the steps are folded in order.
 
 use std::collections::VecDeque;
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use super::decoding::{Decoded, Decoding, Input};
-use super::{FactSink, Pass};
-use crate::json::Json;
-use crate::model::{Want, Warning};
+use super::tail::Tail;
+use super::{FactSink, Pass, Recall};
+use crate::json::{Json, Parser};
+use crate::model::{Live, Place, Signal, Want, Warning};
 use crate::source::excerpts::{Excerpt, Excerpts};
 use crate::source::line_filter::LineFilter;
 use crate::source::lines::Lines;
 use crate::source::paths;
+use crate::source::records::{self, RecordPosition};
 use crate::{Cancelled, Context};
 
 /// A batch is the pieces that are ready, up to about this much memory.
@@ -38,6 +41,15 @@ pub trait LineFormat: Send + 'static {
 
     /// Called after the last file.
     fn finish(&mut self, _out: &mut FactSink) {}
+
+    /// Called in place of those two where a live log ends for now. It gives copies of the messages that `finish` would,
+    /// each with its [`Settling`](crate::model::Settling).
+    fn preview(&self, _out: &mut FactSink) {}
+
+    /// `None` if the fold has to see the whole log, which makes resuming from a cursor as slow as reading it.
+    fn recall(&self) -> Option<Recall> {
+        None
+    }
 }
 
 pub struct LinePass<F: LineFormat> {
@@ -49,11 +61,25 @@ pub struct LinePass<F: LineFormat> {
     /// A piece in the middle of which the last batch ended.
     unfinished: Option<Decoded<F::Step>>,
     first_line: u64,
+    /// Set once the last file of a live session is being read.
+    tail: Option<Tail>,
+    /// The fold has seen only what it needs for the lines that are there now.
+    is_resumed: bool,
 }
 
 impl<F: LineFormat> LinePass<F> {
     pub fn new(format: F, paths: impl IntoIterator<Item = PathBuf>) -> Self {
-        Self { format, paths: paths.into_iter().collect(), excerpts: None, open: None, unfinished: None, first_line: 1 }
+        let paths = paths.into_iter().collect();
+        Self {
+            format,
+            paths,
+            excerpts: None,
+            open: None,
+            unfinished: None,
+            first_line: 1,
+            tail: None,
+            is_resumed: false,
+        }
     }
 
     pub fn boxed(format: F, paths: impl IntoIterator<Item = PathBuf>) -> Box<dyn Pass> {
@@ -70,23 +96,77 @@ impl<F: LineFormat> LinePass<F> {
         self.format
     }
 
-    fn open_next(&mut self, cx: &Context, out: &mut FactSink) {
+    fn open_next(&mut self, cx: &Context, out: &mut FactSink) -> Result<(), Cancelled> {
         while self.open.is_none()
-            && let Some(path) = self.paths.pop_front()
+            && let Some(path) = self.paths.front().cloned()
         {
+            if let Some(live) = live(out).filter(|_| self.paths.len() == 1 && self.excerpts.is_none()) {
+                let place = live.resume_at.filter(|_| !live.stays && out.file.is_none());
+                let place = place.map(|place| self.resume(cx, &path, place, out)).transpose()?.flatten();
+                (self.tail, self.is_resumed, out.latest_message) = (Some(Tail::new(&path, place)), place.is_some(), 0);
+                self.paths.clear();
+                break;
+            }
+            self.paths.pop_front();
             let input = match self.excerpts.take() {
                 Some(lines) => Excerpts::open(&path, lines).map(Input::Excerpts),
                 None => Lines::open(&path).map(Input::WholeFile),
             };
-            match input {
-                Ok(input) => {
-                    out.file = (!self.paths.is_empty()).then(|| paths::name_text(&path));
-                    self.first_line = 1;
-                    self.open = Some((path, Decoding::new(cx, input, &out.want)));
-                }
-                Err(error) => out.warning(Warning::of_io(&path, &error)),
+            self.start(cx, path, input, 1, out);
+        }
+        if let Some(tail) = self.tail.as_mut().filter(|_| self.open.is_none()) {
+            let (path, first_line) = (tail.path.clone(), tail.next_line());
+            match tail.open().transpose() {
+                Some(lines) => self.start(cx, path, lines.map(Input::WholeFile), first_line, out),
+                None => out.signal(Signal::Outdated),
             }
         }
+        Ok(())
+    }
+
+    fn start(&mut self, cx: &Context, path: PathBuf, input: io::Result<Input>, first_line: u64, out: &mut FactSink) {
+        match input {
+            Ok(input) => {
+                out.file = (!self.paths.is_empty()).then(|| paths::name_text(&path));
+                self.first_line = first_line;
+                self.open = Some((path, Decoding::new(cx, input, &out.want)));
+            }
+            Err(error) => out.warning(Warning::of_io(&path, &error)),
+        }
+    }
+
+    /// Brings the fold to where it was at `place`, if that can be done.
+    fn resume(
+        &mut self,
+        cx: &Context,
+        path: &Path,
+        place: Place,
+        out: &mut FactSink,
+    ) -> Result<Option<Place>, Cancelled> {
+        let recalled = self.format.recall().map(|recall| recall.lines(cx, path, place)).transpose()?;
+        let Some(lines) = recalled.flatten() else { return Ok(None) };
+        let (mut silent, mut parser) = (FactSink::new(out.want.clone()), Parser::default());
+        silent.at_record(RecordPosition::default().lines_on(place.line.saturating_sub(1)));
+        for line in lines.split_inclusive(|byte| *byte == b'\n') {
+            records::read_line(line, &mut parser, &mut |found| {
+                let step = found.ok().and_then(|record| F::decode(record, &out.want));
+                step.into_iter().for_each(|step| self.format.fold(step, &mut silent));
+            });
+            silent.take();
+        }
+        out.signal(Signal::Resumed);
+        Ok(Some(place))
+    }
+
+    /// The end of a live log, for now.
+    fn rest(&mut self, live: Live, out: &mut FactSink) {
+        if let Some(place) = self.tail.as_mut().and_then(Tail::rest) {
+            out.signal(Signal::Reached(self.format.recall().map(|_| place)));
+            out.can_go_on = live.stays && !self.is_resumed;
+        }
+        let latest_message = out.latest_message;
+        self.format.preview(out);
+        out.latest_message = latest_message;
     }
 
     fn fold_ready(&mut self, cx: &Context, decoding: &Decoding<F>, out: &mut FactSink) {
@@ -108,6 +188,7 @@ impl<F: LineFormat> LinePass<F> {
                 }
             }
             self.first_line += piece.lines;
+            self.tail.iter_mut().for_each(|tail| tail.add(piece.extent.as_ref(), piece.lines, out.latest_message));
             bytes += piece.bytes;
         }
     }
@@ -115,7 +196,7 @@ impl<F: LineFormat> LinePass<F> {
 
 impl<F: LineFormat> Pass for LinePass<F> {
     fn advance(&mut self, cx: &Context, out: &mut FactSink) -> Result<bool, Cancelled> {
-        self.open_next(cx, out);
+        self.open_next(cx, out)?;
         if let Some((_, decoding)) = self.open.as_ref().filter(|_| self.unfinished.is_none()) {
             decoding.keep_ahead(cx);
             decoding.wait(cx)?;
@@ -127,14 +208,22 @@ impl<F: LineFormat> Pass for LinePass<F> {
                 self.open = Some((path, decoding));
                 return Ok(true);
             };
-            self.format.end_file(out);
+            match live(out).filter(|_| self.paths.is_empty()) {
+                Some(live) if end.is_ok() => self.rest(live, out),
+                Some(_) => {}
+                None => self.format.end_file(out),
+            }
             if let Err(error) = end {
                 out.warning(Warning::of_io(&path, &error));
             }
         }
-        if self.paths.is_empty() {
+        if self.paths.is_empty() && live(out).is_none() {
             self.format.finish(out);
         }
         Ok(!self.paths.is_empty())
     }
+}
+
+fn live(out: &FactSink) -> Option<Live> {
+    out.want.live.filter(|_| !out.has_sequel)
 }

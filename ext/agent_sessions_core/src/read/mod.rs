@@ -6,14 +6,17 @@ mod decoding;
 pub mod documents;
 pub mod growing;
 mod lines;
+mod recall;
 mod records;
 pub mod rows;
 mod sink;
+mod tail;
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
 
 pub use lines::{LineFormat, LinePass};
+pub use recall::Recall;
 pub use records::records;
 pub use sink::{Entry, FactSink};
 
@@ -48,7 +51,11 @@ pub fn chain(first: Box<dyn Pass>, mut second: Box<dyn Pass>) -> Box<dyn Pass> {
     let mut first = Some(first);
     Box::new(move |cx: &Context, out: &mut FactSink| {
         let Some(pass) = &mut first else { return second.advance(cx, out) };
-        if !pass.advance(cx, out)? {
+        out.want.live.iter_mut().for_each(|live| live.resume_at = None);
+        let had_sequel = std::mem::replace(&mut out.has_sequel, true);
+        let has_more = pass.advance(cx, out);
+        out.has_sequel = had_sequel;
+        if !has_more? {
             first = None;
         }
         Ok(true)
@@ -90,6 +97,8 @@ impl BatchSize {
 /// A pass under way. It holds its file open, and closes it at the end or when dropped.
 pub struct Reading {
     pass: Option<Box<dyn Pass>>,
+    /// One that has caught up with a live log.
+    resting: Option<Box<dyn Pass>>,
     sink: FactSink,
     /// The rest of a batch that was too large.
     waiting: VecDeque<Fact>,
@@ -97,11 +106,16 @@ pub struct Reading {
 
 impl Reading {
     pub fn new(pass: Box<dyn Pass>, want: &Want) -> Self {
-        Self { pass: Some(pass), sink: FactSink::new(want.clone()), waiting: VecDeque::new() }
+        Self { pass: Some(pass), resting: None, sink: FactSink::new(want.clone()), waiting: VecDeque::new() }
     }
 
     pub fn is_finished(&self) -> bool {
         self.pass.is_none() && self.waiting.is_empty()
+    }
+
+    /// A finished reading of a live log, to read what is added to it. `None` if it would have to start again.
+    pub fn continued(mut self) -> Option<Self> {
+        Some(Self { pass: Some(self.resting.take()?), ..self })
     }
 
     /// The next facts, possibly none of them; `None` at the end. Warnings go to the context.
@@ -123,7 +137,7 @@ impl Reading {
         cx.check()?;
         if let Some(pass) = self.pass.as_mut().filter(|_| self.waiting.is_empty()) {
             if !pass.advance(cx, &mut self.sink)? {
-                self.pass = None;
+                self.resting = self.pass.take().filter(|_| std::mem::take(&mut self.sink.can_go_on));
             }
             self.waiting = self.sink.take().into();
         }

@@ -2,7 +2,9 @@
 
 use crate::Context;
 use crate::json::Document;
-use crate::model::{Compaction, Fact, Link, Message, Request, Usage, Want, Warning, WarningKind};
+use crate::model::{
+    Compaction, Fact, Link, Message, Request, Role, Settling, Signal, Usage, Want, Warning, WarningKind,
+};
 use crate::source::document::Loaded;
 
 use crate::source::records::{Damage, RecordPosition};
@@ -31,6 +33,12 @@ pub struct FactSink {
     pub file: Option<String>,
     /// Bytes that this batch has taken from other files.
     pub fetched: usize,
+    /// The position of the latest message.
+    pub(super) latest_message: u64,
+    /// Another pass follows this one, so its source is not the end of the session.
+    pub(super) has_sequel: bool,
+    /// The pass has caught up with a live log, and can be asked again.
+    pub(super) can_go_on: bool,
     facts: Vec<Fact>,
 }
 
@@ -43,6 +51,9 @@ impl FactSink {
             unit: "line",
             file: None,
             fetched: 0,
+            latest_message: 0,
+            has_sequel: false,
+            can_go_on: false,
             facts: Vec::new(),
         }
     }
@@ -120,6 +131,7 @@ impl FactSink {
             if message.usage.as_ref().is_some_and(Usage::is_flawed) {
                 message.usage = message.usage.and_then(|usage| self.mended(usage));
             }
+            self.latest_message = self.position;
             self.facts.push(Fact::Message(message));
         }
     }
@@ -161,6 +173,21 @@ impl FactSink {
     pub fn title(&mut self, rank: u8, text: String) {
         if self.want.titles {
             self.facts.push(Fact::Title { rank, text });
+        }
+    }
+
+    pub fn signal(&mut self, signal: Signal) {
+        if self.want.live.is_some() {
+            self.facts.push(Fact::Signal(signal));
+        }
+    }
+
+    /// For a document whose agent adds to its last reply, and does not say when it is done.
+    pub fn last_reply_may_continue(&mut self) {
+        let last =
+            self.facts.iter_mut().rev().find_map(|fact| if let Fact::Message(it) = fact { Some(it) } else { None });
+        if let Some(reply) = last.filter(|message| message.role == Role::Assistant) {
+            reply.settling = Settling::MayContinue;
         }
     }
 

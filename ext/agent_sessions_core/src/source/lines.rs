@@ -8,6 +8,7 @@ use std::path::Path;
 use memchr::{memchr, memrchr};
 
 use super::file::{self, FromOffset, Stream};
+use crate::json::Parser;
 use crate::limits::MAX_RECORD_BYTES;
 
 /// Enough to tell zstd and UTF-16 from plain text.
@@ -21,6 +22,8 @@ pub struct Piece {
     length: usize,
     /// The piece stands for one line that is over the limit, and holds none of it.
     pub oversized: bool,
+    /// In a live log that is plain text, the offset that follows the piece.
+    pub end: Option<u64>,
 }
 
 impl Piece {
@@ -35,7 +38,7 @@ impl Piece {
 
     /// Makes the piece `length` bytes long, for the caller to fill.
     pub(super) fn reset_to(&mut self, length: usize) -> &mut [u8] {
-        (self.length, self.oversized) = (0, false);
+        (self.length, self.oversized, self.end) = (0, false, None);
         self.make_room(length);
         self.length = length;
         &mut self.buffer[..length]
@@ -63,12 +66,21 @@ pub struct Lines {
     is_skipping: bool,
     ended: bool,
     failure: Option<io::Error>,
+    /// For a live log, the offset at which the stream begins.
+    live_from: Option<u64>,
 }
 
 impl Lines {
     pub fn open(path: &Path) -> io::Result<Self> {
         let (file, size) = file::open(path)?;
         Ok(Self { size, ..Self::new(Box::new(FromOffset::new(file, 0))) })
+    }
+
+    /// The lines from `offset` on, without a last one that is half written.
+    pub fn open_live(path: &Path, offset: u64) -> io::Result<Self> {
+        let (file, size) = file::open(path)?;
+        let lines = Self::new(Box::new(FromOffset::new(file, offset)));
+        Ok(Self { size: size.saturating_sub(offset), sniffed: offset > 0, live_from: Some(offset), ..lines })
     }
 
     pub fn new(stream: Stream) -> Self {
@@ -82,6 +94,7 @@ impl Lines {
             is_skipping: false,
             ended: false,
             failure: None,
+            live_from: None,
         }
     }
 
@@ -106,6 +119,13 @@ impl Lines {
 
     /// Reads about `target` bytes of whole lines. `Ok(false)` at the end. A failure comes after the lines before it.
     pub fn fill(&mut self, piece: &mut Piece, target: usize) -> io::Result<bool> {
+        let filled = self.fill_bytes(piece, target);
+        let start = self.live_from.filter(|_| !self.is_decoded);
+        piece.end = start.map(|start| start + self.taken - self.carried.len() as u64);
+        filled
+    }
+
+    fn fill_bytes(&mut self, piece: &mut Piece, target: usize) -> io::Result<bool> {
         if self.is_skipping {
             self.skip_some(piece);
             return Ok(true);
@@ -130,6 +150,9 @@ impl Lines {
                 return Ok(true);
             }
             searched = if self.sniffed { piece.length } else { 0 };
+        }
+        if self.live_from.is_some() && !is_a_record(piece.bytes()) {
+            piece.length = 0;
         }
         if piece.length == 0 { self.failure.take().map_or(Ok(false), Err) } else { Ok(true) }
     }
@@ -163,4 +186,10 @@ impl Lines {
         self.is_skipping = end.is_none() && !self.ended;
         piece.reset_to(0);
     }
+}
+
+/// Some agents write a line's end only with the next line.
+fn is_a_record(line: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(line);
+    Parser::default().parse(text.trim_start_matches('\u{feff}')).is_ok_and(|record| record.is_object())
 }

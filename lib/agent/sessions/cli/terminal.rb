@@ -35,6 +35,9 @@ module Agent
 
         def flush = writing { @io.flush if @io.respond_to?(:flush) }
 
+        # Whether the reader of a pipe has left.
+        def closed? = @closed
+
         def paint(text, *styles)
           @colour && !text.empty? && styles.any? ? "\e[#{STYLES.values_at(*styles).join(";")}m#{text}\e[0m" : text
         end

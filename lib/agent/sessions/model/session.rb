@@ -119,6 +119,15 @@ module Agent
       # @api private
       def found_in = @home || @listing&.home
 
+      # The same session as its store has it now; +nil+ if it is not listed there.
+      # @api private
+      def listed_again
+        adapter = @listing&.adapter or return
+        adapter.class.new(env: adapter.environment).sessions.find { |other| other.id == id }
+      rescue UnreadableStore
+        nil
+      end
+
       # For a session that did not come from the extension's listing.
       # @api private
       def place_in(home) = tap { @home = home unless frozen? }

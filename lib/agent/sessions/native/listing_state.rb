@@ -9,6 +9,8 @@ module Agent
 
         # The {Home} that was listed; +nil+ for a loose log.
         attr_accessor :home
+        # The adapter that listed; +nil+ in a copy.
+        attr_accessor :adapter
 
         def _dump(_depth) = home ? JSON.generate(JsonShape.plain(home.deconstruct)) : ""
         def encode_with(coder) = coder.represent_object(nil, nil)

@@ -10,6 +10,7 @@ module Agent
       # +compaction_for+, +round_trip_id_for+, +node_id_for+, +parent_id_for+, +record_path+ and +each_record+.
       class Base
         include Warnings
+        include Following
         include RoundTrips
         include ToolCalls
         include Turns

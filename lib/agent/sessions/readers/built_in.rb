@@ -67,6 +67,14 @@ module Agent
         # (see Base#time_span)
         def time_span = native.time_span(session)
 
+        # (see Following#tail_source)
+        # @api private
+        def tail_source
+          return super unless method(:each_message).owner == BuiltIn
+
+          { **super, native:, spills: message_flags.include?(:spills) }
+        end
+
         private
 
         def options = { include_events: }

@@ -3,7 +3,7 @@
 use super::tools;
 use crate::agents::dialects::anthropic;
 use crate::json::{Json, Kind};
-use crate::model::{Message, Origin, Part, Role, Timestamp, Want};
+use crate::model::{Message, Origin, Part, Role, Settling, Timestamp, Want};
 use crate::read::builder::MessageBuilder;
 
 pub fn message(record: Json, at: Option<Timestamp>, want: &Want) -> Option<Message> {
@@ -38,5 +38,11 @@ pub fn message(record: Json, at: Option<Timestamp>, want: &Want) -> Option<Messa
     if record.dig(&["source", "type"]).equals("course-correction") {
         message.attribute(|_| Origin::Injected);
     }
+    let is_running = |block: Json| {
+        let status = block.get("run").or(block.get("toolRun")).get("status");
+        !matches!(&*status.str_or_empty(), "" | "done" | "error" | "cancelled" | "rejected-by-user")
+    };
+    let is_streaming = record.dig(&["state", "type"]).equals("streaming");
+    message.settling = Settling::unfinished_if(is_streaming || content.objects().any(is_running));
     Some(message)
 }

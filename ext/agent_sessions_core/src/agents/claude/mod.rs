@@ -128,8 +128,8 @@ impl List for Claude {
 }
 
 impl Read for Claude {
-    fn open(&self, _cx: &Context, session: &Session, _want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
-        Ok(records::read(session.path.clone()))
+    fn open(&self, _cx: &Context, session: &Session, want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
+        Ok(records::read(session.path.clone(), want))
     }
 
     fn quotas(&self, cx: &Context, session: &Session) -> Result<Vec<Quota>, Cancelled> {

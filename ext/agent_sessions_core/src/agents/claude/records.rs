@@ -16,7 +16,7 @@ use crate::agents::names;
 use crate::json::Json;
 use crate::model::{Billing, Key, Message, Origin, Ownership, Request, Role, Usage, Want, fingerprint};
 use crate::read::builder::{self, MessageBuilder};
-use crate::read::{Entry, FactSink, LineFormat, LinePass, Pass};
+use crate::read::{Entry, FactSink, LineFormat, LinePass, Pass, Recall};
 use crate::source::line_filter::{Keywords, LineFilter};
 use crate::source::paths;
 
@@ -71,7 +71,10 @@ struct Row {
 type SideRequest = (Option<Arc<str>>, Usage, Billing);
 
 /// Reads the rows, and then the searches that they called for.
-pub fn read(path: PathBuf) -> Box<dyn Pass> {
+pub fn read(path: PathBuf, want: &Want) -> Box<dyn Pass> {
+    if !want.requests {
+        return LinePass::boxed(Transcript::new(&path), [path]);
+    }
     let (mut rows, mut calls) = (Some(LinePass::new(Transcript::new(&path), [path.clone()])), HashMap::default());
     Box::new(move |cx: &Context, out: &mut FactSink| {
         if rows.as_mut().map_or(Ok(false), |rows| rows.advance(cx, out))? {
@@ -126,6 +129,10 @@ impl LineFormat for Transcript {
     fn filter(want: &Want) -> LineFilter {
         let messages = if want.only_outcomes { LineFilter::of(&TOOLS) } else { LineFilter::for_messages(want) };
         messages.and(want.requests, &USAGE).and(want.compactions, &COMPACTIONS).and(want.titles, &TITLES)
+    }
+
+    fn recall(&self) -> Option<Recall> {
+        Some(Recall { same: Some("\"uuid\""), ..Recall::NOTHING })
     }
 
     fn decode(record: Json, want: &Want) -> Option<Box<Row>> {
@@ -296,7 +303,7 @@ mod tests {
                     owners.push(request.ownership);
                 }
             };
-            Reading::new(read(path.clone()), &want).for_each(&Context::default(), note).unwrap();
+            Reading::new(read(path.clone(), &want), &want).for_each(&Context::default(), note).unwrap();
             assert_eq!(owners, [Ownership::Own]);
         }
     }

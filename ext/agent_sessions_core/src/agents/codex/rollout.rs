@@ -13,7 +13,7 @@ use crate::model::{
     Billing, Compaction, Message, Ownership, PartKind, Request, Role, Tier, Timestamp, Want, fingerprint,
 };
 use crate::read::builder::{self, MessageBuilder};
-use crate::read::{FactSink, LineFormat};
+use crate::read::{FactSink, LineFormat, Recall};
 use crate::source::line_filter::{Keywords, LineFilter};
 use crate::source::records::RecordPosition;
 
@@ -111,6 +111,10 @@ impl LineFormat for Rollout {
     fn filter(want: &Want) -> LineFilter {
         let messages = if want.only_outcomes { LineFilter::of(&TOOLS) } else { LineFilter::for_messages(want) };
         messages.and(want.requests, &counts::KEYWORDS).and(want.compactions, &COMPACTIONS)
+    }
+
+    fn recall(&self) -> Option<Recall> {
+        Some(Recall { latest: &["\"turn_context\"", "\"item_completed\""], same: Some("\"call_id\"") })
     }
 
     fn decode(record: Json, want: &Want) -> Option<Line> {

@@ -8,10 +8,10 @@ use super::tokens::{self, TokenCounter, TokenEvent};
 use super::tools;
 use crate::agents::dialects::markup;
 use crate::json::Json;
-use crate::model::{Compaction, Image, Message, Origin, Ownership, Part, PartKind, Role, Timestamp, Want};
+use crate::model::{Compaction, Image, Message, Origin, Ownership, Part, PartKind, Role, Settling, Timestamp, Want};
 use crate::read::builder::{self, MessageBuilder};
 use crate::read::growing::GrowingMessage;
-use crate::read::{FactSink, LineFormat, blocks};
+use crate::read::{FactSink, LineFormat, Recall, blocks};
 use crate::source::line_filter::{Keywords, LineFilter};
 use crate::source::records::RecordPosition;
 
@@ -33,6 +33,7 @@ pub struct Event {
     picture: Option<(String, Image)>,
     /// The message is a later piece of the one before.
     continues: bool,
+    is_continued: bool,
     compaction: Option<Compaction>,
     count: Option<TokenEvent>,
     /// The id of a call that begins to run, and when.
@@ -50,6 +51,7 @@ pub struct Events {
     running_since: HashMap<String, Timestamp>,
     model: Option<Arc<str>>,
     reply: Option<GrowingMessage>,
+    awaits_piece: bool,
     /// Thinking can be stored both as an event and in the reply.
     thought: Option<String>,
     pictures: std::collections::VecDeque<(String, Image)>,
@@ -89,6 +91,7 @@ impl Events {
         message.parts.retain(|part| {
             part.kind != PartKind::Thinking || std::mem::replace(&mut self.thought, part.text.clone()) != part.text
         });
+        self.awaits_piece = event.is_continued;
         match &mut self.reply {
             _ if had_parts && message.parts.is_empty() => {}
             Some(reply) if event.continues => reply.extend(message),
@@ -106,6 +109,10 @@ impl LineFormat for Events {
     fn filter(want: &Want) -> LineFilter {
         let messages = if want.messages { LineFilter::ALL } else { LineFilter::nothing() };
         messages.and(want.requests, &tokens::KEYWORDS).and(want.compactions, &COMPACTIONS)
+    }
+
+    fn recall(&self) -> Option<Recall> {
+        Some(Recall { latest: &["\"selectedModel\"", "\"newModel\""], same: None })
     }
 
     fn decode(record: Json, want: &Want) -> Option<Event> {
@@ -128,6 +135,8 @@ impl LineFormat for Events {
         event.message = want.messages.then(|| message(record, at, want)).flatten();
         event.assets = assets(data).collect();
         event.continues = data.get("chunkIndex").integer().is_some_and(|index| index > 0);
+        let pieces = data.get("chunkIndex").integer().zip(data.get("chunkCount").integer());
+        event.is_continued = pieces.is_some_and(|(index, count)| index < count.saturating_sub(1));
         let compacted = tag == "session.compaction_complete" && !data.get("success").is_false();
         event.compaction =
             compacted.then(|| builder::compaction(at, data.get("messagesRemoved").source().parse().ok(), record));
@@ -156,6 +165,10 @@ impl LineFormat for Events {
             self.close_reply(out);
             out.compaction(compaction);
         }
+    }
+
+    fn preview(&self, out: &mut FactSink) {
+        self.reply.iter().for_each(|reply| reply.preview(Settling::unfinished_if(self.awaits_piece), out));
     }
 
     fn finish(&mut self, out: &mut FactSink) {

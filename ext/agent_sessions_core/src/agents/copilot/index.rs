@@ -1,5 +1,6 @@
 //! `session-store.db`.
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -127,6 +128,10 @@ impl RowFormat for Turns {
             [&self.session_id],
             |cells| cells.integer(0).unwrap_or_default(),
         )
+    }
+
+    fn key_text(rowid: &i64) -> Option<Cow<'_, str>> {
+        Some(rowid.to_string().into())
     }
 
     fn fetch(&self, db: &Connection, rowid: &i64, want: &Want) -> rusqlite::Result<(Vec<Message>, usize)> {

@@ -1,5 +1,6 @@
 //! `store.db`. The table keeps old roots and abandoned branches, so the order comes only from the latest root.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use rusqlite::Connection;
@@ -122,6 +123,10 @@ impl RowFormat for Blobs {
                 .map(Item::Message),
         );
         Ok(items)
+    }
+
+    fn key_text(item: &Item) -> Option<Cow<'_, str>> {
+        Some(if let Item::Message(id) = item { id.into() } else { "".into() })
     }
 
     fn fetch(&self, db: &Connection, item: &Item, _want: &Want) -> rusqlite::Result<(Option<Loaded>, usize)> {

@@ -8,7 +8,7 @@ use crate::json::{Json, quote};
 use crate::limits::MAX_RECORD_BYTES;
 use crate::model::{Message, Part, PartKind, Role, Want, Warning};
 use crate::read::builder::MessageBuilder;
-use crate::read::{self, FactSink, LineFormat, LinePass, Pass};
+use crate::read::{self, FactSink, LineFormat, LinePass, Pass, Recall};
 use crate::source::records::Damage;
 use crate::source::{file, paths};
 
@@ -38,6 +38,10 @@ struct Transcript {
 
 impl LineFormat for Transcript {
     type Step = Message;
+
+    fn recall(&self) -> Option<Recall> {
+        Some(Recall::NOTHING)
+    }
 
     fn decode(record: Json, want: &Want) -> Option<Message> {
         let [role, kind, message] = record.pick(["role", "type", "message"]);
@@ -88,7 +92,8 @@ impl Transcript {
         read::once(move |_, out| {
             match file::read(&path, MAX_RECORD_BYTES) {
                 Ok(Ok(bytes)) => {
-                    turns(&String::from_utf8_lossy(&bytes)).into_iter().for_each(|message| self.fold(message, out))
+                    turns(&String::from_utf8_lossy(&bytes)).into_iter().for_each(|message| self.fold(message, out));
+                    out.last_reply_may_continue();
                 }
                 Ok(Err(_)) => out.warning(Damage::TooLarge.warning(&path.display().to_string())),
                 Err(error) => out.warning(Warning::of_io(&path, &error)),

@@ -1,5 +1,6 @@
 //! A chat's bubbles. Only the composer's headers give their order; rows that it does not name are discarded branches.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -10,7 +11,8 @@ use super::tools::{self, is_call};
 use crate::agents::names;
 use crate::json::{self, Document, Json};
 use crate::model::{
-    Basis, Billing, Cost, Key, Message, Origin, Part, Request, Role, Session, Timestamp, Usage, Want, Zone, fingerprint,
+    Basis, Billing, Cost, Key, Message, Origin, Part, Request, Role, Session, Settling, Timestamp, Usage, Want, Zone,
+    fingerprint,
 };
 use crate::read::FactSink;
 use crate::read::builder::{self, MessageBuilder};
@@ -28,6 +30,7 @@ pub struct Header {
     /// The bubble as the composer holds it, and whether it may have a row of its own too.
     inline: Option<String>,
     has_row: bool,
+    is_being_written: bool,
     /// In the oldest chats, tool calls are kept apart from their bubbles.
     call: Option<String>,
 }
@@ -88,9 +91,26 @@ impl RowFormat for Bubbles {
             let id = entry.get("bubbleId").text_or_empty();
             let source = |value: Json| value.is_object().then(|| value.source().to_owned());
             let inline = if has_row { source(map.get(&id)) } else { Some(entry.source().to_owned()) };
-            Header { at: time(entry.get("createdAt")), inline, has_row, call: source(calls.root().get(&id)), id }
+            let is_being_written = composer.root().get("generatingBubbleIds").items().any(|other| other.equals(&id));
+            Header {
+                at: time(entry.get("createdAt")),
+                inline,
+                has_row,
+                is_being_written,
+                call: source(calls.root().get(&id)),
+                id,
+            }
         };
         Ok(if has_row { headers } else { inline }.items().map(header).collect())
+    }
+
+    fn key_text(header: &Header) -> Option<Cow<'_, str>> {
+        Some(header.id.as_str().into())
+    }
+
+    fn bears_on_later(row: &Option<Loaded>) -> bool {
+        row.as_ref()
+            .is_some_and(|row| row.document.root().dig(&["modelInfo", "modelName"]).non_blank_string().is_some())
     }
 
     fn fetch(&self, db: &Connection, header: &Header, _want: &Want) -> rusqlite::Result<(Option<Loaded>, usize)> {
@@ -151,7 +171,10 @@ impl RowFormat for Bubbles {
                 message.delegate();
             }
             let model = self.model.clone().filter(|_| message.role == Role::Assistant);
-            out.message(Message { at, usage, model, ..message });
+            let status = bubble.dig(&["toolFormerData", "status"]);
+            let is_running = !matches!(&*status.str_or_empty(), "" | "completed" | "error" | "cancelled");
+            let settling = Settling::unfinished_if(header.is_being_written || is_running);
+            out.message(Message { at, usage, model, settling, ..message });
         }
     }
 

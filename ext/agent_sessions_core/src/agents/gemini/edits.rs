@@ -29,6 +29,7 @@ const REWRITE_BYTES: usize = 1024 * 1024;
 const COPY_MILLIS: i64 = 5000;
 
 /// One write of a message.
+#[derive(Clone)]
 pub struct Write {
     id: Option<u128>,
     at: Option<Timestamp>,
@@ -64,6 +65,7 @@ impl Line {
     }
 }
 
+#[derive(Clone)]
 struct Held {
     write: Write,
     position: u64,
@@ -72,7 +74,7 @@ struct Held {
     rewrite_bytes: usize,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Edits {
     subagent: bool,
     held: VecDeque<Held>,
@@ -285,6 +287,15 @@ impl LineFormat for Edits {
         line.title.into_iter().filter(|_| !self.subagent).for_each(|title| out.title(0, title));
         if line.ends_copies {
             self.copying = None;
+        }
+    }
+
+    fn preview(&self, out: &mut FactSink) {
+        self.clone().finish(out);
+        // A last record that gives no message of its own, such as a call's result again, still ends the reply.
+        if self.held.back().is_some_and(|last| last.write.message.as_ref().is_some_and(|it| it.role == Role::Assistant))
+        {
+            out.last_reply_may_continue();
         }
     }
 

@@ -7,7 +7,7 @@ use crate::agents::dialects::markup;
 use crate::json::{Document, Json, Kind};
 use crate::model::{Message, Origin, Part, Role, ToolStatus, Want};
 use crate::read::builder::{self, MessageBuilder};
-use crate::read::{FactSink, LineFormat};
+use crate::read::{FactSink, LineFormat, Recall};
 
 /// More than this in a counter is damage.
 const MAX_COMPACTIONS: i64 = 10_000;
@@ -26,6 +26,10 @@ impl History {
 
 impl LineFormat for History {
     type Step = Message;
+
+    fn recall(&self) -> Option<Recall> {
+        Some(Recall::NOTHING)
+    }
 
     fn decode(record: Json, want: &Want) -> Option<Message> {
         let [kind, role, content, timestamp, call_id] =

@@ -104,6 +104,10 @@ impl List for Grok {
 }
 
 impl Read for Grok {
+    fn watched(&self, _cx: &Context, session: &Session) -> Vec<PathBuf> {
+        [updates::FILE, "chat_history.jsonl"].map(|name| session.path.with_file_name(name)).into()
+    }
+
     fn open(&self, cx: &Context, session: &Session, want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
         let conversation =
             if want.messages || want.compactions { conversation(cx, session, want)? } else { read::nothing() };

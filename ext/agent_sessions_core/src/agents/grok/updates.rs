@@ -10,10 +10,12 @@ use foldhash::{HashMap, HashSet};
 use super::results;
 use crate::agents::dialects::markup;
 use crate::json::Json;
-use crate::model::{Compaction, Message, Origin, Ownership, Part, PartKind, Role, Timestamp, Want, Zone, fingerprint};
+use crate::model::{
+    Compaction, Message, Origin, Ownership, Part, PartKind, Role, Settling, Signal, Timestamp, Want, Zone, fingerprint,
+};
 use crate::read::builder::{self, MessageBuilder};
 use crate::read::growing::GrowingMessage;
-use crate::read::{FactSink, LineFormat};
+use crate::read::{FactSink, LineFormat, Recall};
 use crate::source::line_filter::{Keywords, LineFilter};
 use crate::source::records::RecordPosition;
 use crate::source::scan;
@@ -72,6 +74,7 @@ pub enum Update {
     Compaction(Compaction),
     /// Ends any run of chunks.
     Boundary,
+    Rewind,
     Unrecognized(Message),
     /// The last retry and the end of the turn may both report it.
     Error(Message),
@@ -99,12 +102,16 @@ impl Updates {
 
     fn close_chunks(&mut self, out: &mut FactSink) {
         let Some((_, chunks)) = self.chunks.take() else { return };
+        self.give(chunks, Settling::Settled, out);
+    }
+
+    fn give(&self, chunks: GrowingMessage, settling: Settling, out: &mut FactSink) {
         chunks.close(out, |out, mut message| {
             message.attribute(|text| markup::query_origin(text, INJECTED));
             if self.subagent {
                 message.delegate();
             }
-            out.message(message);
+            out.message(Message { settling, ..message });
         });
     }
 }
@@ -114,6 +121,11 @@ impl LineFormat for Updates {
 
     fn filter(want: &Want) -> LineFilter {
         if want.messages { LineFilter::ALL } else { LineFilter::of(&COMPACTIONS) }
+    }
+
+    fn recall(&self) -> Option<Recall> {
+        let recall = Recall { latest: &["\"modelId\""], same: Some("\"toolCallId\"") };
+        self.rewound.is_empty().then_some(recall)
     }
 
     fn decode(record: Json, want: &Want) -> Option<Update> {
@@ -162,7 +174,8 @@ impl LineFormat for Updates {
             "retry_state" if matches!(&*update.get("type").str_or_empty(), "failed" | "exhausted") => {
                 Update::Error(builder.error_event(update.get("message").or(update.get("reason")), kind, at, record)?)
             }
-            "turn_completed" | "rewind_marker" => Update::Boundary,
+            "turn_completed" => Update::Boundary,
+            "rewind_marker" => Update::Rewind,
             "" => Update::Unrecognized(builder.unrecognized("update", kind, at, record)),
             // Plans, hooks, retries and the like. The set grows with each release.
             _ => return None,
@@ -239,7 +252,22 @@ impl LineFormat for Updates {
                 out.message(message);
             }
             Update::Boundary => self.finish(out),
+            Update::Rewind => {
+                if self.rewound.iter().all(|lines| lines.end != out.record) {
+                    out.signal(Signal::Outdated);
+                }
+                self.finish(out);
+            }
         }
+    }
+
+    fn preview(&self, out: &mut FactSink) {
+        for call in &self.calls {
+            let lacks_input =
+                call.parts.iter().any(|part| part.kind == PartKind::ToolUse && part.text.as_deref() == Some(""));
+            out.message(Message { settling: Settling::unfinished_if(lacks_input), ..call.clone() });
+        }
+        self.chunks.iter().for_each(|(_, chunks)| self.give(chunks.clone(), Settling::MayContinue, out));
     }
 
     fn finish(&mut self, out: &mut FactSink) {

@@ -1,5 +1,6 @@
 //! The tables: `session`, `message` and `part` in 1.x; `session_v2` and `session_message` in 2.x.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
@@ -177,6 +178,10 @@ impl RowFormat for Rows {
             self.replies_of_several_steps = ids(REPLIES_OF_SEVERAL_STEPS)?.into_iter().collect();
         }
         Ok(if self.second_generation { newer } else { older })
+    }
+
+    fn key_text(id: &String) -> Option<Cow<'_, str>> {
+        Some(id.into())
     }
 
     fn fetch(&self, db: &Connection, id: &String, want: &Want) -> rusqlite::Result<(Option<Row>, usize)> {

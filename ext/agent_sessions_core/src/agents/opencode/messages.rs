@@ -3,8 +3,8 @@
 use super::tools;
 use crate::json::{Document, Json, quote};
 use crate::model::{
-    Basis, Billing, Key, Message, Origin, Ownership, Part, Request, Role, Timestamp, Usage, Want, WarningKind, Zone,
-    fingerprint,
+    Basis, Billing, Key, Message, Origin, Ownership, Part, Request, Role, Settling, Timestamp, Usage, Want,
+    WarningKind, Zone, fingerprint,
 };
 use crate::read::FactSink;
 use crate::read::builder::{self, MessageBuilder};
@@ -47,6 +47,11 @@ pub fn created(data: Json) -> Option<Timestamp> {
     data.get("time").or(data.dig(&["metadata", "time"])).get("created").millis(Zone::Utc)
 }
 
+fn has_ended(data: Json) -> bool {
+    let holder = if data.get("time").exists() { data } else { data.get("metadata").or(data) };
+    !holder.dig(&["time", "completed"]).is_nil() || !holder.get("error").is_nil()
+}
+
 impl Conversation {
     pub fn first_generation(&self, data: Json, parts: Vec<(String, Loaded)>, out: &mut FactSink) {
         let parts: Vec<Document> =
@@ -72,8 +77,11 @@ impl Conversation {
         let raw = want.raw.then(|| format!(r#"{{"message":{},"parts":[{}]}}"#, data.source(), sources()).into());
         let compaction = of_type("compaction").next().map(|part| builder::compaction(created(data), None, part));
         let basis = if spans_steps { Basis::SeveralCalls } else { Basis::OneCall };
+        // A prompt's row is written before its parts.
+        let awaits_parts = parts.is_empty() && !data.get("parts").is_array();
+        let settling = Settling::unfinished_if(if role == Role::Assistant { !has_ended(data) } else { awaits_parts });
         self.emit(
-            Some(Message { raw, ..builder.finish(role, None, Json::default()) }),
+            Some(Message { raw, settling, ..builder.finish(role, None, Json::default()) }),
             data,
             usage,
             basis,
@@ -123,8 +131,12 @@ impl Conversation {
         let raw = || {
             format!(r#"{{"id":{},"type":{},"seq":{seq},"message":{}}}"#, quote(id), quote(kind), data.source()).into()
         };
-        let message =
-            role.map(|role| Message { raw: want.raw.then(raw), ..builder.finish(role, None, Json::default()) });
+        let settling = Settling::unfinished_if(matches!(kind, "assistant" | "shell") && !has_ended(data));
+        let message = role.map(|role| Message {
+            raw: want.raw.then(raw),
+            settling,
+            ..builder.finish(role, None, Json::default())
+        });
         self.emit(message, data, usage(data), Basis::OneCall, &unknown, out);
         if kind == "compaction" && !matches!(&*data.get("status").str_or_empty(), "running" | "failed") {
             out.compaction(builder::compaction(created(data), None, data));

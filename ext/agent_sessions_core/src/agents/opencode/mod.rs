@@ -118,6 +118,10 @@ impl List for Opencode {
 }
 
 impl Read for Opencode {
+    fn watched(&self, cx: &Context, session: &Session) -> Vec<PathBuf> {
+        if in_tree(session) { tree::watched(cx, &session.path) } else { super::files::watched(session) }
+    }
+
     fn last_row_time(&self, cx: &Context, session: &Session) -> Result<Timestamp, Cancelled> {
         let last = sqlite::until_changed(cx, &session.path, || {
             match sqlite::query(cx, &session.path, database::last_messages) {

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::messages::{self, Conversation};
 use crate::agents::files;
-use crate::model::{Detail, Session, Timestamp, Want, Warning, Zone};
+use crate::model::{Detail, Session, Signal, Timestamp, Want, Warning, Zone};
 use crate::read::{BatchSize, FactSink, Pass};
 use crate::source::document::{self, Loaded};
 use crate::source::{folder, glob, paths};
 use crate::{Cancelled, Context};
+
+const WATCHED_MESSAGES: usize = 8;
 
 /// In the oldest layout, everything is under `storage/session/`, and parts are grouped by session too.
 fn is_oldest(session: &Path) -> bool {
@@ -37,6 +39,13 @@ fn message_files(cx: &Context, session: &Path) -> Vec<PathBuf> {
 pub fn files(cx: &Context, session: &Path) -> Vec<PathBuf> {
     let parts = message_files(cx, session).into_iter().map(|message| part_folder(session, &message));
     [session.to_owned(), message_folder(session)].into_iter().chain(parts).collect()
+}
+
+/// A new message or part changes its folder, and a reply's file is written again when it ends.
+pub fn watched(cx: &Context, session: &Path) -> Vec<PathBuf> {
+    let latest = message_files(cx, session).into_iter().rev().take(WATCHED_MESSAGES);
+    let with_parts = latest.flat_map(|message| [part_folder(session, &message), message]);
+    [session.to_owned(), message_folder(session)].into_iter().chain(with_parts).collect()
 }
 
 pub fn parent_id(cx: &Context, session: &Path) -> Option<String> {
@@ -108,5 +117,7 @@ fn in_order(cx: &Context, session: &Path) -> Vec<PathBuf> {
 }
 
 fn load(path: &Path, out: &mut FactSink) -> Option<Loaded> {
-    document::load(path).map_err(|error| out.warning(Warning::of_io(path, &error))).ok()
+    let loaded = document::load(path).map_err(|error| out.warning(Warning::of_io(path, &error))).ok()?;
+    loaded.damage.iter().for_each(|_| out.signal(Signal::HalfWritten));
+    Some(loaded)
 }

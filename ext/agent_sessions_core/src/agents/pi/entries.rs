@@ -11,7 +11,7 @@ use crate::model::{
     Billing, Key, Message, Origin, Ownership, Part, Request, Role, Timestamp, Usage, Want, fingerprint,
 };
 use crate::read::builder::{self, MessageBuilder};
-use crate::read::{Entry, FactSink, LineFormat};
+use crate::read::{Entry, FactSink, LineFormat, Recall};
 use crate::source::line_filter::{Keywords, LineFilter};
 
 static USAGE: Keywords = Keywords::new("\"usage\"|\"session\"|model_change");
@@ -66,6 +66,10 @@ impl LineFormat for Entries {
             .and(want.requests, &USAGE)
             .and(want.compactions, &COMPACTIONS)
             .and(want.titles, &TITLES)
+    }
+
+    fn recall(&self) -> Option<Recall> {
+        Some(Recall::NOTHING)
     }
 
     fn decode(record: Json, want: &Want) -> Option<Step> {

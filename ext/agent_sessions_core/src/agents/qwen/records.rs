@@ -9,10 +9,10 @@ use crate::agents::dialects::anthropic;
 use crate::agents::dialects::gemini::chat;
 use crate::agents::dialects::gemini::{parts, tools};
 use crate::json::Json;
-use crate::model::{Key, Message, Origin, Ownership, PartKind, Request, Role, Usage, Want, fingerprint};
+use crate::model::{Key, Message, Origin, Ownership, PartKind, Request, Role, Settling, Usage, Want, fingerprint};
 use crate::read::builder::{self, MessageBuilder};
 use crate::read::growing::GrowingMessage;
-use crate::read::{Entry, FactSink, LineFormat};
+use crate::read::{Entry, FactSink, LineFormat, Recall};
 use crate::source::line_filter::{Keywords, LineFilter};
 
 static USAGE: Keywords = Keywords::new("\"usage");
@@ -61,6 +61,10 @@ impl LineFormat for Records {
         // A word may be split between the fragments of a record, so a search reads every line.
         let messages = if want.messages { LineFilter::ALL } else { LineFilter::nothing() };
         messages.and(want.requests, &USAGE).and(want.compactions, &COMPACTIONS).and(want.titles, &TITLES)
+    }
+
+    fn recall(&self) -> Option<Recall> {
+        Some(Recall::NOTHING)
     }
 
     fn decode(record: Json, want: &Want) -> Option<Self::Step> {
@@ -124,6 +128,14 @@ impl LineFormat for Records {
         }
         let growing = entry.message.take().map(|message| GrowingMessage::new(message, out.position));
         self.open = Some((id, entry, growing));
+    }
+
+    /// A reply's counts come with its last fragment.
+    fn preview(&self, out: &mut FactSink) {
+        if let Some((_, _, Some(open))) = &self.open {
+            let is_whole = open.message.role != Role::Assistant || open.message.usage.is_some();
+            open.preview(if is_whole { Settling::Settled } else { Settling::MayContinue }, out);
+        }
     }
 
     fn finish(&mut self, out: &mut FactSink) {

@@ -11,7 +11,7 @@ use self::screen::{Screen, Style, escaped_block};
 use crate::agents::Toolbox;
 use crate::conversation::tools::ToolCall;
 use crate::conversation::{Conversation, Entry, Item, Speaker};
-use crate::model::{Fact, LocalZone, Part, PartKind, Role, Timestamp, ToolStatus, Want};
+use crate::model::{Fact, LocalZone, Message, Part, PartKind, Role, Timestamp, ToolStatus, Want};
 use crate::query::ReadableSession;
 use crate::read::Reading;
 use crate::{Cancelled, Context};
@@ -31,18 +31,47 @@ pub struct TextOptions {
     pub zone: LocalZone,
 }
 
-/// A conversation being shown, a batch at a time.
-pub struct TextView {
-    reading: Reading,
+/// Makes lines of the messages that it is given.
+pub struct TextWriter {
     conversation: Conversation,
     printer: Printer,
 }
 
+impl TextWriter {
+    pub fn new(toolbox: &'static Toolbox, options: TextOptions) -> Self {
+        let screen = Screen::new(options.colour);
+        let printer = Printer { options, screen, last_heading: None, toolbox, is_in_focus: false };
+        Self { conversation: Conversation::default(), printer }
+    }
+
+    pub fn push(&mut self, message: Message) {
+        self.conversation.push(message);
+        self.conversation.settled().for_each(|entry| self.printer.entry(entry));
+    }
+
+    /// Writes the calls that are still waiting for their results.
+    pub fn flush(&mut self) {
+        self.conversation.rest().for_each(|entry| self.printer.entry(entry));
+    }
+
+    /// The lines that have been written since the last time.
+    pub fn take(&mut self) -> String {
+        self.printer.screen.take()
+    }
+}
+
+/// A conversation being shown, a batch at a time.
+pub struct TextView {
+    reading: Reading,
+    writer: TextWriter,
+}
+
 impl TextView {
     pub fn new(cx: &Context, session: &ReadableSession, options: TextOptions) -> Result<Self, Cancelled> {
-        let screen = Screen::new(options.colour);
-        let printer = Printer { options, screen, last_heading: None, toolbox: session.toolbox(), is_in_focus: false };
-        Ok(Self { reading: session.read(cx, &Want::tool_calls())?, conversation: Conversation::default(), printer })
+        Ok(Self {
+            reading: session.read(cx, &Want::tool_calls())?,
+            writer: TextWriter::new(session.toolbox(), options),
+        })
     }
 
     /// The next whole lines, possibly none; `None` at the end. After [`Cancelled`] it can be called again.
@@ -50,19 +79,18 @@ impl TextView {
         let Some(facts) = self.reading.next_batch(cx)? else { return Ok(None) };
         for fact in facts {
             if let Fact::Message(message) = fact {
-                self.conversation.push(message);
-                self.conversation.settled().for_each(|entry| self.printer.entry(entry));
+                self.writer.push(message);
             }
         }
         if self.reading.is_finished() {
-            self.conversation.rest().for_each(|entry| self.printer.entry(entry));
+            self.writer.flush();
         }
-        Ok(Some(self.printer.screen.take()))
+        Ok(Some(self.writer.take()))
     }
 
     /// How many have been read.
     pub fn messages(&self) -> usize {
-        self.conversation.messages()
+        self.writer.conversation.messages()
     }
 }
 

@@ -52,6 +52,7 @@ pub fn read_document(path: PathBuf, given: HashSet<u128>) -> Box<dyn Pass> {
             }
             message(record, Results::AsStored, &out.want).into_iter().for_each(|message| out.message(message));
         });
+        out.last_reply_may_continue();
         Ok(())
     })
 }

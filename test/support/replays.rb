@@ -1,0 +1,78 @@
+# frozen_string_literal: true
+
+require "open3"
+
+# Writes a sample's session again a piece at a time, as its agent might have.
+module Replays
+  # Empties the tables that grow, and puts their rows back in order of time as it is told how many.
+  ROWS = <<~PYTHON
+    import sqlite3, sys
+    database = sqlite3.connect(sys.argv[1], isolation_level=None)
+    database.execute("PRAGMA synchronous = OFF")
+    tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+    for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall():
+        database.execute(f'DROP TRIGGER "{name}"')
+    # An upgrade leaves the old rows as they were, and goes on in new tables.
+    if "session_v2" in tables: tables.discard("message")
+    rows = []
+    for table in tables & set(sys.argv[2:]):
+        rows += [(table, row) for row in database.execute(f'SELECT * FROM "{table}" ORDER BY rowid')]
+        database.execute(f'DELETE FROM "{table}"')
+    print(len(rows), flush=True)
+    for line in sys.stdin:
+        for table, row in rows[:int(line)]:
+            database.execute(f'INSERT INTO "{table}" VALUES ({", ".join("?" * len(row))})', row)
+        del rows[:int(line)]
+        print(len(rows), flush=True)
+  PYTHON
+  # Tables with a row for each message or turn, in the order of writing.
+  GROWING_TABLES = %w[message session_message turns messages].freeze
+
+  def random = @random ||= Random.new(Minitest.seed)
+
+  # Yields after each step.
+  def replay(session, &)
+    return replay_rows(session.path, &) if session.format == :sqlite
+
+    names = [session.path, File.join(File.dirname(session.path), "updates.jsonl")]
+    log = names.reverse.find { |name| File.file?(name) }
+    whole = File.binread(log)
+    log.end_with?(".json") ? replay_document(log, whole, &) : replay_bytes(log, whole, &)
+  end
+
+  private
+
+  def cuts(size, steps = 12) = [*Array.new(steps) { random.rand(1..size) }, size].sort.uniq
+
+  def replay_bytes(log, whole)
+    File.binwrite(log, "")
+    line_ends = cuts(whole.size).filter_map { |cut| whole.index("\n", cut)&.+(random.rand(2)) }
+    [0, *cuts(whole.size), *line_ends].sort.uniq.each_cons(2) do |from, to|
+      File.binwrite(log, whole[from...to], mode: "a")
+      yield
+    end
+  end
+
+  # Each version is seen half written first.
+  def replay_document(log, whole)
+    document = JSON.parse(whole)
+    key = %w[messages items history requests].find { |name| document[name].is_a?(Array) } if document.is_a?(Hash)
+    list = key ? document[key] : document
+    versions = list.is_a?(Array) && list.any? ? cuts(list.size).map { |size| list.first(size) } : []
+    [*versions[..-2].map { |some| JSON.generate(key ? document.merge(key => some) : some).b }, whole].each do |bytes|
+      [bytes[0, random.rand(bytes.size - 2)], bytes].each { |written| File.binwrite(log, written) && yield }
+    end
+  end
+
+  def replay_rows(database)
+    IO.popen(["python3", "-c", ROWS, database, *GROWING_TABLES], "r+") do |writer|
+      left = Integer(writer.gets)
+      while left.positive?
+        yield
+        writer.puts(random.rand(1..4))
+        left = Integer(writer.gets)
+      end
+    end
+    yield
+  end
+end
