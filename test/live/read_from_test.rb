@@ -139,14 +139,14 @@ class ReadFromTest < HomeTest
     shouting = Class.new(Sessions::Readers::Base) do
       def message_for(record, _line)
         part = Sessions::Part.new(type: :text, text: record.dig("message", "content").upcase)
-        Sessions::Message.new(role: :user, at: nil, parts: [part], raw: { own: true })
+        Sessions::Message.new(role: :user, at: nil, parts: [part], raw: { "own" => true })
       end
     end
     say("one")
     @reader = shouting.new(sessions(:claude).first)
     assert_equal [%w[ONE], false], poll
     say("one", "two")
-    assert_equal [{ own: true }], @reader.read_from(@cursor).messages.map(&:raw)
+    assert_equal [{ "own" => true }], @reader.read_from(@cursor).messages.map(&:raw)
     say("uno")
     assert_equal [%w[UNO], true], poll
   end
@@ -157,7 +157,10 @@ class ReadFromTest < HomeTest
     heard = []
     assert_raises(Timeout::Error) do
       Timeout.timeout(2) do
-        reader(:claude).follow(on_reset: -> { heard << :reset }) { |message| steps[(heard << message.text).last]&.then { say(*_1) } }
+        reader(:claude).follow(on_reset: -> { heard << :reset }) do |message|
+          heard << message.text
+          say(*steps[message.text]) if steps.key?(message.text)
+        end
       end
     end
     assert_equal ["one", "two", :reset, "uno"], heard

@@ -10,7 +10,8 @@ class ReplayTest < HomeTest
   each_sample(SAMPLES, "cursors give each message once") do |agent|
     each_session(agent) do |reader, given|
       cursor = nil
-      in_pieces(reader.session) { cursor = reader.read_from(cursor, on_reset: -> { given << :reset }) { given << _1 }.cursor }
+      on_reset = -> { given << :reset }
+      in_pieces(reader.session) { cursor = reader.read_from(cursor, on_reset:) { |message| given << message }.cursor }
     end
   end
 

@@ -12,8 +12,8 @@ module Replays
     tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
     for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall():
         database.execute(f'DROP TRIGGER "{name}"')
-    # An upgrade leaves the old rows as they were, and goes on in new tables.
-    if "session_v2" in tables: tables.discard("message")
+    # An upgrade copies the old rows to new tables all at once.
+    if {"session_v2", "message"} <= tables: database.execute("DELETE FROM message")
     rows = []
     for table in tables & set(sys.argv[2:]):
         rows += [(table, row) for row in database.execute(f'SELECT * FROM "{table}" ORDER BY rowid')]
@@ -27,6 +27,9 @@ module Replays
   PYTHON
   # Tables with a row for each message or turn, in the order of writing.
   GROWING_TABLES = %w[message session_message turns messages].freeze
+  DOCUMENT_LISTS = %w[messages items history requests].freeze
+  # Where the messages are, for a session whose own file only describes it.
+  LOGS_BESIDE = %w[updates.jsonl chat_history.jsonl].freeze
 
   def random = @random ||= Random.new(Minitest.seed)
 
@@ -34,8 +37,7 @@ module Replays
   def replay(session, &)
     return replay_rows(session.path, &) if session.format == :sqlite
 
-    names = [session.path, File.join(File.dirname(session.path), "updates.jsonl")]
-    log = names.reverse.find { |name| File.file?(name) }
+    log = LOGS_BESIDE.map { |name| File.join(File.dirname(session.path), name) }.find { File.file?(_1) } || session.path
     whole = File.binread(log)
     log.end_with?(".json") ? replay_document(log, whole, &) : replay_bytes(log, whole, &)
   end
@@ -55,13 +57,17 @@ module Replays
 
   # Each version is seen half written first.
   def replay_document(log, whole)
-    document = JSON.parse(whole)
-    key = %w[messages items history requests].find { |name| document[name].is_a?(Array) } if document.is_a?(Hash)
-    list = key ? document[key] : document
-    versions = list.is_a?(Array) && list.any? ? cuts(list.size).map { |size| list.first(size) } : []
-    [*versions[..-2].map { |some| JSON.generate(key ? document.merge(key => some) : some).b }, whole].each do |bytes|
+    [*earlier_versions(JSON.parse(whole)), whole].each do |bytes|
       [bytes[0, random.rand(bytes.size - 2)], bytes].each { |written| File.binwrite(log, written) && yield }
     end
+  end
+
+  def earlier_versions(document)
+    key = DOCUMENT_LISTS.find { |name| document[name].is_a?(Array) } if document.is_a?(Hash)
+    list = key ? document[key] : document
+    return [] unless list.is_a?(Array) && list.any?
+
+    cuts(list.size)[..-2].map { |size| JSON.generate(key ? document.merge(key => list[0, size]) : list[0, size]).b }
   end
 
   def replay_rows(database)

@@ -92,9 +92,12 @@ impl Follower {
                 .insert(session.read(cx, &Want { live: Some(live), ..self.want.clone() })?)
                 .next_batch_with_warnings(cx),
         });
+        let (facts, mut news, age) = (facts?.unwrap_or_default(), Vec::new(), self.stamp.age());
+        // What the context heard of is in a side file, which may name the session's model or its parent.
+        let damage = (met.count(WarningKind::Damaged) > 0).then_some(Fact::Signal(Signal::HalfWritten));
         let reported = met.iter().map(|diagnostic| Fact::Warning(diagnostic.warning.clone()));
-        let (facts, mut news, age) = (facts?.into_iter().flatten().chain(reported), Vec::new(), self.stamp.age());
-        let outcome = { facts }.try_for_each(|fact| round.take(fact, &mut self.cursor, age, &mut news));
+        let mut facts = damage.into_iter().chain(facts).chain(reported);
+        let outcome = facts.try_for_each(|fact| round.take(fact, &mut self.cursor, age, &mut news));
         match outcome {
             Ok(()) if round.reading.as_ref().is_some_and(|reading| !reading.is_finished()) => {}
             Ok(()) if round.is_cut_short => self.round = None,
