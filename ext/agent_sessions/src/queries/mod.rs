@@ -13,6 +13,7 @@ mod stepwise;
 mod text_view;
 mod tools;
 mod usage;
+mod veil;
 
 use agent_sessions_core::query::{self, Period};
 use magnus::{Error, Module, Object, RModule, Ruby, Value, function, method};
@@ -56,5 +57,6 @@ pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     requests::define(ruby, native)?;
     secrets::define(native)?;
     tools::define(ruby, native)?;
+    veil::define(ruby, native)?;
     usage::define(native)
 }

@@ -11,6 +11,7 @@ pub mod text;
 mod tool_input;
 mod totals;
 mod transcript;
+mod veil;
 
 use std::borrow::Cow;
 
@@ -20,6 +21,7 @@ use strum::EnumString;
 use self::blocks::Blocks;
 pub use self::selection::Selection;
 use self::transcript::Transcript;
+pub use self::veil::Veil;
 use crate::agents::Toolbox;
 use crate::model::{Fact, Message, Timestamp, Want};
 use crate::query::usage::prices::UserPrices;

@@ -102,13 +102,7 @@ impl Transcript {
         match &mut self.stage {
             Stage::Surveying(survey) => {
                 self.surveyed.back_mut().into_iter().for_each(|count| *count += 1);
-                // Parts that are left out can still give away a secret that the others only repeat.
-                for part in &message.parts {
-                    survey.read_part(part);
-                    if let Some(Cow::Owned(shown)) = part.text.as_deref().map(printable) {
-                        survey.read(&shown);
-                    }
-                }
+                survey_message(survey, &message);
             }
             Stage::Writing(_) if self.remaining == 0 => {}
             Stage::Writing(redactor) => {
@@ -135,6 +129,16 @@ impl Transcript {
         match &self.stage {
             Stage::Surveying(_) => Vec::new(),
             Stage::Writing(redactor) => redactor.counts(),
+        }
+    }
+}
+
+/// Parts that are left out can still give away a secret that the others only repeat.
+pub(super) fn survey_message(survey: &mut Survey, message: &Message) {
+    for part in &message.parts {
+        survey.read_part(part);
+        if let Some(Cow::Owned(shown)) = part.text.as_deref().map(printable) {
+            survey.read(&shown);
         }
     }
 }
