@@ -35,7 +35,7 @@ module Agent
 
     # By folder. Each constant is in the file of its own name.
     {
-      "." => %i[Adapters CLI Readers],
+      "." => %i[Adapters CLI MCP Readers],
       "archive" => %i[Archive ArchiveFolder ArchiveReport ArchiveRoutes],
       "compat" => %i[Sqlite],
       "model" => %i[Change Count Marks Node Prompt RoundTrip ToolCall],

@@ -9,7 +9,7 @@ class LiveStoresTest < HomeTest
 
   NUMBERS = Array.new(20_000, &:to_s).freeze
   OPERANDS = { "search" => [%w[e --in all]], "completions" => [%w[bash]], "doctor" => [[], %w[--deep]],
-               "resume" => [%w[latest --agent claude --print]] }.freeze
+               "resume" => [%w[latest --agent claude --print]], "mcp" => [] }.freeze
 
   def test_appended_records_are_read_in_order
     assert_equal [*NUMBERS, "new"], (read_while do |log|

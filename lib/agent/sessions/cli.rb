@@ -19,7 +19,7 @@ module Agent
       # @api private
       module Commands
         WORDS = %w[where list show search prompts resume usage limits tools changes export secrets archive du doctor
-                   audit completions].freeze
+                   audit mcp completions].freeze
 
         WORDS.each { |word| autoload word.capitalize, File.join(__dir__, "cli", "commands", word) }
 
