@@ -36,6 +36,10 @@ jobs:
       - if: runner.os == 'Linux'
         name: Fetch DuckDB
         run: sudo ln -s "$(tools/fetch duckdb duckdb-cli)/bin/duckdb" /usr/local/bin/duckdb
+      - name: Fetch the MCP clients
+        run: |
+          clients=$(tools/mcp_clients)
+          echo "MCP_CLIENTS=$clients" >> "$GITHUB_ENV"
       - run: bin/test
       - run: rake build verify:source verify:git
       - if: runner.os == 'Linux' && matrix.ruby == '4.0'
