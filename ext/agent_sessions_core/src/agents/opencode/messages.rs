@@ -47,9 +47,16 @@ pub fn created(data: Json) -> Option<Timestamp> {
     data.get("time").or(data.dig(&["metadata", "time"])).get("created").millis(Zone::Utc)
 }
 
-fn has_ended(data: Json) -> bool {
+/// A reply gets its counts at the end of each step, and is marked as completed after the last.
+fn settling(data: Json) -> Settling {
     let holder = if data.get("time").exists() { data } else { data.get("metadata").or(data) };
-    !holder.dig(&["time", "completed"]).is_nil() || !holder.get("error").is_nil()
+    if !holder.dig(&["time", "completed"]).is_nil() || !holder.get("error").is_nil() {
+        Settling::Settled
+    } else if usage(data).is_some_and(|usage| usage.weight() > 0) {
+        Settling::MayContinue
+    } else {
+        Settling::Unfinished
+    }
 }
 
 impl Conversation {
@@ -79,7 +86,7 @@ impl Conversation {
         let basis = if spans_steps { Basis::SeveralCalls } else { Basis::OneCall };
         // A prompt's row is written before its parts.
         let awaits_parts = parts.is_empty() && !data.get("parts").is_array();
-        let settling = Settling::unfinished_if(if role == Role::Assistant { !has_ended(data) } else { awaits_parts });
+        let settling = if role == Role::Assistant { settling(data) } else { Settling::unfinished_if(awaits_parts) };
         self.emit(
             Some(Message { raw, settling, ..builder.finish(role, None, Json::default()) }),
             data,
@@ -131,7 +138,7 @@ impl Conversation {
         let raw = || {
             format!(r#"{{"id":{},"type":{},"seq":{seq},"message":{}}}"#, quote(id), quote(kind), data.source()).into()
         };
-        let settling = Settling::unfinished_if(matches!(kind, "assistant" | "shell") && !has_ended(data));
+        let settling = if matches!(kind, "assistant" | "shell") { settling(data) } else { Settling::Settled };
         let message = role.map(|role| Message {
             raw: want.raw.then(raw),
             settling,
