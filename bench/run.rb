@@ -6,7 +6,8 @@
 # Every answer is checked against the generator's totals.
 
 require "agent_sessions"
-%w[support/home support/report support/programs library commands costs live].each { require_relative _1 }
+%w[home report programs].each { |file| require_relative "support/#{file}" }
+%w[library commands costs live growth].each { |file| require_relative file }
 
 $stdout.sync = true
 report = Bench::Report.new
@@ -35,6 +36,7 @@ groups = {
     "Following that session" => -> { live.following(home.one_session(256), :claude) },
     "Following a session in a database of 2500" => -> { live.following(home.databases(2500), :opencode) }
   },
+  "growth" => { "Ten times the size" => -> { Bench::Growth.new(report).run } },
   "databases" => [250, 2500].to_h do |count|
     ["Databases of #{count} sessions", -> { library.databases(home.databases(count)) }]
   end

@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 manual = lambda do
-  pages = Dir.glob(%w[README.md docs/*.md])
+  pages = Dir.glob(%w[README.md docs/**/*.md])
   pages.map { |page| "<!-- #{page} -->\n\n#{File.read(page, encoding: "UTF-8")}" }.join("\n")
 end
 

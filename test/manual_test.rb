@@ -8,7 +8,7 @@ require "test_helper"
 class ManualTest < HomeTest
   WITH_RUBY = %w[README.md docs/api.md docs/usage.md docs/tool-calls.md docs/history.md
                  docs/following.md docs/adding-an-agent.md].freeze
-  PAGES = Dir.glob("{*,docs/*}.md", base: ROOT).freeze
+  PAGES = Dir.glob("{*,docs/**/*}.md", base: ROOT).freeze
 
   def setup = use_samples(CURRENT)
 
@@ -40,7 +40,7 @@ class ManualTest < HomeTest
   end
 
   def test_the_readme_lists_every_page
-    assert_empty(PAGES.grep(/\Adocs/).reject { |page| text("README.md").include?("](#{page})") })
+    assert_empty(PAGES.grep(%r{\Adocs/[^/]+\z}).reject { |page| text("README.md").include?("](#{page})") })
   end
 
   private

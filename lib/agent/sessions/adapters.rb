@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "native/agent_classes"
 require_relative "adapters/declarations"
 require_relative "adapters/enumeration"
 require_relative "adapters/verification"
@@ -11,12 +12,10 @@ module Agent
     # One class for each agent, which says where its store is and lists its sessions.
     # The built-in ones are made from the extension's registry: +:cursor_ide+ gives +Adapters::CursorIde+.
     module Adapters
-      built_in = Native::BUILT_IN.transform_values do |agent|
-        const_set(agent.class_name, BuiltIn.adapter_for(agent))
-      end
+      extend AgentClasses
 
       # @api private
-      REGISTRY = built_in
+      REGISTRY = define_classes { |agent| BuiltIn.adapter_for(agent) }
     end
 
     # The date on which the least recently verified built-in adapter was.

@@ -1,5 +1,6 @@
 # frozen_string_literal: true
 
+require_relative "native/agent_classes"
 require_relative "readers/warnings"
 require_relative "readers/following"
 require_relative "readers/round_trips"
@@ -14,7 +15,10 @@ module Agent
     # One class for each agent, which turns a session into messages.
     # The built-in ones are made from the extension's registry: +:cursor_ide+ gives +Readers::CursorIde+.
     module Readers
-      Native::BUILT_IN.each_value { |agent| const_set(agent.class_name, BuiltIn.reader_for(agent)) }
+      extend AgentClasses
+
+      # @api private
+      BUILT_IN = define_classes { |agent| BuiltIn.reader_for(agent) }.freeze
     end
   end
 end

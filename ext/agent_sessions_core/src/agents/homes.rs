@@ -3,7 +3,8 @@
 use crate::Error;
 use crate::store::{Home, Place};
 
-/// Version 0.4 knew these too. The list is closed: an agent that is added declares its own home.
+/// Version 0.4 knew these too. The list is closed: an agent that is added declares its own home, under another name
+/// unless it is the same.
 const OF_OTHER_PROGRAMS: [Home; 14] = [
     other("antigravity_cli", &[Place::at("~/.gemini/antigravity-cli")]),
     other("antigravity_ide", &[Place::at("~/.gemini/antigravity-ide")]),
@@ -26,7 +27,7 @@ const fn other(name: &'static str, places: &'static [Place]) -> Home<'static> {
 }
 
 pub fn named(name: &str) -> Result<Home<'static>, Error> {
-    let all = || super::ALL.iter().map(|agent| agent.declaration().home).chain(OF_OTHER_PROGRAMS);
+    let all = || OF_OTHER_PROGRAMS.into_iter().chain(super::ALL.iter().map(|agent| agent.declaration().home));
     all().find(|home| home.name == name).ok_or_else(|| {
         let known = std::collections::BTreeSet::from_iter(all().map(|home| home.name));
         Error::UnknownHome { name: name.into(), known: Vec::from_iter(known).join(", ") }

@@ -19,7 +19,7 @@ module Agent
             extend ClassMethods
 
             declare(agent.name, agent.declaration)
-            define_singleton_method(:reader_class) { Readers.const_get(agent.class_name) }
+            define_singleton_method(:reader_class) { Readers::BUILT_IN.fetch(agent.name) }
             define_method(:native) { agent }
             define_method(:stock?) { instance_of?(adapter) }
             %i[native stock?].each { |name| private name }

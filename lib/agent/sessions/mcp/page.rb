@@ -62,9 +62,7 @@ module Agent
           return unless @troubles.any?
 
           agents = Sessions.agents.select do |agent|
-            @troubles.warnings.any? do |line|
-              line.b.start_with?("#{agent}:".b)
-            end
+            @troubles.warnings.any? { |line| line.b.start_with?("#{agent}:".b) }
           end
           counts = { "files or stores that could not be read" => @troubles.unreadable,
                      "damaged records that were skipped" => @troubles.damaged }

@@ -57,8 +57,7 @@ module Agent
         end
 
         def response?(message)
-          message.is_a?(Hash) && !message.key?("method") && message.keys.intersect?(%w[result
-                                                                                       error])
+          message.is_a?(Hash) && !message.key?("method") && (message.key?("result") || message.key?("error"))
         end
 
         def well_formed?(message, id)

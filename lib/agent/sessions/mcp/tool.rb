@@ -40,8 +40,7 @@ module Agent
           end
 
           def takes_cursor
-            takes(:cursor, :string,
-                  "For the next page: the cursor that the previous answer ended with")
+            takes(:cursor, :string, "For the next page: the cursor that the previous answer ended with")
           end
         end
 
