@@ -14,7 +14,7 @@ module Bench
       import json, sqlite3, sys, time
       path, session, count = sys.argv[1:]
       database = sqlite3.connect(path, timeout=30) if path.endswith(".db") else None
-      if database: database.execute("PRAGMA journal_mode = WAL")
+      if database: database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL")
       print("ready", flush=True)
       sys.stdin.readline()
       for number in range(int(count)):

@@ -32,6 +32,6 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     }
     db.execute_batch("COMMIT").expect("a commit");
     drop(db);
-    read_everything("cursor");
+    assert_eq!(read_everything("cursor", &in_home("")), 1);
     fs::remove_file(path).expect("a writable home");
 });

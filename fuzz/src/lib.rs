@@ -1,7 +1,9 @@
 //! What the targets that read a whole store share.
 
+pub mod samples;
+
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use agent_sessions_core::conversation::tools::shell;
 use agent_sessions_core::json::Parser;
@@ -16,18 +18,18 @@ use tempfile::TempDir;
 static HOME: Lazy<TempDir> = Lazy::new(|| TempDir::new().expect("a temporary folder"));
 
 /// A path in the scratch home, with its folder made.
-pub fn in_home(relative: &str) -> PathBuf {
+pub fn in_home(relative: impl AsRef<Path>) -> PathBuf {
     let path = HOME.path().join(relative);
     fs::create_dir_all(path.parent().expect("a folder")).expect("a writable home");
     path
 }
 
-/// Asks everything of an agent's sessions. Each `raw` must be an object, and a fast total must equal a slow one.
-pub fn read_everything(name: &str) {
+/// Asks everything of an agent's sessions, and tells their number.
+/// Each `raw` must be an object, and a fast total must equal a slow one.
+pub fn read_everything(name: &str, home: &Path) -> usize {
     let (cx, agent) = (Context::default().alone(), agents::named(name).expect("a built-in agent"));
-    let env = Env::new(Os::Linux, [("HOME".into(), os::bytes(HOME.path()).to_vec())]);
+    let env = Env::new(Os::Linux, [("HOME".into(), os::bytes(home).to_vec())]);
     let listing = agent.list(&cx, &agent.locate(&cx, &env).expect("a store")).expect("no stop");
-    assert!(!listing.sessions.is_empty(), "{name} lists no session");
     let flags = Want { raw: true, events: true, images: true, links: true, ..Want::tool_calls() };
     let everything = Want { requests: true, compactions: true, titles: true, ..flags };
     for session in agent.measure_all(&cx, &listing.sessions).expect("no stop") {
@@ -40,6 +42,7 @@ pub fn read_everything(name: &str) {
             lookup.expect("no stop");
         }
     }
+    listing.sessions.len()
 }
 
 /// An edit that has a diff names a file.
