@@ -12,6 +12,7 @@ module Bench
     BUCKETS = %w[input output cache_read cache_creation reasoning].freeze
 
     def self.logs(megabytes) = new("logs-#{megabytes}", "make_home.py", "--mb", megabytes)
+    def self.real(megabytes) = new("real-#{megabytes}", "make_home.py", "--mb", megabytes, "--models", "--real")
     def self.one_session(megabytes) = new("one-#{megabytes}", "make_home.py", "--mb", megabytes * 2, "--one-file")
     def self.small_sessions(count) = new("small-#{count}", "make_home.py", "--mb", 0, "--small", count)
     def self.databases(sessions) = new("databases-#{sessions}", "make_databases.py", sessions)
