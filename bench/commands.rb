@@ -45,7 +45,7 @@ module Bench
 
     def loading(home)
       script = "start = #{CLOCK}; require 'agent_sessions'; print #{CLOCK} - start"
-      own = Array.new(30) { Float(Programs.ruby(home, *STANDARD_LIBRARIES, "-e", script)) }.min
+      own = Array.new(30) { Float(Programs.ruby(home, *STANDARD_LIBRARIES, "-e", script)) }.sort[15]
       bare = @report.time({ bare: -> { Programs.ruby(home, "-e", "0").empty? } }, rounds: 30).fetch(:bare)
       share = format("1/%<part>.1f of ruby -e 0 (%<bare>.4f s)", part: bare / own, bare:)
       @report.line("require", format("%.4f s", own), share)
@@ -82,7 +82,7 @@ module Bench
                 "print File.read('/proc/self/status')[/VmHWM:\\s*(\\d+)/, 1] if right"
       kilobytes = nil
       job = -> { (kilobytes = Programs.ruby(home, "-ragent_sessions", "-e", program).to_i).positive? }
-      time = @report.time({ name => job }, rounds: 2).fetch(name)
+      time = @report.time({ name => job }, rounds: 3).fetch(name)
       @report.line(name, format("%.3f s", time), "#{(kilobytes * 1024 / 1e6).round} MB")
     end
   end

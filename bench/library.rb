@@ -38,12 +38,20 @@ module Bench
 
     def readers(home, agent) = Sessions.sessions(agent, env: home.env).map { |session| Sessions.read(session) }
 
+    def spoken(reader) = reader.each_message(tools: false).count(&:text)
+
+    def rare_prompts(home, agent)
+      readers(home, agent).sum { |reader| reader.prompts.count { |prompt| prompt.text.include?(home.rare_word) } }
+    end
+
     def read_jobs(home, agent)
       expected = home.total(:messages, agent)
       count = ->(use) { readers(home, agent).sum { |reader| reader.each_message.count(&use) } == expected }
       {
         "each_message" => -> { count.call(->(message) { message.text && message.parts.each(&:text) }) },
         "each_message, raw" => -> { count.call(->(message) { message.raw.key?("type") }) },
+        "each_message(tools: false)" => -> { readers(home, agent).sum { spoken(_1) }.between?(1, expected - 1) },
+        "prompts" => -> { rare_prompts(home, agent) == home.total(:rare_word_messages, agent) },
         "reader.usage" => -> { home.tokens?([readers(home, agent).map(&:usage).reduce(:+).to_h], agent) }
       }
     end

@@ -7,18 +7,20 @@
 
 require "agent_sessions"
 %w[home report programs].each { |file| require_relative "support/#{file}" }
-%w[library commands costs live growth].each { |file| require_relative file }
+%w[library commands everyday costs live growth].each { |file| require_relative file }
 
 $stdout.sync = true
 report = Bench::Report.new
 library = Bench::Library.new(report)
 commands = Bench::Commands.new(report)
 costs = Bench::Costs.new(report)
+everyday = Bench::Everyday.new(report)
 live = Bench::Live.new(report)
 home = Bench::Home
 
 groups = {
-  "reading" => { "Reading 256 MB" => -> { library.reading(home.logs(256)) } },
+  "reading" => { "Reading 256 MB" => -> { library.reading(home.logs(256)) },
+                 "Reading 256 MB in the shape of real logs" => -> { library.reading(home.real(256)) } },
   "listing" => [10_000, 100_000].to_h do |count|
     ["Listing #{count} sessions", -> { library.listing(home.small_sessions(count)) }]
   end,
@@ -26,6 +28,10 @@ groups = {
     "Commands on 1 GB" => lambda do
       %i[usage search tools secrets loading].each { |job| commands.public_send(job, home.logs(1000)) }
     end
+  },
+  "everyday" => {
+    "1 GB in the shape of real logs" => -> { everyday.run(home.real(1000).tap { commands.usage(_1) }) },
+    "1 GB of large logs" => -> { everyday.run(home.logs(1000)) }
   },
   "costs" => {
     "Costs on 1 GB, 1% of it recent" => -> { %i[estimates recent].each { costs.public_send(_1, home.recent(1000)) } }

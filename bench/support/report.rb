@@ -13,10 +13,10 @@ module Bench
 
     def heading(text) = puts("", text)
 
-    # The best wall time of each job. They take turns, so that a busy moment does not favour one.
+    # The median wall time of each job. They take turns, so that a busy moment does not favour one.
     def time(jobs, rounds: ROUNDS)
       times = Array.new(rounds) { jobs.map { |name, job| seconds(name, &job) } }
-      jobs.keys.zip(times.transpose.map(&:min)).to_h
+      jobs.keys.zip(times.transpose.map { |own| own.sort[(rounds - 1) / 2] }).to_h
     end
 
     def compare(name, ours, others)

@@ -40,7 +40,7 @@ module Agent
       "compat" => %i[Sqlite],
       "model" => %i[Change Count Marks Node Prompt RoundTrip ToolCall Update],
       "native" => %i[Bridge],
-      "queries" => %i[Checkout Estimate Finder Limit Match MatchIndexes Period Prices Progress PromptQuery Repositories
+      "queries" => %i[Checkout Details Estimate Finder Limit Match MatchIndexes Period Prices Progress PromptQuery Repositories
                       Request RequestQuery Resumption Search Selection Tail ToolQuery ToolReport Troubles UsageQuery
                       UsageReport Workspace],
       "sharing" => %i[Export PrivateFile Secret SecretScan Transcript],

@@ -95,6 +95,16 @@ class ReadFromTest < HomeTest
     assert_equal [%w[two], false], poll
   end
 
+  def test_a_half_written_side_file_is_waited_for
+    use_samples("grok/reconstructed")
+    @reader = reader(:grok, "01a01ed3")
+    whole = File.read(summary = @reader.session.path)
+    File.write(summary, whole[0, 20])
+    assert_equal [[], false], poll
+    File.write(summary, whole)
+    assert_equal @reader.messages, @reader.read_from(@cursor).messages
+  end
+
   def test_bad_cursors
     say("one")
     write_claude([claude_user("one")], id: "s2")

@@ -4,7 +4,7 @@
 
 use agent_sessions_core::agents::Agent;
 use agent_sessions_core::model::{Session, Want};
-use agent_sessions_core::query::session_usage;
+use agent_sessions_core::query::{prompts, session_usage};
 use agent_sessions_core::runtime::{Diagnostics, SharedFiles};
 use agent_sessions_core::{Cancelled, Context};
 use magnus::value::ReprValue;
@@ -45,13 +45,27 @@ impl BuiltIn {
     /// `flags` are the names of the fields of [`Want`] to set.
     fn open(ruby: &Ruby, this: &Self, session: Value, flags: Value) -> Result<Cursor, Error> {
         let flags = from_ruby::list(flags, from_ruby::text)?;
-        let [messages, events, spills, links, compactions] =
-            ["messages", "events", "spills", "links", "compactions"].map(|name| flags.iter().any(|flag| flag == name));
-        let (tool_text, raw) = (messages, messages);
-        let want = Want { messages, tool_text, raw, events, spills, links, compactions, ..Want::default() };
+        let [messages, events, spills, links, compactions, without_tools] =
+            ["messages", "events", "spills", "links", "compactions", "without_tools"]
+                .map(|name| flags.iter().any(|flag| flag == name));
+        let (tool_text, raw, spills) = (messages && !without_tools, messages, spills && !without_tools);
+        let want =
+            Want { messages, tool_text, raw, events, spills, links, compactions, without_tools, ..Want::default() };
         let (reading, met, shared_files) =
             this.read(ruby, session, |agent, cx, session| agent.read(cx, session, &want))?;
         Ok(Cursor::new(ruby, reading, shared_files, &met))
+    }
+
+    /// The index, the time and the text of each, and the diagnostics.
+    fn prompts(ruby: &Ruby, this: &Self, session: Value, events: bool) -> Result<Value, Error> {
+        let want = Want { events, ..Want::dialogue() };
+        let (all, met, _) =
+            this.read(ruby, session, |agent, cx, session| prompts::in_reading(cx, agent.read(cx, session, &want)?))?;
+        Builder::run(ruby, |make| {
+            let row =
+                |one: &prompts::Prompt| make.tuple([make.size(one.index), make.time(one.at), make.string(&one.text)]);
+            make.with_diagnostics(make.array(&all, row), &met)
+        })
     }
 
     /// The Usage and the models, and the diagnostics.
@@ -134,6 +148,7 @@ impl BuiltIn {
 
 pub fn define(class: RClass) -> Result<(), Error> {
     class.define_method("open", method!(BuiltIn::open, 2))?;
+    class.define_method("prompts", method!(BuiltIn::prompts, 2))?;
     class.define_method("usage", method!(BuiltIn::usage, 1))?;
     class.define_method("metadata", method!(BuiltIn::metadata, 1))?;
     class.define_method("subagents", method!(BuiltIn::subagents, 1))?;

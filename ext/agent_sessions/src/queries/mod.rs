@@ -2,6 +2,7 @@
 
 mod archive;
 mod descendants;
+mod details;
 mod export;
 mod follower;
 mod limits;
@@ -50,6 +51,7 @@ pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     progress.define_method("read", method!(Progress::read, 0))?;
     archive::define(native)?;
     descendants::define(native)?;
+    details::define(native)?;
     export::define(ruby, native)?;
     follower::define(ruby, native)?;
     text_view::define(ruby, native)?;

@@ -31,14 +31,14 @@ impl dyn Agent {
         }
         let birth = || file::stat(cx, &session.path).filter(|_| has_own_file)?.created().ok().map(Into::into);
         // The messages may be in a file that is not written yet, which is for a reading to report.
-        let (first, _) = cx.capture(|| self.message_times(cx, session, ControlFlow::Break));
+        let (first, _) = cx.capture(|| self.message_times(cx, session, &Want::glance(), ControlFlow::Break));
         Ok(first?.or_else(birth))
     }
 
     /// The times of the earliest and the latest message.
     pub fn time_span(&self, cx: &Context, session: &Session) -> Result<Option<[Timestamp; 2]>, Cancelled> {
         let mut span = None;
-        self.message_times(cx, session, |at| {
+        self.message_times(cx, session, &Want::dialogue(), |at| {
             let [first, last] = span.unwrap_or([at; 2]);
             span = Some([if at.millis() < first.millis() { at } else { first }, last.newer(at)]);
             ControlFlow::Continue(())
@@ -50,13 +50,14 @@ impl dyn Agent {
         &self,
         cx: &Context,
         session: &Session,
+        want: &Want,
         mut visit: impl FnMut(Timestamp) -> ControlFlow<Timestamp>,
     ) -> Result<Option<Timestamp>, Cancelled> {
         let look = |fact| match fact {
             Fact::Message(message) => message.at.map_or(ControlFlow::Continue(()), &mut visit),
             _ => ControlFlow::Continue(()),
         };
-        cx.ignoring_damage(|| self.read(cx, session, &Want::dialogue())?.find(cx, look))
+        cx.ignoring_damage(|| self.read(cx, session, want)?.find(cx, look))
     }
 }
 

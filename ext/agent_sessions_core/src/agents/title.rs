@@ -23,7 +23,7 @@ pub fn recorded(cx: &Context, agent: &(impl Read + ?Sized), session: &Session) -
 /// The first real prompt, else the first slash command. A command that has arguments and gets an answer is a prompt.
 pub fn first_prompt(cx: &Context, agent: &(impl Read + ?Sized), session: &Session) -> Lookup {
     let (mut first_command, mut unanswered) = (None, None);
-    let prompt = look_through(cx, agent, session, &Want::dialogue(), |fact| {
+    let prompt = look_through(cx, agent, session, &Want::glance(), |fact| {
         let Fact::Message(message) = fact else { return ControlFlow::Continue(()) };
         match message.asked().map(|text| text.trim().to_owned()) {
             Some(command) if is_command(&command) => {

@@ -70,6 +70,10 @@ pub struct Want {
     pub counts_others: bool,
     /// This record is one of those, so its message may have no parts.
     pub only_counts: bool,
+    /// Tool calls and results are left out, and with them a message that has nothing else.
+    pub without_tools: bool,
+    /// The caller will most likely stop at one of the first messages, so nothing is read ahead.
+    pub is_glance: bool,
     pub live: Option<Live>,
 }
 
@@ -95,6 +99,11 @@ impl Want {
     /// The conversation without what went to and came from tools.
     pub fn dialogue() -> Self {
         Self { messages: true, ..Self::default() }
+    }
+
+    /// The start of the dialogue.
+    pub fn glance() -> Self {
+        Self { is_glance: true, ..Self::dialogue() }
     }
 
     pub fn requests() -> Self {

@@ -121,6 +121,10 @@ impl Part {
         Self { name: Some(PROVIDER_ERROR.into()), ..Self::unknown(Some(text)) }
     }
 
+    pub fn is_tool(&self) -> bool {
+        matches!(self.kind, PartKind::ToolUse | PartKind::ToolResult)
+    }
+
     pub fn is_provider_error(&self) -> bool {
         self.kind == PartKind::Unknown && self.name.as_deref() == Some(PROVIDER_ERROR)
     }

@@ -3,6 +3,7 @@
 //! A query gives its answer, and reports to the context what it could not read.
 
 mod copies;
+pub mod details;
 mod ledger;
 pub mod limits;
 mod period;

@@ -14,6 +14,18 @@ pub struct Prompt {
     pub text: String,
 }
 
+/// Those of one reading.
+pub fn in_reading(cx: &Context, reading: Reading) -> Result<Vec<Prompt>, Cancelled> {
+    let (mut all, mut index) = (Vec::new(), 0);
+    reading.for_each(cx, |fact| {
+        if let Fact::Message(message) = fact {
+            all.extend(message.prompt().map(|text| Prompt { index, at: message.at, text: text.into_owned() }));
+            index += 1;
+        }
+    })?;
+    Ok(all)
+}
+
 pub struct Prompts(pub Period);
 
 impl Examine for Prompts {

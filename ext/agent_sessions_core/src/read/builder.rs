@@ -144,10 +144,11 @@ impl<'a> MessageBuilder<'a> {
     }
 
     pub fn finish(self, role: Role, at: Option<Timestamp>, record: Json) -> Message {
+        let is_unwanted = self.want.without_tools && role != Role::Assistant && is_only_tools(role, &self.parts);
         Message {
             unrecognized: self.unrecognized,
             is_cut: self.is_cut,
-            raw: raw(self.want, record),
+            raw: if is_unwanted { None } else { raw(self.want, record) },
             ..Message::new(role, at, self.parts)
         }
     }
@@ -172,6 +173,10 @@ impl<'a> MessageBuilder<'a> {
             self.finish(Role::System, at, record)
         })
     }
+}
+
+pub(super) fn is_only_tools(role: Role, parts: &[Part]) -> bool {
+    role == Role::Tool || (!parts.is_empty() && parts.iter().all(Part::is_tool))
 }
 
 pub fn raw(want: &Want, record: Json) -> Option<Box<str>> {

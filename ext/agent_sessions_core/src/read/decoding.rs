@@ -26,6 +26,7 @@ const LARGEST_PIECE_BYTES: usize = 128 * 1024;
 /// Threads that share a file end closer together the smaller its pieces are, but each piece costs a system call.
 const SMALLEST_PIECE_BYTES: usize = 32 * 1024;
 const PIECES_IN_A_SHARED_FILE: u64 = 16;
+const GLANCE_BYTES: usize = 4 * 1024;
 /// How far ahead the workers get. They start again at half of this.
 const AHEAD_BYTES: usize = 4 * 1024 * 1024;
 /// What a step takes besides its text, which for a short line is a hundred times the line.
@@ -83,7 +84,11 @@ impl<F: LineFormat> Decoding<F> {
     pub fn new(cx: &Context, input: Input, want: &Want) -> Self {
         let unread_bytes = if let Input::WholeFile(lines) = &input { lines.size() } else { 0 };
         let share = usize::try_from(unread_bytes / PIECES_IN_A_SHARED_FILE).unwrap_or(usize::MAX);
-        let usual = if cx.threads() == 1 { LARGEST_PIECE_BYTES } else { share };
+        let usual = match cx.threads() {
+            _ if want.is_glance => GLANCE_BYTES,
+            1 => LARGEST_PIECE_BYTES,
+            _ => share.clamp(SMALLEST_PIECE_BYTES, LARGEST_PIECE_BYTES),
+        };
         let queue = Queue {
             pieces: VecDeque::new(),
             handed_over: 0,
@@ -96,7 +101,7 @@ impl<F: LineFormat> Decoding<F> {
         Self(Arc::new(Shared {
             filter: F::filter(want),
             want: want.clone(),
-            piece_bytes: cx.piece_bytes.unwrap_or(usual.clamp(SMALLEST_PIECE_BYTES, LARGEST_PIECE_BYTES)),
+            piece_bytes: cx.piece_bytes.unwrap_or(usual),
             input: Mutex::new(Some(input)),
             queue: Mutex::new(queue),
             piece_decoded: Condvar::new(),
@@ -107,7 +112,7 @@ impl<F: LineFormat> Decoding<F> {
     pub fn keep_ahead(&self, cx: &Context) {
         let mut queue = lock(&self.0.queue);
         let pieces_left = usize::try_from(queue.unread_bytes / self.0.piece_bytes as u64).unwrap_or(usize::MAX);
-        let wanted = (cx.threads() - 1).min(pieces_left / 2);
+        let wanted = if self.0.want.is_glance { 0 } else { (cx.threads() - 1).min(pieces_left / 2) };
         while queue.workers < wanted && queue.bytes <= AHEAD_BYTES / 2 && queue.end.is_none() {
             let shared = self.0.clone();
             if !executor::start(move || shared.decode_ahead()) {

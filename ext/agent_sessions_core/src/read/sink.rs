@@ -131,6 +131,12 @@ impl FactSink {
             if message.usage.as_ref().is_some_and(Usage::is_flawed) {
                 message.usage = message.usage.and_then(|usage| self.mended(usage));
             }
+            if self.want.without_tools {
+                if super::builder::is_only_tools(message.role, &message.parts) {
+                    return;
+                }
+                message.parts.retain(|part| !part.is_tool());
+            }
             self.latest_message = self.position;
             self.facts.push(Fact::Message(message));
         }

@@ -23,6 +23,7 @@ module Agent
         # Puts an ellipsis in place of the +:end+, the +:start+ or the +:middle+.
         def clip(text, room, cut = :end)
           return text if width(text) <= room
+          return "#{text[0, room - 1]}…" if cut == :end && room.positive? && text[0, room].ascii_only?
 
           letters = text.grapheme_clusters
           head = fitting(letters, { end: room - 1, start: 0, middle: room / 2 }.fetch(cut)).join

@@ -65,9 +65,11 @@ module Agent
         end
 
         def excerpt(match)
+          return Text.line(match.excerpt) unless @out.interactive?
+
           pieces = [0...match.highlight.begin, match.highlight, (match.highlight.end..)]
           pieces = pieces.map { |range| Text.line(match.excerpt[range]) }
-          before, found, after = @out.interactive? ? fitted(*pieces) : pieces
+          before, found, after = fitted(*pieces)
           "#{before}#{@out.paint(found, :bold, :red)}#{after}"
         end
 

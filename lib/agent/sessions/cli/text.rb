@@ -18,10 +18,10 @@ module Agent
 
         module_function
 
-        def utf8(value) = JsonShape.plain(value.to_s)
+        def utf8(value) = JsonShape.utf8(value.to_s)
 
         # One line that cannot move the cursor.
-        def line(value) = utf8(value).gsub(UNSAFE) { |code| code.dump[1..-2] }
+        def line(value) = Native.escaped_line(utf8(value))
 
         # The same for text whose line breaks and tabs are wanted.
         def block(value)
@@ -30,7 +30,8 @@ module Agent
 
         # The start of some prose, on one line.
         def snippet(value, width)
-          Columns.clip(line(utf8(value)[0, width * 8].split.join(" ")), width)
+          start = utf8(value)[0, width * 8]
+          Columns.clip(line(start.tr("\t\n\v\f\r\0", " ").squeeze(" ").strip), width)
         end
 
         # Both ends of a name.
@@ -88,7 +89,7 @@ module Agent
         def table(rows, alignments)
           widths = rows.transpose.map { |cells| cells.map(&:size).max }
           widths[-1] = 0 if rows.any? && alignments.last == :left
-          rows.map { |cells| cells.zip(widths, alignments).map { |column| pad(*column) }.join("  ") }
+          rows.map { |cells| Array.new(cells.size) { |at| pad(cells[at], widths[at], alignments[at]) }.join("  ") }
         end
 
         def pad(cell, width, side) = side == :left ? cell.ljust(width) : cell.rjust(width)

@@ -17,12 +17,12 @@ module Agent
         end
       end
 
+      # @api private
       def self.utf8(text)
         return text if text.encoding == Encoding::UTF_8 && text.valid_encoding?
 
         text.dup.force_encoding(Encoding::UTF_8).scrub("?")
       end
-      private_class_method :utf8
 
       # @return [Hash{String => Object}, Array] made of only what JSON has
       def as_json(_options = nil) = JsonShape.plain(json_fields)

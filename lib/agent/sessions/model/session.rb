@@ -12,6 +12,10 @@ module Agent
       UNSET = Object.new.freeze
       private_constant :UNSET
 
+      VARIABLES = { project_path: :@project_path, title: :@first_title, parent_id: :@parent_id,
+                    started_at: :@started_at, lifetime: :@lifetime }.freeze
+      private_constant :VARIABLES
+
       # @return [Symbol]
       attr_reader :agent
       # @return [String]
@@ -54,8 +58,7 @@ module Agent
       # @return [Time, nil] as the store names it; else the log's first time or the file's birth, up to {#updated_at}
       def started_at
         remember(:@started_at) do
-          start = @start_resolver ? @start_resolver.call : Native::BUILT_IN[@built_in].started_at(self)
-          [start, updated_at].compact.min if start
+          up_to_update(@start_resolver ? @start_resolver.call : Native::BUILT_IN[@built_in].started_at(self))
         end
       end
 
@@ -87,7 +90,7 @@ module Agent
         return if found_in&.archive || @loose
         return updated_at + (@retention * 86_400) if @retention.is_a?(Numeric)
 
-        seconds = Native::BUILT_IN[@built_in].lifetime(self) if @built_in
+        seconds = defined?(@lifetime) ? @lifetime : @built_in && Native::BUILT_IN[@built_in].lifetime(self)
         updated_at + seconds if seconds
       end
 
@@ -119,6 +122,17 @@ module Agent
       # @api private
       def found_in = @home || @listing&.home
 
+      # @api private
+      def native_listing = (@listing if @built_in)
+
+      # Takes what {Details} looked up.
+      # @api private
+      def learn(names, values)
+        names.zip(values) do |name, value|
+          remember(VARIABLES.fetch(name)) { name == :started_at ? up_to_update(value) : value }
+        end
+      end
+
       # The same session as its store has it now; +nil+ if it is not listed there.
       # @api private
       def listed_again
@@ -144,6 +158,8 @@ module Agent
       def listing_warnings = @listing&.warnings || []
 
       private
+
+      def up_to_update(start) = start && [start, updated_at].compact.min
 
       def remember(name)
         return instance_variable_get(name) if instance_variable_defined?(name)

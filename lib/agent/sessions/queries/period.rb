@@ -27,6 +27,9 @@ module Agent
       # @return [Boolean]
       def cover?(time) = reaches?(time) && (bounds.last.nil? || time < bounds.last)
 
+      # @api private
+      def open? = bounds.none?
+
       # @return [Boolean] whether +time+ is not before the start
       def reaches?(time) = bounds.first.nil? || time >= bounds.first
 

@@ -20,17 +20,20 @@ module Agent
       #   naming a default one drops the other
       # @param limit [Integer, nil] the most matches to give
       # @param indexed [Boolean] find each {Match#index} as the search goes, which is faster if all will be used
+      # @param details [Array<Symbol>] which of +:title+, +:project_path+ and +:parent_id+ to look up for the matches'
+      #   sessions as the search goes, which is faster if all will be used
       # @param progress [Progress, nil]
       # @param on_trouble [#call] gets a {Troubles} for what could not be read; by default, that goes to +Kernel#warn+
       # @param filters [Hash] see {Selection#initialize}; +since+ and +until+ apply to each message
       # @raise [ArgumentError] for a pattern or a place that is not valid
       def initialize(pattern, regex: false, ignore_case: nil, in: [], context: 0, limit: nil, indexed: false,
-                     progress: nil, on_trouble: nil, **filters)
+                     details: [], progress: nil, on_trouble: nil, **filters)
         @terms = [pattern].flatten.uniq
         raise ArgumentError, "the search pattern is empty" if @terms.empty?
 
         @filters = filters
         @limit = limit
+        @details = limit ? [] : details
         @progress = progress || Progress.new
         @on_trouble = on_trouble || :warn.to_proc
         @settings = { regex:, ignore_case:, context: Count.checked(:context, context), only_sessions: false, indexed:,
@@ -108,6 +111,7 @@ module Agent
         search = criteria.search(pairs)
         while (step = search.step(pairs, @progress.native))
           selection.troubles_with(step.last).give_to(@on_trouble) if Troubles.new(**step.last).any?
+          Details.load(step.first.map(&:first), *@details) if @details.any?
           step.first.each { |session, matches| matches.each { |found| yield session, found } }
         end
       ensure

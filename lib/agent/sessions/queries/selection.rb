@@ -42,9 +42,10 @@ module Agent
       # Yields the sessions last updated within the period.
       # @yieldparam session [Session]
       def each(&)
-        found = in_place.select { |session| period.cover?(session.updated_at) }
+        found = period.open? ? in_place : in_place.select { |session| period.cover?(session.updated_at) }
+        Details.load(found, :parent_id) if @without_subagents && !@limit
         found = found.lazy.reject(&:parent_id) if @without_subagents
-        (@limit ? found.first(@limit) : found.to_a).each(&)
+        (@limit ? found.first(@limit) : found.to_a.dup).each(&)
       end
 
       # Has {#each} give fewer.
@@ -57,6 +58,8 @@ module Agent
 
       # @return [Array<Session>] those that may have messages within the period, of their own or in a subagent
       def reaching
+        return in_place.dup if period.bounds.first.nil?
+
         older = in_place.reject { |session| period.reaches?(session.updated_at) }
         live = Native.live_subagents(Bridge.new(:subagents).pairs_for(older), period.bounds)
         in_place - older.reject.with_index { |_, index| live[index] }
@@ -66,7 +69,7 @@ module Agent
       def in_place
         @in_place ||= begin
           found = @project ? newest_first(@listings.sessions(@project)) : everywhere
-          @workspace ? found.select { |session| here?(session) } : found
+          @workspace ? Details.load(found, :project_path).select { |session| here?(session) } : found
         end
       end
 

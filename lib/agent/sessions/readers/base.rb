@@ -39,13 +39,15 @@ module Agent
         def branching? = false
 
         # Yields messages in order while reading, in bounded memory.
+        # @param tools [Boolean] +false+ leaves out tool calls, their results, and the messages that have nothing else
         # @yieldparam message [Message]
         # @return [Enumerator, nil]
-        def each_message
-          return enum_for(:each_message) unless block_given?
+        def each_message(tools: true)
+          return tools ? enum_for(:each_message) : enum_for(:each_message, tools:) unless block_given?
 
           each_record do |record, number|
             message = message_for(record, number)
+            message = without_tools(message) if message && !tools
             yield message if message
           end
           nil
@@ -105,6 +107,11 @@ module Agent
         def node_id_for(_record) = nil
         def parent_id_for(_record) = nil
         def record_path = session.path
+
+        def without_tools(message)
+          parts = message.parts.reject { |part| %i[tool_use tool_result].include?(part.type) }
+          message.with(parts:) unless message.role == :tool || (parts.empty? && message.parts.any?)
+        end
 
         def each_record
           withdrawing_unfinished do

@@ -28,10 +28,20 @@ module Agent
         def round_trips_recorded? = usage_grows?
 
         # (see Base#each_message)
-        def each_message(&block)
-          return enum_for(:each_message) unless block
+        def each_message(tools: true, &block)
+          return tools ? enum_for(:each_message) : enum_for(:each_message, tools:) unless block
 
-          withdrawing_unfinished { consume(native.open(session, message_flags), &block) }
+          flags = tools ? message_flags : [*message_flags, :without_tools]
+          withdrawing_unfinished { consume(native.open(session, flags), &block) }
+        end
+
+        # (see Turns#prompts)
+        def prompts
+          return super unless method(:each_message).owner == BuiltIn
+
+          rows = nil
+          withdrawing_unfinished { rows = answer_of(native.prompts(session, include_events)) }
+          rows.map { |row| Prompt.new(session, *row) }
         end
 
         # (see Base#compactions)

@@ -8,7 +8,7 @@ mod quotas;
 mod records;
 mod responses;
 mod spills;
-mod summaries;
+mod titles;
 mod tools;
 
 use std::ops::ControlFlow;
@@ -20,9 +20,9 @@ use foldhash::HashSet;
 use self::layout::{enclosing_sidecars, is_subagent, sidecar};
 use super::files::{self, BySession};
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Retention, Subagents};
-use super::{AuthorClues, Content, Declaration, Documented, ResponseRows, names, title};
+use super::{AuthorClues, Content, Declaration, Documented, ResponseRows, names};
 use crate::json::Json;
-use crate::model::{Detail, Format, Quota, Session, Want};
+use crate::model::{Format, Quota, Session, Want};
 use crate::read::Pass;
 use crate::source::line_filter::{Keywords, LineFilter};
 use crate::source::{document, file, folder, glob, paths, scan};
@@ -170,9 +170,7 @@ impl Describe for Claude {
             return Ok(side_file(session.path.with_extension("meta.json"), "description"));
         }
         match side_file(sidecar(&session.path).join("custom-title.json"), "customTitle") {
-            None => {
-                Detail::if_some(title::recorded(cx, self, session)?).or_find(|| summaries::title(cx, &session.path))
-            }
+            None => titles::find(cx, &session.path),
             custom => Ok(custom),
         }
     }

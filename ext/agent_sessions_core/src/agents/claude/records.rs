@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::layout::{enclosing_sidecars, is_subagent};
 use super::responses::{GatewayRow, Responses};
 use super::spills::Spills;
-use super::{billing, prompt, tools};
+use super::{billing, prompt, titles, tools};
 use crate::Context;
 use crate::agents::dialects::anthropic;
 use crate::agents::dialects::markup;
@@ -154,7 +154,7 @@ impl LineFormat for Transcript {
         row.entry.link = builder::link(want, uuid, parent);
         let tag = kind.str_or_empty();
         if !matches!(&*tag, "user" | "assistant") && markup::is_among(&tag, BOOKKEEPING) {
-            row.entry.title = title(record, &tag);
+            row.entry.title = titles::in_row(record, &tag);
             return (row.entry.title.is_some() || want.links).then_some(row);
         }
         let at = if want.only_counts { None } else { timestamp.time() };
@@ -238,14 +238,6 @@ fn side_requests(iterations: Json) -> Vec<SideRequest> {
     steps
         .filter_map(|step| Some((step.get("model").as_shared_str(), anthropic::usage(step)?, billing::of(step).0)))
         .collect()
-}
-
-fn title(record: Json, kind: &str) -> Option<(u8, String)> {
-    match kind {
-        "custom-title" => Some((2, record.get("customTitle").non_blank_string()?)),
-        "ai-title" => Some((1, record.get("aiTitle").non_blank_string()?)),
-        _ => None,
-    }
 }
 
 fn conversation(record: Json, kind: Json, content: Json, want: &Want) -> Option<Message> {

@@ -24,6 +24,8 @@ static MARKERS: Keywords = Keywords::new("thread_settings_applied");
 #[derive(Debug, Default)]
 pub struct Header {
     pub id: Option<String>,
+    pub directory: Option<String>,
+    pub branch: Option<String>,
     /// The thread that started this one as a subagent.
     pub parent: Option<String>,
     /// The thread whose history this one continues.
@@ -37,7 +39,12 @@ pub struct Header {
 }
 
 impl Header {
-    pub fn of(cx: &Context, path: &Path) -> Result<Self, Cancelled> {
+    /// The first line holds all the agent's instructions, so it is parsed once for all that is asked of a session.
+    pub fn of(cx: &Context, path: &Path) -> Result<Arc<Self>, Cancelled> {
+        cx.until_next_file(path, || Self::read(cx, path))
+    }
+
+    fn read(cx: &Context, path: &Path) -> Result<Self, Cancelled> {
         let mut header = Self::default();
         scan::first(cx, path, 3, |record| {
             let [kind, payload, timestamp] = record.pick(["type", "payload", "timestamp"]);
@@ -67,6 +74,8 @@ impl Header {
         Self {
             parent: parent.or(source.dig(&["subagent", "thread_spawn", "parent_thread_id"])).as_string(),
             source: forked_from.as_string(),
+            directory: payload.get("cwd").as_string(),
+            branch: payload.dig(&["git", "branch"]).non_blank_string(),
             copies: !forked_from.is_nil() && base.is_nil(),
             legacy: !mode.equals("paginated"),
             own_from_ordinal: start.integer(),

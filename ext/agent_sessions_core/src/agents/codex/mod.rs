@@ -108,7 +108,7 @@ impl Read for Codex {
     }
 
     fn copied_from(&self, cx: &Context, session: &Session) -> Lookup {
-        Ok(Header::of(cx, rollouts::in_order(cx, session)?.first().unwrap_or(&session.path))?.source)
+        Ok(Header::of(cx, rollouts::in_order(cx, session)?.first().unwrap_or(&session.path))?.source.clone())
     }
 
     fn quotas(&self, cx: &Context, session: &Session) -> Result<Vec<Quota>, Cancelled> {
@@ -120,6 +120,10 @@ impl Describe for Codex {
     fn project(&self, cx: &Context, session: &Session) -> Lookup {
         if paths::has_suffix(&session.path, ".json") {
             return Ok(document::settings(cx, &session.path).root().dig(&["session", "cwd"]).as_string());
+        }
+        let header = Header::of(cx, &session.path)?;
+        if header.id.is_some() && header.directory.is_some() {
+            return Ok(header.directory.clone());
         }
         let mut first_named = None;
         let in_header = scan::first(cx, &session.path, RECORDS_BEFORE_CWD, |record| {
@@ -134,7 +138,8 @@ impl Describe for Codex {
     }
 
     fn branch(&self, cx: &Context, session: &Session) -> Lookup {
-        in_header(cx, session, &["git", "branch"])
+        let header = Header::of(cx, rollouts::in_order(cx, session)?.first().unwrap_or(&session.path))?;
+        if header.id.is_some() { Ok(header.branch.clone()) } else { in_header(cx, session, &["git", "branch"]) }
     }
 
     fn agent_version(&self, cx: &Context, session: &Session) -> Lookup {
@@ -152,7 +157,7 @@ impl Describe for Codex {
 
 impl Subagents for Codex {
     fn parent_id(&self, cx: &Context, session: &Session) -> Lookup {
-        Ok(Header::of(cx, &session.path)?.parent)
+        Ok(Header::of(cx, &session.path)?.parent.clone())
     }
 
     fn listed_subagents(&self, cx: &Context, session: &Session) -> Result<Vec<Session>, Cancelled> {

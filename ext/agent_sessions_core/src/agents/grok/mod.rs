@@ -202,7 +202,8 @@ impl Contents for Grok {
 }
 
 fn conversation(cx: &Context, session: &Session, want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
-    let summary = summary(cx, session);
+    // A live reading has to hear that it is half written.
+    let summary = if want.live.is_some() { document::side_file(cx, &session.path) } else { summary(cx, session) };
     let (model, subagent) = (summary.root().get("current_model_id").as_shared_str(), is_subagent(&summary));
     let log = session.path.with_file_name(updates::FILE);
     if file::stat(cx, &log).is_some_and(|stat| stat.len() > 0 || !stat.is_file()) {

@@ -6,8 +6,8 @@ mod tool;
 
 use std::ops::Range;
 
-pub use self::screen::columns;
 use self::screen::{Screen, Style, escaped_block};
+pub use self::screen::{columns, escaped_line};
 use crate::agents::Toolbox;
 use crate::conversation::tools::ToolCall;
 use crate::conversation::{Conversation, Entry, Item, Speaker};

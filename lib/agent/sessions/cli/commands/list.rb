@@ -18,6 +18,7 @@ module Agent
 
           COLUMNS = %w[agent id uid path started_at updated_at bytes format fidelity].freeze
           LONG_COLUMNS = [*COLUMNS, "title", "project_path", "parent_id", "expires_at"].freeze
+          LONG_DETAILS = %i[title project_path parent_id lifetime].freeze
 
           private
 
@@ -32,12 +33,16 @@ module Agent
 
           def for_a_person? = out.interactive? && !rows_wanted?
 
-          def rows(selection) = selection.map { |session| session.as_json(options.slice(:long)) }
+          def rows(selection)
+            sessions = Details.load(selection.to_a, :started_at, *(LONG_DETAILS if options[:long]))
+            sessions.map { |session| session.as_json(options.slice(:long)) }
+          end
 
           def lines(selection)
-            return LongList.new(out, selection, now).lines(selection.to_a) if options[:long] || for_a_person?
+            is_long = options[:long] || for_a_person?
+            return Text.table(selection.map { |session| cells(session) }, %i[left left left right]) unless is_long
 
-            Text.table(selection.map { |session| cells(session) }, %i[left left left right])
+            LongList.new(out, selection, now).lines(Details.load(selection.to_a, *LONG_DETAILS))
           end
 
           def show(answer)

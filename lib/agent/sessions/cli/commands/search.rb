@@ -61,7 +61,14 @@ module Agent
 
           def settings(meter)
             { regex: options.key?(:regex), ignore_case: options[:ignore_case], in: list(:in) || [],
-              context: number(:context) || 0, limit:, indexed: true, on_trouble:, progress: meter.progress, **filters }
+              context: number(:context) || 0, limit:, indexed: rows_wanted? || out.interactive?, details:, on_trouble:,
+              progress: meter.progress, **filters }
+          end
+
+          def details
+            return %i[project_path] if rows_wanted? && !options[:sessions]
+
+            options[:sessions] && !rows_wanted? && !out.interactive? ? [] : %i[title project_path parent_id]
           end
 
           def advice

@@ -1,5 +1,5 @@
-//! The titles of old versions. A `summary` row names the last row of the session that it describes, and was often
-//! written at the start of the next session's file.
+//! The titles in a transcript. Old versions have only `summary` rows. One names the last row of the session that it
+//! describes, and was often written at the start of the next session's file.
 
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -12,18 +12,36 @@ use crate::source::line_filter::{Keywords, LineFilter};
 use crate::source::{glob, scan};
 use crate::{Cancelled, Context};
 
-static SUMMARY_ROWS: Keywords = Keywords::new("\"summary\"");
+static TITLE_ROWS: Keywords = Keywords::new("ai-title|custom-title||\"summary\"");
 
 /// Summaries by the `uuid` that they name.
 #[derive(Default)]
 struct Summaries(HashMap<String, String>);
 
-/// The summary that names the latest row of `transcript`.
-pub fn title(cx: &Context, transcript: &Path) -> Lookup {
+/// The person's title, else the generated one, else a summary.
+pub fn find(cx: &Context, transcript: &Path) -> Lookup {
+    let (mut best, mut own) = (None, Summaries::default());
+    scan::each(cx, transcript, &LineFilter::of(&TITLE_ROWS), |_, row| {
+        own.note(row);
+        let outranks = |(rank, _): &(u8, String)| best.as_ref().is_none_or(|(best, _)| rank >= best);
+        best = in_row(row, &row.get("type").str_or_empty()).filter(outranks).or(best.take());
+    })?;
+    best.map_or_else(|| summary(cx, transcript, &own), |(_, title)| Ok(Some(title)))
+}
+
+/// With its rank.
+pub fn in_row(row: Json, kind: &str) -> Option<(u8, String)> {
+    match kind {
+        "custom-title" => Some((2, row.get("customTitle").non_blank_string()?)),
+        "ai-title" => Some((1, row.get("aiTitle").non_blank_string()?)),
+        _ => None,
+    }
+}
+
+/// The one that names the latest row of `transcript`.
+fn summary(cx: &Context, transcript: &Path, own: &Summaries) -> Lookup {
     let project = transcript.parent().unwrap_or(transcript);
     let opening = cx.until_changed(&[project], || Summaries::opening_files_in(cx, project))?;
-    let mut own = Summaries::default();
-    scan::each(cx, transcript, &LineFilter::of(&SUMMARY_ROWS), |_, row| own.note(row))?;
     let mut title = None;
     if !own.0.is_empty() || !opening.0.is_empty() {
         scan::each(cx, transcript, &LineFilter::ALL, |_, row| {
