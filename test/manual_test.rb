@@ -43,6 +43,11 @@ class ManualTest < HomeTest
     assert_empty(PAGES.grep(%r{\Adocs/[^/]+\z}).reject { |page| text("README.md").include?("](#{page})") })
   end
 
+  def test_every_agent_has_a_page
+    linked = text("docs/agents.md").scan(%r{\]\(agents/(\w+)\.md\)}).flatten.map(&:to_sym)
+    assert_equal Sessions::Native::BUILT_IN.keys.sort, linked.uniq.sort
+  end
+
   private
 
   def text(page) = File.read(File.join(ROOT, page), encoding: "UTF-8")

@@ -60,8 +60,14 @@ module Agent
           return "##{match.index}".ljust(6) + SPEAKERS.fetch(match.place, &:to_s).ljust(8) if @out.interactive?
 
           name = Sessions::Search::DEFAULT_PLACES.include?(match.place) ? match.role : match.place
-          time = match.at ? Text.minute(match.at.getlocal) : ""
+          time = match.at ? minute(match.at) : ""
           "#{"#{match.index}#{hit ? ":" : "-"}".ljust(6) if @context}#{time.ljust(16)}  #{name.to_s.ljust(9)}"
+        end
+
+        # Finding the local zone's offset is slow, and matches come in runs.
+        def minute(time)
+          @minute = [time.to_i / 60, Text.minute(time.getlocal)] unless @minute&.first == time.to_i / 60
+          @minute.last
         end
 
         def excerpt(match)

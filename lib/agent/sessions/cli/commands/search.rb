@@ -95,17 +95,20 @@ module Agent
             return stream_rows(matches, COLUMNS, meter) if rows_wanted?
             return matches.count { |match| print_under(match, view.line(match), meter) } unless options[:context]
 
-            groups = matches.chunk_while { |one, other| place_of(one) == place_of(other) }
+            groups = matches.chunk_while { |one, other| same_session?(one, other) }
             groups.sum { |group| print_under(group.first, view.with_neighbours(group), meter) && group.size }
           end
 
-          def place_of(match) = [match.uid, match.session.path]
+          def same_session?(one, other)
+            one.session.equal?(other.session) || (one.uid == other.uid && one.session.path == other.session.path)
+          end
 
           # Under the heading of the match's session.
           def print_under(match, lines, meter)
-            heading = view.heading(match.session, match.at || match.session.updated_at) if @current != place_of(match)
-            meter.aside { out.stream([*("" if heading && @current), *heading], lines) }
-            @current = place_of(match)
+            is_new = @current.nil? || !same_session?(@current, match)
+            heading = [*("" if @current), *view.heading(match.session, match.at || match.session.updated_at)] if is_new
+            meter.aside { heading ? out.stream(heading, lines) : out.stream(lines) }
+            @current = match
           end
         end
       end
