@@ -57,6 +57,7 @@ pub struct LinePass<F: LineFormat> {
     /// The files still to open. The last is the live one.
     paths: VecDeque<PathBuf>,
     excerpts: Option<Vec<Excerpt>>,
+    header_length: Option<u64>,
     open: Option<(PathBuf, Decoding<F>)>,
     /// A piece in the middle of which the last batch ended.
     unfinished: Option<Decoded<F::Step>>,
@@ -74,6 +75,7 @@ impl<F: LineFormat> LinePass<F> {
             format,
             paths,
             excerpts: None,
+            header_length: None,
             open: None,
             unfinished: None,
             first_line: 1,
@@ -89,6 +91,11 @@ impl<F: LineFormat> LinePass<F> {
     /// Reads only these lines of the first file; with `None`, all of them.
     pub fn only(self, excerpts: Option<Vec<Excerpt>>) -> Self {
         Self { excerpts, ..self }
+    }
+
+    /// Passes over the first line of the first file, if it has this length. The caller has read it already.
+    pub fn after_header(self, header_length: Option<u64>) -> Self {
+        Self { header_length, ..self }
     }
 
     /// The format with all that it has folded.
@@ -108,11 +115,12 @@ impl<F: LineFormat> LinePass<F> {
                 break;
             }
             self.paths.pop_front();
+            let skipped = self.header_length.take();
             let input = match self.excerpts.take() {
                 Some(lines) => Excerpts::open(&path, lines).map(Input::Excerpts),
-                None => Lines::open(&path).map(Input::WholeFile),
+                None => Lines::open_at(&path, skipped.unwrap_or(0)).map(Input::WholeFile),
             };
-            self.start(cx, path, input, 1, out);
+            self.start(cx, path, input, if skipped.is_some() { 2 } else { 1 }, out);
         }
         if let Some(tail) = self.tail.as_mut().filter(|_| self.open.is_none()) {
             let (path, first_line) = (tail.path.clone(), tail.next_line());

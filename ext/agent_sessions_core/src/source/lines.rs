@@ -72,15 +72,19 @@ pub struct Lines {
 
 impl Lines {
     pub fn open(path: &Path) -> io::Result<Self> {
+        Self::open_at(path, 0)
+    }
+
+    /// Any `offset` but 0 must be the start of a line in plain text.
+    pub fn open_at(path: &Path, offset: u64) -> io::Result<Self> {
         let (file, size) = file::open(path)?;
-        Ok(Self { size, ..Self::new(Box::new(FromOffset::new(file, 0))) })
+        let lines = Self::new(Box::new(FromOffset::new(file, offset)));
+        Ok(Self { size: size.saturating_sub(offset), sniffed: offset > 0, ..lines })
     }
 
     /// The lines from `offset` on, without a last one that is half written.
     pub fn open_live(path: &Path, offset: u64) -> io::Result<Self> {
-        let (file, size) = file::open(path)?;
-        let lines = Self::new(Box::new(FromOffset::new(file, offset)));
-        Ok(Self { size: size.saturating_sub(offset), sniffed: offset > 0, live_from: Some(offset), ..lines })
+        Ok(Self { live_from: Some(offset), ..Self::open_at(path, offset)? })
     }
 
     pub fn new(stream: Stream) -> Self {

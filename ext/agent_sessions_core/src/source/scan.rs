@@ -20,6 +20,16 @@ pub fn until<T>(
     filter: &LineFilter,
     mut look: impl FnMut(RecordPosition, Json) -> ControlFlow<T>,
 ) -> Result<Option<T>, Cancelled> {
+    until_with_length(cx, path, filter, |position, record, _| look(position, record))
+}
+
+/// [`until`] that also gives the length of the file's first line, if that is just this record and a line end.
+pub fn until_with_length<T>(
+    cx: &Context,
+    path: &Path,
+    filter: &LineFilter,
+    mut look: impl FnMut(RecordPosition, Json, Option<u64>) -> ControlFlow<T>,
+) -> Result<Option<T>, Cancelled> {
     let Some(mut lines) = file::if_present(cx, path, Lines::open(path)) else { return Ok(None) };
     let (mut piece, mut parser) = (Piece::default(), Parser::default());
     let (mut target, mut first_line, mut answer) = (FIRST_PIECE_BYTES, 1, None);
@@ -27,7 +37,10 @@ pub fn until<T>(
         cx.check()?;
         first_line += records::read_piece(&piece, filter, &mut parser, |position, found| {
             if let (Ok(record), None) = (found, &answer) {
-                answer = look(position.lines_on(first_line), record).break_value();
+                let (bytes, length) = (piece.bytes(), record.source().len());
+                let opens_file = first_line == 1 && !lines.is_decoded() && bytes.as_ptr() == record.source().as_ptr();
+                let length = (opens_file && bytes.get(length) == Some(&b'\n')).then_some(length as u64 + 1);
+                answer = look(position.lines_on(first_line), record, length).break_value();
             }
         });
         target = (target * 4).min(LARGEST_PIECE_BYTES);

@@ -17,6 +17,7 @@ use crate::{Cancelled, Context};
 
 /// History is copied in one go, so a marker later than this was written by a resume.
 const COPY_MILLIS: i64 = 60_000;
+const OPENING_RECORDS: usize = 3;
 
 static MARKERS: Keywords = Keywords::new("thread_settings_applied");
 
@@ -26,6 +27,8 @@ pub struct Header {
     pub id: Option<String>,
     pub directory: Option<String>,
     pub branch: Option<String>,
+    /// In bytes, if the header is the file's first line and is undamaged.
+    length: Option<u64>,
     /// The thread that started this one as a subagent.
     pub parent: Option<String>,
     /// The thread whose history this one continues.
@@ -46,18 +49,21 @@ impl Header {
 
     fn read(cx: &Context, path: &Path) -> Result<Self, Cancelled> {
         let mut header = Self::default();
-        scan::first(cx, path, 3, |record| {
+        let mut records = 0;
+        scan::until_with_length(cx, path, &LineFilter::ALL, |_, record, length| {
+            records += 1;
             let [kind, payload, timestamp] = record.pick(["type", "payload", "timestamp"]);
             let id = payload.get("id").as_string().filter(|_| kind.equals("session_meta"));
             if header.id.is_none() {
-                header = Self { id, millis: timestamp.time().map(|at| at.millis()), ..Self::from_payload(payload) };
-                return None;
+                let (length, millis) = (length.filter(|_| id.is_some()), timestamp.time().map(|at| at.millis()));
+                header = Self { id, length, millis, ..Self::from_payload(payload) };
+                return if records < OPENING_RECORDS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
             }
             // A second header is the parent's, and opens the copy.
             if id.is_some() && id != header.id {
                 (header.copies, header.source) = (true, header.source.take().or(id));
             }
-            Some(())
+            ControlFlow::Break(())
         })?;
         Ok(header)
     }
@@ -90,6 +96,7 @@ pub struct Inheritance {
     pub thread: Option<String>,
     pub source: Option<String>,
     pub subagent: bool,
+    pub header_length: Option<u64>,
     /// The first line that is the thread's own.
     pub own_from: RecordPosition,
     /// The running totals of the source, which this thread may repeat.
@@ -102,8 +109,13 @@ impl Inheritance {
     pub fn of(cx: &Context, path: &Path, want: &Want) -> Result<Self, Cancelled> {
         let header = Header::of(cx, path)?;
         let subagent = header.parent.is_some();
-        let mut inheritance =
-            Self { thread: header.id.clone(), source: header.source.clone(), subagent, ..Self::default() };
+        let mut inheritance = Self {
+            thread: header.id.clone(),
+            source: header.source.clone(),
+            subagent,
+            header_length: header.length,
+            ..Self::default()
+        };
         let Some(source) = header.source.as_deref().filter(|_| want.requests || want.tool_details || subagent) else {
             return Ok(inheritance);
         };

@@ -104,7 +104,10 @@ impl Read for Codex {
         }
         let files = rollouts::in_order(cx, session)?;
         let inheritance = Inheritance::of(cx, files.first().unwrap_or(&session.path), want)?;
-        Ok(LinePass::boxed(rollout::Rollout::new(inheritance, &session.id_text()), files))
+        let header_length = inheritance.header_length;
+        Ok(Box::new(
+            LinePass::new(rollout::Rollout::new(inheritance, &session.id_text()), files).after_header(header_length),
+        ))
     }
 
     fn copied_from(&self, cx: &Context, session: &Session) -> Lookup {
