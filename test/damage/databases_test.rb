@@ -29,6 +29,7 @@ class DatabasesDamageTest < HomeTest
   each_sample(DATABASE_SAMPLES, "rows that are only in the -wal") do |agent|
     clean = observe(agent)
     files(DATABASES).each do |database|
+      sql(database, "PRAGMA journal_mode = WAL")
       crash_after(database, "PRAGMA wal_autocheckpoint = 0; CREATE TABLE extra (a); VACUUM")
       File.truncate(database, File.binread(database, 2, 16).unpack1("n"))
     end

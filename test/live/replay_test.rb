@@ -45,6 +45,8 @@ class ReplayTest < HomeTest
 
   # A rewind takes messages back, which only a reset can say.
   def rewound?(session)
+    return true if used_samples.flat_map { truth(_1)["sessions"] }.any? { _1["takes_back"] && _1["id"] == session.id }
+
     log = File.join(File.dirname(session.path), "updates.jsonl")
     File.exist?(log) && File.binread(log).include?("rewind_marker")
   end

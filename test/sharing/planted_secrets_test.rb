@@ -26,6 +26,7 @@ class PlantedSecretsTest < HomeTest
   PLANTED.product(PLACES.keys) do |sample, place|
     define_method("test_every_kind_in_a_#{place}_of_#{sample}") do
       use_samples(sample)
+      unpack
       fakes = fakes_of_every_kind
       session, words = words_in(place, /[a-z][a-zA-Z .]{4,}[a-z]/)
       replace_everywhere(words, "\n#{fakes.map(&:text).join("\n")}\n")
@@ -36,6 +37,7 @@ class PlantedSecretsTest < HomeTest
   CURRENT.product(%i[prompt reply]) do |sample, place|
     define_method("test_tells_who_wrote_a_#{place}_of_#{sample}") do
       use_samples(sample)
+      unpack
       _, words = words_in(place, /[a-zA-Z][a-zA-Z .]{14}/)
       planted = " PASS=#{fill("{a4}{d2}{a2}")} "
       files.each { |file| File.binwrite(file, File.binread(file).gsub(words, planted)) }
@@ -64,7 +66,7 @@ class PlantedSecretsTest < HomeTest
       next [place, messages.filter_map(&:prompt)] if place == :prompt
 
       parts = messages.select { |message| role.nil? || message.role == role }.flat_map(&:parts)
-      [place, parts.select { |part| part.type == type }.map { |part| part.text.to_s.gsub(/"\w+":|\\./, "\n") }]
+      [place, parts.select { |part| part.type == type }.map { |part| part.text.to_s.gsub(/"\w+":|\\u\h{4}|\\./, "\n") }]
     end
   end
 

@@ -39,6 +39,18 @@ module Databases
     sql(file, updates.join)
   end
 
+  # The sessions that the samples in use store as compressed cells, each as its text by its id.
+  def packed_documents = packings.map { |packing| packing["documents"] }.reduce({}, :merge)
+
+  # Stores such sessions as plain text, in which a test can find and replace words.
+  def unpack(documents = packed_documents)
+    packings.each do |packing|
+      rows = documents.slice(*packing["documents"].keys)
+      script = rows.map { |id, text| format(packing["update"], id: literal(id), document: literal(text.b)) }.join
+      sql(Dir.glob("**/#{packing["database"]}", File::FNM_DOTMATCH, base: home).first, script)
+    end
+  end
+
   # Runs +script+ on the database at +path+, which is created if need be. A relative path is in the test's home.
   def sql(path, script)
     file = File.absolute_path?(path) ? path : File.join(home, path)
@@ -53,6 +65,11 @@ module Databases
   end
 
   private
+
+  def packings
+    files = used_samples.map { |sample| File.join(Homes::FIXTURES, sample, "unpacked.json") }
+    files.select { File.exist?(_1) }.map { JSON.parse(File.read(_1, encoding: "UTF-8")) }
+  end
 
   def literal(value)
     case value

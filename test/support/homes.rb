@@ -10,7 +10,15 @@ module Homes
   CURRENT = SAMPLES.grep_v(/-then-/).group_by { |sample| File.dirname(sample) }.values
                    .map { |samples| samples.max_by { |sample| sample.scan(/\d+/).map(&:to_i) } }.freeze
   MACOS = RUBY_PLATFORM.include?("darwin")
-  CURSOR_IDE = MACOS ? "Library/Application Support/Cursor" : ".config/Cursor"
+  # Where the samples have each desktop application's folder, and its name on macOS.
+  APPLICATIONS = { ".config/Cursor" => "Cursor", ".config/Code" => "Code", ".local/share/zed" => "Zed" }.freeze
+
+  # Where this system has an application's folder, given its place on Linux.
+  def self.application(folder)
+    MACOS ? "Library/Application Support/#{APPLICATIONS.fetch(folder) { File.basename(folder) }}" : folder
+  end
+
+  CURSOR_IDE = application(".config/Cursor").freeze
 
   def self.sample_files(sample) = Dir.glob("**/*", File::FNM_DOTMATCH, base: File.join(FIXTURES, sample, "home"))
 
@@ -29,11 +37,20 @@ module Homes
   def path(name) = File.join(home, name)
 
   def use_samples(*samples)
+    used_samples.concat(samples.flatten)
     samples.flatten.each { |sample| FileUtils.cp_r(File.join(FIXTURES, sample, "home/."), home) }
-    return unless MACOS && File.exist?(path(".config/Cursor"))
+    APPLICATIONS.each_key { |folder| move_into(folder, Homes.application(folder)) } if MACOS
+  end
 
-    FileUtils.mkdir_p(File.dirname(path(CURSOR_IDE)))
-    FileUtils.mv(path(".config/Cursor"), path(CURSOR_IDE))
+  def used_samples = @used_samples ||= []
+
+  # The destination may exist, since several agents keep sessions in one editor's folder.
+  def move_into(from, to)
+    return unless File.exist?(path(from))
+
+    FileUtils.mkdir_p(path(to))
+    FileUtils.cp_r(path("#{from}/."), path(to))
+    FileUtils.rm_r(path(from))
   end
 
   def truth(sample) = JSON.parse(File.read(File.join(FIXTURES, sample, "truth.json"), encoding: "UTF-8"))

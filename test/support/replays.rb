@@ -35,6 +35,7 @@ module Replays
 
   # Yields after each step.
   def replay(session, &)
+    return replay_cell(session.id, &) if packed_documents.key?(session.id)
     return replay_rows(session.path, &) if session.format == :sqlite
 
     log = LOGS_BESIDE.map { |name| File.join(File.dirname(session.path), name) }.find { File.file?(_1) } || session.path
@@ -60,6 +61,11 @@ module Replays
     [*earlier_versions(JSON.parse(whole)), whole].each do |bytes|
       [bytes[0, random.rand(bytes.size - 2)], bytes].each { |written| File.binwrite(log, written) && yield }
     end
+  end
+
+  def replay_cell(id)
+    whole = packed_documents.fetch(id)
+    [*earlier_versions(JSON.parse(whole)), whole].each { |text| unpack(id => text) && yield }
   end
 
   def earlier_versions(document)

@@ -55,6 +55,8 @@ pub struct Declaration {
     pub author_clues: AuthorClues,
     /// Members of a record that are the agent's own keys, not part of a conversation.
     pub private_members: &'static [&'static str],
+    /// Columns, and members of a cell's document, that the agent overwrites as a session goes on. That is no loss.
+    pub overwritten: &'static [&'static str],
 }
 
 impl Declaration {
@@ -81,5 +83,6 @@ impl Declaration {
         splits_text: false,
         author_clues: AuthorClues::NONE,
         private_members: &[],
+        overwritten: &[],
     };
 }

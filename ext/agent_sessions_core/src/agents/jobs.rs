@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::{Belonging, Content, Declaration, files};
 use crate::json::Json;
-use crate::model::{Format, Quota, Session, Timestamp, Want};
+use crate::model::{Format, Quota, Session, Timestamp, Want, Zone};
 use crate::read::Pass;
 use crate::source::{paths, sqlite};
 use crate::store::{Env, Listing, Store};
@@ -92,6 +92,11 @@ pub trait List: Declare {
     /// Whether a record near the start of a file, or a whole document, shows that the file is one of this agent's logs.
     fn recognizes(&self, _record: Json) -> bool {
         false
+    }
+
+    /// When the session began, if a record near the start of its file, or the whole document, says so.
+    fn start_in(&self, record: Json) -> Option<Timestamp> {
+        record.pick(["startTime", "created", "timestamp"]).into_iter().find_map(|at| at.any_time(Zone::Local))
     }
 
     /// Fills in a listed session's times and size. `false` if it has gone.

@@ -44,6 +44,8 @@ registry! {
     qwen::Qwen,
     copilot::Copilot,
     grok::Grok,
+    vscode::VsCode,
+    zed::Zed,
 }
 
 pub fn named(name: &str) -> Option<&'static dyn Agent> {

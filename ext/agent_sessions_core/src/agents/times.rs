@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use super::Agent;
 use crate::json::Json;
-use crate::model::{Fact, Format, Session, Timestamp, Want, Zone};
+use crate::model::{Fact, Format, Session, Timestamp, Want};
 use crate::source::{document, file, scan};
 use crate::{Cancelled, Context};
 
@@ -26,7 +26,7 @@ impl dyn Agent {
         }
         // A subagent with no size lies in its parent's file, whose opening is not its own.
         let has_own_file = session.bytes.is_some();
-        if has_own_file && let Some(start) = opening_time(cx, session)? {
+        if has_own_file && let Some(start) = opening_time(cx, self, session)? {
             return Ok(Some(start));
         }
         let birth = || file::stat(cx, &session.path).filter(|_| has_own_file)?.created().ok().map(Into::into);
@@ -60,10 +60,8 @@ impl dyn Agent {
     }
 }
 
-fn opening_time(cx: &Context, session: &Session) -> Result<Option<Timestamp>, Cancelled> {
-    let time_in = |record: Json| {
-        record.pick(["startTime", "created", "timestamp"]).into_iter().find_map(|at| at.any_time(Zone::Local))
-    };
+fn opening_time(cx: &Context, agent: &dyn Agent, session: &Session) -> Result<Option<Timestamp>, Cancelled> {
+    let time_in = |record: Json| agent.start_in(record);
     match session.format {
         Format::Jsonl => scan::first(cx, &session.path, OPENING_RECORDS, time_in),
         Format::Json => Ok(time_in(document::settings(cx, &session.path).root())),

@@ -10,7 +10,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 use super::folder::{Draft, Folder, Stamp};
 use super::tables::{self, Change, Tables};
 use super::{Placed, Plan};
-use crate::agents::Rows;
+use crate::agents::{Declaration, Rows};
 use crate::source::{file, sqlite};
 use crate::{Context, Error};
 
@@ -65,12 +65,7 @@ impl Writer {
 }
 
 impl Databases {
-    pub(super) fn draft(
-        cx: &Context,
-        folder: &Folder,
-        plans: &[Plan],
-        private_members: &[&str],
-    ) -> Result<Self, Error> {
+    pub(super) fn draft(cx: &Context, folder: &Folder, plans: &[Plan], declared: &Declaration) -> Result<Self, Error> {
         let mut wanted = IndexMap::<(&Path, &Path), Wanted>::new();
         for (index, plan) in plans.iter().enumerate() {
             for Placed { source, place } in &plan.own.rows {
@@ -82,11 +77,19 @@ impl Databases {
         }
         let mut all =
             Self { changes: vec![Change::default(); plans.len()], drafts: IndexMap::new(), stamps: Vec::new() };
-        let private = tables::private_members(private_members);
+        let (private, overwritten) = (tables::private_members(declared.private_members), declared.overwritten);
         for ((source, place), wanted) in wanted.iter().filter(|((source, _), _)| file::exists(cx, source)) {
             let state = (sqlite::version(source), Vec::from_iter(wanted.own.values()), wanted.shared.as_slice());
             if let Some(stamp) = folder.stale_stamp(source, place, state) {
-                let update = Update { cx, folder, source, target: folder.at(place), private: private.as_ref(), wanted };
+                let update = Update {
+                    cx,
+                    folder,
+                    source,
+                    target: folder.at(place),
+                    private: private.as_ref(),
+                    overwritten,
+                    wanted,
+                };
                 match all.take(&update) {
                     Ok(()) => all.stamps.push(stamp),
                     Err(error @ Error::UnreadableStore { .. }) => cx.report(error.into_warning()?),
@@ -120,6 +123,7 @@ struct Update<'a> {
     source: &'a Path,
     target: PathBuf,
     private: Option<&'a Regex>,
+    overwritten: &'a [&'a str],
     wanted: &'a Wanted<'a>,
 }
 
@@ -166,7 +170,7 @@ impl Update<'_> {
                     is_needed = true;
                     target
                 };
-                match work(Tables { db, private: self.private }, &mut ask) {
+                match work(Tables { db, private: self.private, overwritten: self.overwritten }, &mut ask) {
                     Err(error) if error.sqlite_error_code() == Some(ErrorCode::DiskFull) => Ok(Err(error)),
                     other => other.map(Ok),
                 }

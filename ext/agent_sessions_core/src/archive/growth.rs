@@ -7,13 +7,29 @@ use foldhash::{HashMap, HashSet};
 
 use crate::json::{Document, Json, Kind};
 use crate::model::Timestamp;
+use crate::source::cell;
 
 pub fn bytes_hold(new: &[u8], old: &[u8]) -> bool {
+    holds_but_for(&[], new, old)
+}
+
+/// For a cell, which may be compressed. The `overwritten` members of its document may change in any way.
+pub fn cell_holds(new: &[u8], old: &[u8], overwritten: &[&str]) -> bool {
+    match (cell::unpacked(new), cell::unpacked(old)) {
+        ((new, None), (old, None)) => holds_but_for(overwritten, &new, &old),
+        _ => new.starts_with(old),
+    }
+}
+
+fn holds_but_for(overwritten: &[&str], new: &[u8], old: &[u8]) -> bool {
     let parsed = |bytes: &[u8]| Document::parse(String::from_utf8(bytes.to_vec()).ok()?).ok();
     let texts = str::from_utf8(new).ok().zip(str::from_utf8(old).ok());
+    let root_holds = |new: Json, old: Json| {
+        if old.is_object() { members_hold(new, old, overwritten) } else { value_holds(new, old) }
+    };
     new.starts_with(old)
         || texts.is_some_and(|(new, old)| text_holds(new, old))
-        || parsed(new).zip(parsed(old)).is_some_and(|(new, old)| value_holds(new.root(), old.root()))
+        || parsed(new).zip(parsed(old)).is_some_and(|(new, old)| root_holds(new.root(), old.root()))
 }
 
 /// For a file of `key: value` lines.
@@ -40,11 +56,14 @@ fn value_holds(new: Json, old: Json) -> bool {
             let mut items = new.items();
             old.items().all(|old| value_holds(items.next().unwrap_or_default(), old))
         }
-        Kind::Object => {
-            let members = by_key(new);
-            old.members().all(|(key, old)| value_holds(members.get(key.source()).copied().unwrap_or_default(), old))
-        }
+        Kind::Object => members_hold(new, old, &[]),
     }
+}
+
+fn members_hold(new: Json, old: Json, overwritten: &[&str]) -> bool {
+    let members = by_key(new);
+    let mut lasting = old.members().filter(|(key, _)| !overwritten.iter().any(|name| key.equals(name)));
+    lasting.all(|(key, old)| value_holds(members.get(key.source()).copied().unwrap_or_default(), old))
 }
 
 fn by_key(object: Json<'_>) -> HashMap<&str, Json<'_>> {

@@ -20,7 +20,7 @@ use indexmap::IndexSet;
 use self::database::Databases;
 pub use self::folder::Folder;
 pub use self::routes::Routes;
-use crate::agents::{Belonging, Content, Rows};
+use crate::agents::{Belonging, Content, Declaration, Rows};
 use crate::model::{Session, Warning, WarningKind};
 use crate::query::{Progress, ReadableSession};
 use crate::store::Store;
@@ -78,7 +78,7 @@ impl Job<'_> {
             files::add_to_index(cx, self.folder, index)?;
         }
         let declared = self.sessions.iter().find_map(|one| one.built_in_agent()).map(|agent| agent.declaration());
-        let databases = Databases::draft(cx, self.folder, &plans, declared.map_or(&[], |it| it.private_members))?;
+        let databases = Databases::draft(cx, self.folder, &plans, declared.unwrap_or(&Declaration::USUAL))?;
         let in_use =
             HashSet::from_iter(plans.iter().flat_map(|plan| &plan.own.files).map(|file| self.folder.at(&file.place)));
         for (index, (readable, plan)) in self.sessions.iter().zip(&plans).enumerate() {

@@ -44,6 +44,8 @@ pub struct Tables<'a> {
     pub db: &'a Connection,
     /// Finds the agent's own keys in JSON, which are blanked.
     pub private: Option<&'a Regex>,
+    /// The columns and members whose change is no loss.
+    pub overwritten: &'a [&'a str],
 }
 
 struct Column {
@@ -61,7 +63,7 @@ impl Change {
 
 impl<'a> Tables<'a> {
     pub fn of(db: &'a Connection) -> Self {
-        Self { db, private: None }
+        Self { db, private: None, overwritten: &[] }
     }
 
     fn columns(self, table: &str) -> Result<Vec<Column>> {
@@ -143,7 +145,10 @@ impl<'a> Tables<'a> {
                 rows,
                 &names,
                 infallible(&mut |new| {
-                    let is_lost = |old: &Row| !new.iter().zip(old).all(|(new, old)| new.holds(old));
+                    let holds = |((new, old), name): ((&Cell, &Cell), &String)| {
+                        self.overwritten.contains(&name.as_str()) || new.holds(old, self.overwritten)
+                    };
+                    let is_lost = |old: &Row| !new.iter().zip(old).zip(&names).all(holds);
                     outdated.entry(key_of(&new)).and_modify(|olds| olds.retain(is_lost));
                 }),
             )?;
@@ -287,12 +292,14 @@ impl Cell {
         if let Self::Text(bytes) | Self::Blob(bytes) = self { bytes.len() as u64 } else { 8 }
     }
 
-    fn holds(&self, old: &Self) -> bool {
+    fn holds(&self, old: &Self, overwritten: &[&str]) -> bool {
         match (self, old) {
             (_, Self::Null) => true,
             (Self::Integer(new), Self::Integer(old)) => new >= old,
             (Self::Real(new), Self::Real(old)) => f64::from_bits(*new) >= f64::from_bits(*old),
-            (Self::Text(new) | Self::Blob(new), Self::Text(old) | Self::Blob(old)) => growth::bytes_hold(new, old),
+            (Self::Text(new) | Self::Blob(new), Self::Text(old) | Self::Blob(old)) => {
+                growth::cell_holds(new, old, overwritten)
+            }
             _ => false,
         }
     }

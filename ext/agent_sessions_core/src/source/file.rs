@@ -72,7 +72,7 @@ pub fn is_wrapped(head: &[u8]) -> bool {
 }
 
 /// Parallel compressors put a skippable frame first.
-fn is_compressed(head: &[u8]) -> bool {
+pub(super) fn is_compressed(head: &[u8]) -> bool {
     head.starts_with(ZSTD_MAGIC) || matches!(head, [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..])
 }
 

@@ -16,7 +16,7 @@ use crate::query::Period;
 use crate::redact::detect::{self, Decoded};
 use crate::runtime::lock;
 use crate::source::lines::{Lines, Piece};
-use crate::source::sqlite;
+use crate::source::{cell, sqlite};
 use crate::{Cancelled, Context, Error};
 
 /// Small enough to still be in the processor's cache when it has been decoded.
@@ -90,15 +90,17 @@ impl<'a> Reader<'a> {
     fn read_rows(&mut self, cx: &Context, rows: &Rows) -> Result<Sightings, Error> {
         let Rows { database, table, columns, condition, params } = rows;
         let sql = &format!("SELECT {columns} FROM {table} WHERE {condition}");
-        sqlite::query(cx, database, |db| {
-            let mut sightings = Sightings::default();
+        let (sightings, cut) = sqlite::query(cx, database, |db| {
+            let (mut sightings, mut cut) = (Sightings::default(), Vec::new());
             if sqlite::has_table(db, table)? {
                 let columns = db.prepare_cached(sql)?.column_count();
                 sqlite::rows(db, sql, rusqlite::params_from_iter(params), |cells| {
                     let name = cells.id(0).unwrap_or_default();
                     for bytes in (1..columns).filter_map(|column| cells.bytes(column)) {
+                        let (bytes, damage) = cell::unpacked(bytes);
+                        cut.extend(damage.map(|_| name.clone()));
                         self.scan(
-                            bytes,
+                            &bytes,
                             &[name.as_bytes()],
                             |_| Position::Row(format!("{table} {name}")),
                             &mut sightings,
@@ -106,8 +108,14 @@ impl<'a> Reader<'a> {
                     }
                 })?;
             }
-            Ok(sightings)
-        })
+            Ok((sightings, cut))
+        })?;
+        for name in cut {
+            let text =
+                format!("{table} {name} is damaged or too large, and was scanned only as far as it decompresses");
+            cx.report(Warning::new(WarningKind::Damaged, text));
+        }
+        Ok(sightings)
     }
 
     /// `names` are those of the file and its folders, or of the row.
