@@ -120,11 +120,14 @@ class SamplesTest < HomeTest
     [call.values_at("namespace", "name").compact.join("."), *call.values_at("call_id", "kind", "status", "files")]
   end
 
+  # An agent that counts no tokens may still give a cost.
+  def tokens(usage) = usage&.cost && buckets(usage).none? ? [] : Array(buckets(usage)).map(&:to_i)
+
   def assert_details(expected, log)
     session = log.session
     spent = BUCKETS.map { |bucket| expected.dig("usage", bucket.to_s) }
 
-    assert_equal spent.any? ? spent.map(&:to_i) : [], Array(buckets(log.usage)).map(&:to_i)
+    assert_equal spent.any? ? spent.map(&:to_i) : [], tokens(log.usage)
     assert_equal expected["compactions"], log.compactions.size
     assert_equal expected.key?("parent_id"), !session.parent_id.nil?
     assert_equal expected["title"], session.title if expected["title"]

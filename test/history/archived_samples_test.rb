@@ -93,9 +93,11 @@ class ArchivedSamplesTest < HomeTest
     refute_empty uids
     asked = [%w[list --long --json], %w[search e --in all --json], %w[usage --by session,model --json],
              %w[usage --requests], %w[export --all], *uids.flat_map { [["show", _1], ["show", _1, "--json"]] }]
+    moved = truth(CURRENT.find { File.dirname(_1) == agent.to_s }).fetch("archived_as", {}).invert
     asked.to_h do |argv|
       run = cli(*argv, "--agent", agent.to_s, *more, now: Time.utc(2027))
       text = (run.out + run.err).gsub(vault, home).gsub(/^ *"(expires_at|home)":.*\n/, "")
+      text = text.gsub(Regexp.union(moved.keys), moved)
       [argv.join(" "), [run.status, agent == :cursor ? text.gsub(/^ *"bytes":.*\n/, "") : text].join("\n")]
     end
   end

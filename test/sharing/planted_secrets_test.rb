@@ -64,14 +64,14 @@ class PlantedSecretsTest < HomeTest
       next [place, messages.filter_map(&:prompt)] if place == :prompt
 
       parts = messages.select { |message| role.nil? || message.role == role }.flat_map(&:parts)
-      [place, parts.select { |part| part.type == type }.map { |part| part.text.to_s.gsub(/"\w+":|\\./, "\n") }]
+      [place, parts.select { _1.type == type }.map { |part| part.text.to_s.gsub(/"\w+":|\\u\h{4}|\\./, "\n") }]
     end
   end
 
   # Within the strings of each JSON file or cell, and of any JSON inside those.
   def replace_everywhere(words, text)
     files.grep(/\.(db|vscdb)\z/).each do |file|
-      rewrite_cells(file) { |cell| cell.start_with?('{"') ? replace_in_json(cell, words, text) : cell }
+      rewrite_cells(file) { |cell| replace_in_cell(cell, words, text) }
     end
     files.each do |file|
       next unless file.end_with?(".json", ".jsonl", ".txt")
@@ -79,6 +79,13 @@ class PlantedSecretsTest < HomeTest
       content = File.read(file, encoding: "UTF-8")
       File.write(file, file.end_with?(".txt") ? content.gsub(words) { text } : replace_in_json(content, words, text))
     end
+  end
+
+  # A cell may also be a plain text. One with control characters is in some binary form.
+  def replace_in_cell(cell, words, text)
+    return replace_in_json(cell, words, text) if cell.start_with?('{"', '[{"')
+
+    cell.match?(/[\x00-\x08]/) ? cell : cell.gsub(words) { text }
   end
 
   def replace_in_json(json, words, text)

@@ -59,7 +59,9 @@ impl dyn Agent {
         let Some(words) = self.declaration().resume else { return Ok(None) };
         // An id comes from a log or a file name, and must not become an option of the command.
         let id = self.resume_id(cx, session)?.filter(|id| !id.is_empty() && !id.starts_with('-'));
-        Ok(id.map(|id| words.iter().map(|word| (*word).to_owned()).chain([id]).collect()))
+        Ok(id.map(|id| {
+            words.iter().map(|word| (*word).to_owned()).chain([id]).chain(self.resume_options(session)).collect()
+        }))
     }
 
     /// What the store holds that belongs to no one session, such as a prompt history.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::Context;
 use crate::model::Session;
-use crate::source::{file, folder};
+use crate::source::{file, folder, sqlite};
 
 /// A place where an agent keeps what was said or done.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -19,11 +19,29 @@ pub enum Content {
 pub struct Rows {
     pub database: PathBuf,
     pub table: &'static str,
-    /// The one that names a row, then those that are scanned. An archive takes every column.
+    /// The one that names a row, then those that are scanned. An archive takes every column that is not withheld.
     pub columns: &'static str,
     /// In SQL, with a `?` for each of `params`. It may refer to a table whose rows come earlier in the list.
     pub condition: &'static str,
     pub params: Vec<String>,
+    /// Columns that may hold credentials, separated by spaces. They are not scanned, and are null in an archive.
+    pub withheld: &'static str,
+}
+
+impl Rows {
+    pub fn withholds(&self, column: &str) -> bool {
+        self.withheld.split_ascii_whitespace().any(|name| name == column)
+    }
+
+    /// [`Self::columns`], with a `*` spelled out if it would take in a withheld column.
+    pub fn scanned_columns(&self, db: &rusqlite::Connection) -> rusqlite::Result<String> {
+        if self.withheld.is_empty() {
+            return Ok(self.columns.into());
+        }
+        let open = sqlite::columns(db, self.table)?.into_iter().filter(|name| !self.withholds(name));
+        let quoted = Vec::from_iter(open.map(|name| format!("\"{}\"", name.replace('"', "\"\""))));
+        Ok(self.columns.replace('*', &quoted.join(", ")))
+    }
 }
 
 /// What an archive takes for a session.
@@ -64,7 +82,15 @@ impl Content {
         params: &[&str],
     ) -> Self {
         let params = params.iter().map(|param| (*param).to_owned()).collect();
-        Self::Rows(Rows { database: database.to_owned(), table, columns, condition, params })
+        Self::Rows(Rows { database: database.to_owned(), table, columns, condition, params, withheld: "" })
+    }
+
+    /// The same rows without these columns.
+    pub fn withholding(self, withheld: &'static str) -> Self {
+        match self {
+            Self::Rows(rows) => Self::Rows(Rows { withheld, ..rows }),
+            file => file,
+        }
     }
 
     /// The file, or the database.

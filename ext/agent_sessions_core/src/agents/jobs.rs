@@ -168,6 +168,11 @@ pub trait Describe: Read {
     fn resume_id(&self, _cx: &Context, session: &Session) -> Lookup {
         Ok(Some(session.id_text().into_owned()))
     }
+
+    /// The words that the resume command needs after the id.
+    fn resume_options(&self, _session: &Session) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 /// Sessions that other sessions started.
@@ -197,6 +202,11 @@ pub trait Contents {
     /// All that an archive needs in order to say of the session what the store does.
     fn belongings(&self, cx: &Context, _store: &Store, session: &Session) -> Result<Vec<Belonging>, Cancelled> {
         Ok(Belonging::all(self.contents(cx, session)?, Vec::new()))
+    }
+
+    /// For a file that the agent keeps outside its store: the path in the store under which an archive has it.
+    fn archived_as(&self, _cx: &Context, _store: &Store, _path: &Path) -> Option<PathBuf> {
+        None
     }
 
     /// What belongs to no one session, where the declaration's globs cannot say it.

@@ -44,6 +44,9 @@ registry! {
     qwen::Qwen,
     copilot::Copilot,
     grok::Grok,
+    goose::Goose,
+    crush::Crush,
+    hermes::Hermes,
 }
 
 pub fn named(name: &str) -> Option<&'static dyn Agent> {

@@ -42,7 +42,7 @@ pub fn first_prompt(cx: &Context, agent: &(impl Read + ?Sized), session: &Sessio
 }
 
 /// A path also begins with a slash, but has a second.
-fn is_command(text: &str) -> bool {
+pub fn is_command(text: &str) -> bool {
     let name = text.strip_prefix('/').and_then(|rest| rest.split(char::is_whitespace).next());
     name.is_some_and(|name| !name.contains('/'))
 }

@@ -12,7 +12,7 @@ mod growth;
 mod routes;
 mod tables;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 use indexmap::IndexSet;
@@ -85,7 +85,7 @@ impl Job<'_> {
             let rows = &databases.changes[index];
             let update = || {
                 let vacated = self.archived_paths[index].iter().filter(|path| !in_use.contains(*path));
-                let twins = files::follow_moves(self.folder, vacated, &self.places_of(&readable.session))?;
+                let twins = files::follow_moves(self.folder, vacated, &self.places_of(cx, readable))?;
                 let done = self.update(cx, readable, plan, rows)?;
                 files::drop_twins(cx, self.folder, &twins).map(|()| done)
             };
@@ -109,7 +109,7 @@ impl Job<'_> {
                 Belonging::Own(content) => (&mut plan.own, content),
                 Belonging::Shared(content) => (&mut plan.shared, content),
             };
-            match (self.routes.place_of(content.path()), content) {
+            match (self.place_of(cx, readable, content.path()), content) {
                 (Some(place), Content::File(source)) => pieces.files.push(Placed { source, place }),
                 (Some(place), Content::Rows(source)) => pieces.rows.push(Placed { source, place }),
                 (None, content) if content.path().exists() => {
@@ -122,10 +122,16 @@ impl Job<'_> {
         Ok(plan)
     }
 
+    fn place_of(&self, cx: &Context, readable: &ReadableSession, path: &Path) -> Option<PathBuf> {
+        let moved =
+            readable.built_in_agent().zip(self.store).and_then(|(agent, store)| agent.archived_as(cx, store, path));
+        self.routes.place_of(moved.as_deref().unwrap_or(path))
+    }
+
     /// The archive's paths for the session's companions, and then for its live file.
-    fn places_of(&self, session: &Session) -> Vec<PathBuf> {
-        let paths = session.companions.iter().chain([&session.path]);
-        paths.filter_map(|path| Some(self.folder.at(&self.routes.place_of(path)?))).collect()
+    fn places_of(&self, cx: &Context, readable: &ReadableSession) -> Vec<PathBuf> {
+        let paths = readable.session.companions.iter().chain([&readable.session.path]);
+        paths.filter_map(|path| Some(self.folder.at(&self.place_of(cx, readable, path)?))).collect()
     }
 
     fn update(
@@ -141,7 +147,7 @@ impl Job<'_> {
         }
         let lost = Vec::from_iter(updates.iter().filter(|update| update.loses).map(|update| update.place));
         let earlier = if rows.loses || !lost.is_empty() {
-            let archived = self.as_archived(readable);
+            let archived = self.as_archived(cx, readable);
             let state = earlier::State { folder: self.folder, plan, lost_files: &lost, loses_rows: rows.loses };
             Some(state.put_aside(cx, archived.as_ref(), readable)?)
         } else {
@@ -154,8 +160,8 @@ impl Job<'_> {
     }
 
     /// The same session where it lies in the archive, if a built-in agent can read it there.
-    fn as_archived(&self, readable: &ReadableSession) -> Option<ReadableSession> {
-        let mut companions = self.places_of(&readable.session);
+    fn as_archived(&self, cx: &Context, readable: &ReadableSession) -> Option<ReadableSession> {
+        let mut companions = self.places_of(cx, readable);
         let path = companions.pop()?;
         companions.retain(|path| path.exists());
         let session = Session { path, companions, ..readable.session.clone() };

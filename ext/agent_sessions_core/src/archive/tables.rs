@@ -78,8 +78,8 @@ impl<'a> Tables<'a> {
         if present.is_empty() {
             return Ok(());
         }
-        let selected =
-            joined(names.iter().map(|name| if present.contains(name) { quoted(name) } else { "NULL".into() }));
+        let is_taken = |name: &String| present.contains(name) && !rows.withholds(name);
+        let selected = joined(names.iter().map(|name| if is_taken(name) { quoted(name) } else { "NULL".into() }));
         let mut statement =
             self.db.prepare_cached(&format!("SELECT {selected} FROM {} WHERE {}", rows.table, rows.condition))?;
         let mut found = statement.query(params_from_iter(&rows.params))?;

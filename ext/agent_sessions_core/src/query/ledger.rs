@@ -94,7 +94,7 @@ impl Ledger {
         Self { lines: IndexMap::with_capacity_and_hasher(room, RandomState::default()), ..Self::default() }
     }
 
-    /// Adds the requests among `facts`, and tells whether there were any.
+    /// Adds the requests among `facts`, and tells whether any has a count of tokens.
     pub fn add_all(&mut self, facts: &[Fact], millis: impl Fn(&Request) -> i64, owner: Owner) -> bool {
         let requests =
             || facts.iter().filter_map(|fact| if let Fact::Request(request) = fact { Some(request) } else { None });
@@ -105,7 +105,7 @@ impl Ledger {
             }
         }
         requests().for_each(|request| self.add(request, millis(request), owner));
-        requests().next().is_some()
+        requests().any(|request| request.usage.counts().iter().any(|count| count.is_some()))
     }
 
     fn add(&mut self, request: &Request, millis: i64, owner: Owner) {

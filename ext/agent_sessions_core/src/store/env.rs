@@ -63,6 +63,13 @@ impl Env {
         self.absolute("HOME").ok_or(Error::HomeNotResolvable)
     }
 
+    /// Whether the home is an archive, or an earlier state in one. No path that it records leads to a part of it.
+    pub fn is_archive(&self) -> bool {
+        let is_marked = |home: &Path| home.join(".agent-sessions/version").is_file();
+        let is_within = |home: &Path| home.ancestors().nth(2).is_some_and(|folder| folder.ends_with(".agent-sessions"));
+        self.home().map(|home| os::path(&home)).is_ok_and(|home| is_within(&home) || is_marked(&home))
+    }
+
     /// `path` with a leading `~` replaced, if it has one.
     pub(super) fn without_tilde(&self, path: &[u8]) -> Option<Result<Vec<u8>, Error>> {
         match path {

@@ -4,3 +4,4 @@ pub mod anthropic;
 pub mod exit_code;
 pub mod gemini;
 pub mod markup;
+pub mod tables;

@@ -88,11 +88,11 @@ impl<'a> Reader<'a> {
     }
 
     fn read_rows(&mut self, cx: &Context, rows: &Rows) -> Result<Sightings, Error> {
-        let Rows { database, table, columns, condition, params } = rows;
-        let sql = &format!("SELECT {columns} FROM {table} WHERE {condition}");
+        let Rows { database, table, condition, params, .. } = rows;
         sqlite::query(cx, database, |db| {
             let mut sightings = Sightings::default();
             if sqlite::has_table(db, table)? {
+                let sql = &format!("SELECT {} FROM {table} WHERE {condition}", rows.scanned_columns(db)?);
                 let columns = db.prepare_cached(sql)?.column_count();
                 sqlite::rows(db, sql, rusqlite::params_from_iter(params), |cells| {
                     let name = cells.id(0).unwrap_or_default();
