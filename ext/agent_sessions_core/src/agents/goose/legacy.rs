@@ -11,8 +11,8 @@ use crate::read::{Entry, FactSink, LineFormat, Recall};
 pub struct Lines(Conversation);
 
 pub enum Line {
-    Message(Step),
-    Other(Entry),
+    Message(Box<Step>),
+    Other(Box<Entry>),
 }
 
 impl LineFormat for Lines {
@@ -25,7 +25,7 @@ impl LineFormat for Lines {
     fn decode(record: Json, want: &Want) -> Option<Line> {
         let fields @ [role, ..] = record.pick(["role", "created", "content", "metadata"]);
         if role.exists() {
-            return Some(Line::Message(Step::new(record, fields, want)));
+            return Some(Line::Message(Step::new(record, fields, want).into()));
         }
         let mut entry = Entry::default();
         if record.pick(["working_dir", "description"]).into_iter().any(Json::exists) {
@@ -34,13 +34,13 @@ impl LineFormat for Lines {
         } else {
             entry.message = Some(MessageBuilder::new(want).unrecognized("role", role, None, record));
         }
-        Some(Line::Other(entry))
+        Some(Line::Other(entry.into()))
     }
 
     fn fold(&mut self, line: Line, out: &mut FactSink) {
         match line {
-            Line::Message(step) => self.0.add(step, false, out),
-            Line::Other(entry) => out.entry(entry),
+            Line::Message(step) => self.0.add(*step, false, out),
+            Line::Other(entry) => out.entry(*entry),
         }
     }
 }

@@ -10,7 +10,7 @@ mod messages;
 mod tokens;
 mod tools;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::dialects::tables;
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents};
@@ -25,6 +25,15 @@ use crate::{Cancelled, Context, Error};
 pub struct Hermes;
 
 const PROFILES: &str = "profiles";
+const DATABASE: LayerSpec = LayerSpec::database("database", "state.db");
+/// Most machines have none of these. Of several sessions with one id, the first is listed.
+const OTHER_LAYERS: [LayerSpec; 5] = [
+    LayerSpec::sessions("profiles", PROFILES, "*/state.db", Format::Sqlite).optional(),
+    LayerSpec::sessions("transcripts", "sessions", "*.jsonl", Format::Jsonl).optional(),
+    LayerSpec::sessions("snapshots", "sessions", "session_*.json", Format::Json).optional(),
+    LayerSpec::sessions("profile_transcripts", PROFILES, "*/sessions/*.jsonl", Format::Jsonl).optional(),
+    LayerSpec::sessions("profile_snapshots", PROFILES, "*/sessions/session_*.json", Format::Json).optional(),
+];
 
 static DECLARATION: Declaration = Declaration {
     name: "hermes",
@@ -37,15 +46,7 @@ static DECLARATION: Declaration = Declaration {
         variable: Some("HERMES_HOME"),
         places: &[Place::under(Root::Variable("LOCALAPPDATA"), "hermes").only_on(Os::Windows), Place::at("~/.hermes")],
     },
-    // Of several with one id, the first is listed.
-    layers: &[
-        LayerSpec::database("database", "state.db"),
-        LayerSpec::sessions("profiles", PROFILES, "*/state.db", Format::Sqlite).optional(),
-        LayerSpec::sessions("transcripts", "sessions", "*.jsonl", Format::Jsonl).optional(),
-        LayerSpec::sessions("snapshots", "sessions", "session_*.json", Format::Json).optional(),
-        LayerSpec::sessions("profile_transcripts", PROFILES, "*/sessions/*.jsonl", Format::Jsonl).optional(),
-        LayerSpec::sessions("profile_snapshots", PROFILES, "*/sessions/session_*.json", Format::Json).optional(),
-    ],
+    layers: &[DATABASE],
     resume: Some(&["hermes", "chat", "--resume"]),
     author_clues: AuthorClues { tool_marks: &["tool_call_id", "arguments", "exit_code"], ..AuthorClues::NONE },
     toolbox: &tools::TOOLBOX,
@@ -60,9 +61,12 @@ impl Declare for Hermes {
 
 impl Locate for Hermes {
     fn locate(&self, cx: &Context, env: &Env) -> Result<Store, Error> {
-        let in_use =
-            |base: &PathBuf| DECLARATION.layers.iter().any(|layer| file::exists(cx, &base.join(layer.relative)));
-        Store::new(env, DECLARATION.home.resolve_among(env, &[], in_use)?, DECLARATION.layers)
+        let has = |base: &Path, layer: &LayerSpec| file::exists(cx, &base.join(layer.relative));
+        let in_use = |base: &PathBuf| has(base, &DATABASE) || OTHER_LAYERS.iter().any(|layer| has(base, layer));
+        let base = DECLARATION.home.resolve_among(env, &[], in_use)?;
+        let present = OTHER_LAYERS.into_iter().filter(|layer| has(&base, layer));
+        let layers = Vec::from_iter([DATABASE].into_iter().chain(present));
+        Store::new(env, base, &layers)
     }
 }
 
