@@ -46,6 +46,9 @@ registry! {
     grok::Grok,
     vscode::VsCode,
     zed::Zed,
+    goose::Goose,
+    crush::Crush,
+    hermes::Hermes,
 }
 
 pub fn named(name: &str) -> Option<&'static dyn Agent> {
