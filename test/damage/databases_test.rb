@@ -6,7 +6,7 @@ class DatabasesDamageTest < HomeTest
   include Observations
   include Writers
 
-  DATABASES = "*.{db,vscdb}"
+  DATABASES = "*.{db,vscdb,sqlite}"
   CREDENTIALS = %w[account account_state control_account credential session_share].freeze
   # Each commit keeps two counts equal, with many pages between them.
   COUNTED = <<~SQL
@@ -37,7 +37,7 @@ class DatabasesDamageTest < HomeTest
     assert_equal clean.messages, untouched { observe(agent) }.messages
   end
 
-  each_sample(DATABASE_SAMPLES.grep(/opencode/), "credential tables") do |agent|
+  each_sample(DATABASE_SAMPLES.grep(/opencode|kilo/), "credential tables") do |agent|
     clean = observe(agent)
     # Any query of these views fails, and would be reported.
     traps = CREDENTIALS.map { |table| "DROP TABLE IF EXISTS #{table}; CREATE VIEW #{table} AS SELECT * FROM absent;" }

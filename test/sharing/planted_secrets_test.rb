@@ -7,7 +7,7 @@ class PlantedSecretsTest < HomeTest
   include Databases
   include FakeSecrets
 
-  PLANTED = (CURRENT + %w[opencode/1.19.5 opencode/1.1.65 gemini/0.21.3]).freeze
+  PLANTED = (CURRENT + %w[opencode/1.19.5 opencode/1.1.65 gemini/0.21.3 openclaw/2026.6.11]).freeze
   PLACES = { prompt: %i[user text], reply: %i[assistant text], call: [nil, :tool_use],
              result: [nil, :tool_result] }.freeze
   ORIGINS = { prompt: :typed, reply: :assistant, call: :tool, result: :tool }.freeze
@@ -70,7 +70,7 @@ class PlantedSecretsTest < HomeTest
 
   # Within the strings of each JSON file or cell, and of any JSON inside those.
   def replace_everywhere(words, text)
-    files.grep(/\.(db|vscdb)\z/).each do |file|
+    files.grep(/\.(db|vscdb|sqlite)\z/).each do |file|
       rewrite_cells(file) { |cell| cell.start_with?('{"') ? replace_in_json(cell, words, text) : cell }
     end
     files.each do |file|

@@ -9,6 +9,8 @@ module Databases
     import sqlite3, sys
     database = sqlite3.connect(sys.argv[1])
     database.execute("PRAGMA synchronous = OFF")
+    # A check may call a function that only a newer SQLite has.
+    database.execute("PRAGMA ignore_check_constraints = ON")
     database.executescript(sys.stdin.buffer.read().decode("utf-8"))
     database.commit()
     database.close()

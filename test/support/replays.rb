@@ -9,6 +9,7 @@ module Replays
     import sqlite3, sys
     database = sqlite3.connect(sys.argv[1], isolation_level=None)
     database.execute("PRAGMA synchronous = OFF")
+    database.execute("PRAGMA ignore_check_constraints = ON")
     tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
     for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall():
         database.execute(f'DROP TRIGGER "{name}"')
@@ -26,7 +27,7 @@ module Replays
         print(len(rows), flush=True)
   PYTHON
   # Tables with a row for each message or turn, in the order of writing.
-  GROWING_TABLES = %w[message session_message turns messages].freeze
+  GROWING_TABLES = %w[message session_message turns messages transcript_events].freeze
   DOCUMENT_LISTS = %w[messages items history requests].freeze
   # Where the messages are, for a session whose own file only describes it.
   LOGS_BESIDE = %w[updates.jsonl chat_history.jsonl].freeze

@@ -24,6 +24,8 @@ pub struct Declaration {
     pub label: &'static str,
     pub documented: Documented,
     pub verified_on: &'static str,
+    /// The agent whose logs this one's begin like. A loose log of that agent is this one's if it `recognizes` a record.
+    pub fork_of: Option<&'static str>,
     pub fidelity: Fidelity,
     /// The local copy may be only part of the conversation.
     pub partial: bool,
@@ -64,6 +66,7 @@ impl Declaration {
         label: "",
         documented: Documented::No,
         verified_on: "",
+        fork_of: None,
         fidelity: Fidelity::Full,
         partial: false,
         warnings: &[],

@@ -20,7 +20,14 @@ pub fn recognize(cx: &Context, path: &Path) -> Result<Vec<&'static dyn Agent>, C
     let of_document = || claimants(document::settings(cx, path).root());
     let of_lines =
         if paths::has_suffix(path, ".json") { None } else { scan::first(cx, path, RECORDS_LOOKED_AT, claimants)? };
-    Ok(of_lines.or_else(of_document).unwrap_or_default())
+    let found = of_lines.or_else(of_document).unwrap_or_default();
+    let is_fork = |agent: &&dyn Agent| found.iter().any(|parent| agent.declaration().fork_of == Some(parent.name()));
+    let forks = Vec::from_iter(ALL.iter().copied().filter(is_fork));
+    if forks.is_empty() {
+        return Ok(found);
+    }
+    let fork = scan::first(cx, path, RECORDS_LOOKED_AT, |record| forks.iter().find(|fork| fork.recognizes(record)))?;
+    Ok(fork.map_or(found, |fork| vec![*fork]))
 }
 
 impl dyn Agent {

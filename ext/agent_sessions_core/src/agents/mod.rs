@@ -37,13 +37,16 @@ registry! {
     codex::Codex,
     pi::Pi,
     amp::Amp,
-    opencode::Opencode,
+    opencode::OPENCODE,
     cursor::Cursor,
     cursor_ide::CursorIde,
     gemini::Gemini,
     qwen::Qwen,
     copilot::Copilot,
     grok::Grok,
+    kilo::KILO,
+    omp::Omp,
+    openclaw::Openclaw,
 }
 
 pub fn named(name: &str) -> Option<&'static dyn Agent> {

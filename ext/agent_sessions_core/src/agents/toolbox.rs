@@ -1,6 +1,7 @@
 //! An agent's tools as data: what kind each is, and where its input has the command, the path or the edit.
 //!
-//! Names and keys are lists separated by spaces. Of several keys, the first that an input has is used.
+//! Names and keys are lists separated by spaces. Of several keys, the first that an input has is used. `a.b` is
+//! the key `b` in the object under `a`.
 
 use super::dialects::markup::is_among;
 use crate::json::Json;
@@ -38,6 +39,8 @@ pub enum Manner {
     /// Makes a file that was not there.
     Creates,
     Deletes,
+    /// Its input may be a patch in a form of its own, and this finds the paths in it.
+    NamesFiles(fn(Json) -> Vec<String>),
     /// Its input is a program that calls other tools, and this finds them in it.
     RunsScript(fn(&str) -> Script),
 }

@@ -119,7 +119,10 @@ pub fn follow_moves<'a>(
     vacated: impl Iterator<Item = &'a PathBuf> + Clone,
     targets: &[PathBuf],
 ) -> Result<Vec<[PathBuf; 2]>, Error> {
-    let plain_name = |path: &Path| paths::name(path).strip_suffix(b".zst").unwrap_or(paths::name(path)).to_vec();
+    let plain_name = |path: &Path| {
+        let is_packed = [".zst", ".gz"].iter().any(|suffix| paths::has_suffix(path, suffix));
+        if is_packed { paths::stem(path) } else { paths::name(path) }.to_vec()
+    };
     let mut twins = Vec::new();
     for target in targets.iter().filter(|_| !folder.is_dry_run) {
         for old in vacated.clone().filter(|old| !targets.contains(old) && plain_name(old) == plain_name(target)) {

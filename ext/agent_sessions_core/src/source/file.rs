@@ -6,11 +6,13 @@ use std::io::{self, Cursor, ErrorKind, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytes;
+use flate2::read::MultiGzDecoder;
 
 use crate::model::Warning;
 use crate::{Context, os};
 
 const ZSTD_MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
+const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b, 0x08];
 
 pub type Stream = Box<dyn Read + Send>;
 
@@ -71,16 +73,24 @@ pub fn is_wrapped(head: &[u8]) -> bool {
     is_compressed(head) || head.starts_with(&[0xff, 0xfe]) || head.starts_with(&[0xfe, 0xff])
 }
 
+pub fn is_compressed(head: &[u8]) -> bool {
+    is_zstd(head) || head.starts_with(GZIP_MAGIC)
+}
+
 /// Parallel compressors put a skippable frame first.
-fn is_compressed(head: &[u8]) -> bool {
+fn is_zstd(head: &[u8]) -> bool {
     head.starts_with(ZSTD_MAGIC) || matches!(head, [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..])
 }
 
-/// The UTF-8 inside a zstd or UTF-16 file, of which `head` has already been read.
+/// The UTF-8 inside a zstd, gzip or UTF-16 file, of which `head` has already been read.
 pub fn decoded(head: Vec<u8>, rest: Stream) -> io::Result<Stream> {
-    let compressed = is_compressed(&head);
+    let (zstd, gzip) = (is_zstd(&head), head.starts_with(GZIP_MAGIC));
     let whole = Cursor::new(head).chain(rest);
-    Ok(if compressed { Box::new(zstd::Decoder::new(whole)?) } else { Box::new(DecodeReaderBytes::new(whole)) })
+    Ok(match (zstd, gzip) {
+        (true, _) => Box::new(zstd::Decoder::new(whole)?),
+        (_, true) => Box::new(MultiGzDecoder::new(whole)),
+        _ => Box::new(DecodeReaderBytes::new(whole)),
+    })
 }
 
 /// A file's text, whatever it is wrapped in.

@@ -11,7 +11,7 @@ use super::file::{self, FromOffset, Stream};
 use crate::json::Parser;
 use crate::limits::MAX_RECORD_BYTES;
 
-/// Enough to tell zstd and UTF-16 from plain text.
+/// Enough to tell zstd, gzip and UTF-16 from plain text.
 const SNIFFED_BYTES: usize = 4;
 const SKIPPED_AT_ONCE: usize = 256 * 1024;
 

@@ -4,3 +4,5 @@ pub mod anthropic;
 pub mod exit_code;
 pub mod gemini;
 pub mod markup;
+pub mod opencode;
+pub mod pi;

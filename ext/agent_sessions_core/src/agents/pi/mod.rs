@@ -1,18 +1,19 @@
 //! pi: `sessions/--<cwd>--/<UTC time>_<id>.jsonl`. Entries form a tree, and a fork is a copy with no marks.
 
-mod entries;
 mod runs;
 mod tools;
 
 use std::path::{Path, PathBuf};
 
+use super::dialects::pi::{self, Entries, Variant, sharing};
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents, declared_store};
-use super::{AuthorClues, Content, Declaration, Documented, files};
+use super::{Content, Declaration, Documented, files, omp};
 use crate::json::Json;
-use crate::model::{Format, Session, Timestamp, Want, Zone};
+use crate::model::{Format, Session, Want};
+use crate::read::builder::MessageBuilder;
 use crate::read::{LinePass, Pass};
-use crate::source::{document, glob, paths, scan};
-use crate::store::{Env, Home, LayerSpec, Place, Store};
+use crate::source::{document, glob, paths};
+use crate::store::{Env, Home, LayerSpec, Listing, Place, Store};
 use crate::{Cancelled, Context, Error};
 
 pub struct Pi;
@@ -25,7 +26,6 @@ const SESSIONS: LayerSpec = LayerSpec {
 };
 /// Version 0.30.0 wrote sessions straight into the agent's folder.
 const STRAY: LayerSpec = LayerSpec { has_sessions: true, ..LayerSpec::side_file("stray", "", Format::Jsonl) };
-const RECORDS_BEFORE_CWD: usize = 25;
 
 static DECLARATION: Declaration = Declaration {
     name: "pi",
@@ -35,7 +35,7 @@ static DECLARATION: Declaration = Declaration {
     home: Home { name: "pi", variable: Some("PI_CODING_AGENT_DIR"), places: &[Place::at("~/.pi/agent")] },
     layers: &[SESSIONS],
     resume: Some(&["pi", "--session"]),
-    author_clues: AuthorClues { tool_marks: &["toolResult", "toolCallId"], ..AuthorClues::NONE },
+    author_clues: pi::AUTHOR_CLUES,
     toolbox: &tools::TOOLBOX,
     ..Declaration::USUAL
 };
@@ -43,6 +43,14 @@ static DECLARATION: Declaration = Declaration {
 impl Declare for Pi {
     fn declaration(&self) -> &'static Declaration {
         &DECLARATION
+    }
+}
+
+impl Variant for Pi {
+    const REASONING: &'static str = "reasoning";
+
+    fn describe_result(builder: &mut MessageBuilder, message: Json) {
+        tools::describe_result(builder, message);
     }
 }
 
@@ -57,7 +65,7 @@ impl Locate for Pi {
             let configured = LayerSpec { kind: "configured", variable: None, ..SESSIONS };
             store.discover(cx, configured, env.expand_fully(folder.as_bytes())?);
         }
-        for path in glob::find(cx, &store.base, "2*.jsonl").into_iter().filter(|path| parse_name(path).is_some()) {
+        for path in glob::find(cx, &store.base, "2*.jsonl").into_iter().filter(|path| pi::parse_name(paths::stem(path)).is_some()) {
             store.discover(cx, STRAY, path);
         }
         Ok(store)
@@ -65,6 +73,13 @@ impl Locate for Pi {
 }
 
 impl List for Pi {
+    /// oh-my-pi reads the same variable, and so may write to the same folders.
+    fn list(&self, cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
+        let files = store.session_files(cx).collect();
+        let own = sharing::own_files(cx, store, files, &omp::Omp, |cx, path| Ok(!omp::wrote(cx, path)?))?;
+        Ok(Listing::of(own.into_iter().map(|path| self.session_at(path))))
+    }
+
     fn recognizes(&self, record: Json) -> bool {
         record.get("type").equals("session") && record.get("id").exists() && record.get("cwd").exists()
     }
@@ -78,7 +93,7 @@ impl List for Pi {
     }
 
     fn session_at(&self, path: PathBuf) -> Session {
-        let (started_at, id) = parse_name(&path).unwrap_or((None, paths::stem(&path)));
+        let (started_at, id) = pi::parse_name(paths::stem(&path)).unwrap_or((None, paths::stem(&path)));
         let id = id.to_vec();
         Session { started_at, ..Session::new(id, path, Format::Jsonl) }
     }
@@ -90,21 +105,18 @@ impl List for Pi {
 
 impl Read for Pi {
     fn open(&self, _cx: &Context, session: &Session, _want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
-        Ok(LinePass::boxed(entries::Entries::new(&session.path), [session.path.clone()]))
+        let entries = Entries::<Self>::new(runs::parent_of(&session.path).is_some()).trusting_neighbours(&session.path);
+        Ok(LinePass::boxed(entries, [session.path.clone()]))
     }
 
-    /// Version 1 files have no ids.
     fn is_branching(&self, cx: &Context, session: &Session) -> Result<bool, Cancelled> {
-        let first_entry = scan::first(cx, &session.path, 3, |record| {
-            (!record.get("type").equals("session")).then(|| record.get("id").exists())
-        })?;
-        Ok(first_entry.unwrap_or(false))
+        pi::has_ids(cx, &session.path)
     }
 }
 
 impl Describe for Pi {
     fn project(&self, cx: &Context, session: &Session) -> Lookup {
-        scan::first(cx, &session.path, RECORDS_BEFORE_CWD, |record| record.get("cwd").as_string())
+        pi::project(cx, &session.path)
     }
 
     fn resume_id(&self, _cx: &Context, session: &Session) -> Lookup {
@@ -143,17 +155,4 @@ impl Contents for Pi {
 
 fn deleted_parents(cx: &Context, store: &Store) -> Vec<PathBuf> {
     store.session_globs().flat_map(|(root, _)| runs::deleted_parents(cx, root)).collect()
-}
-
-/// The time and the id in `YYYY-MM-DDThh-mm-ss-mmmZ_<id>.jsonl`, or in the short form with eight hex digits.
-fn parse_name(path: &Path) -> Option<(Option<Timestamp>, &[u8])> {
-    let (fields, rest) = Timestamp::leading_fields(paths::stem(path), b'-')?;
-    let (millis, id) = match rest {
-        [b'-', a, b, c, b'Z', b'_', id @ ..] if !id.is_empty() => {
-            (std::str::from_utf8(&[*a, *b, *c]).ok()?.parse::<u32>().ok()?, id)
-        }
-        [b'_', id @ ..] if id.len() == 8 && id.iter().all(u8::is_ascii_hexdigit) => (0, id),
-        _ => return None,
-    };
-    Some((Timestamp::from_fields(fields, Zone::Utc).map(|at| Timestamp { nanos: millis * 1_000_000, ..at }), id))
 }

@@ -23,11 +23,8 @@ pub static TOOLBOX: Toolbox = Toolbox {
     refusals: &["Tool execution was blocked", "Blocked by user"],
 };
 
-/// Adds the result in a `toolResult` message.
-pub fn result(builder: &mut MessageBuilder, message: Json) {
-    let [id, name, content, failed, millis, details] =
-        message.pick(["toolCallId", "toolName", "content", "isError", "durationMs", "details"]);
-    builder.tool_result_of_blocks(id, content, failed.is_true());
+pub fn describe_result(builder: &mut MessageBuilder, message: Json) {
+    let [name, millis, details] = message.pick(["toolName", "durationMs", "details"]);
     if let Some(result) = builder.result().filter(|_| name.equals("bash")) {
         let note = exit_code::last_line(result.text.as_deref().unwrap_or_default());
         result.exited(exit_code::after("Command exited with code ", note));

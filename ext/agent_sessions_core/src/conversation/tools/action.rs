@@ -119,6 +119,9 @@ impl Action {
         {
             (self.edits, self.edit_arguments) = (edits, vec![key.into_owned()]);
         }
+        if let (Manner::NamesFiles(paths), true) = (tool.manner, self.edits.is_empty()) {
+            self.edits.extend(paths(arguments).into_iter().map(|path| FileEdit::new(path, TextChange::Unknown)));
+        }
     }
 
     fn change(&mut self, toolbox: &Toolbox, manner: Manner, arguments: Json) -> TextChange {
@@ -146,7 +149,7 @@ impl Action {
 /// The first of `keys` that the input has, with its value.
 fn first<'a>(arguments: Json<'a>, keys: &'static str) -> (&'static str, Json<'a>) {
     keys.split_ascii_whitespace()
-        .map(|key| (key, arguments.get(key)))
+        .map(|key| (key, key.split('.').fold(arguments, Json::get)))
         .find(|(_, value)| !value.is_nil())
         .unwrap_or_default()
 }

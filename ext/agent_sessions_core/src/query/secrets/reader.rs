@@ -16,7 +16,7 @@ use crate::query::Period;
 use crate::redact::detect::{self, Decoded};
 use crate::runtime::lock;
 use crate::source::lines::{Lines, Piece};
-use crate::source::sqlite;
+use crate::source::{file, sqlite};
 use crate::{Cancelled, Context, Error};
 
 /// Small enough to still be in the processor's cache when it has been decoded.
@@ -91,18 +91,18 @@ impl<'a> Reader<'a> {
         let Rows { database, table, columns, condition, params } = rows;
         let sql = &format!("SELECT {columns} FROM {table} WHERE {condition}");
         sqlite::query(cx, database, |db| {
-            let mut sightings = Sightings::default();
+            let (mut sightings, mut piece) = (Sightings::default(), Piece::default());
             if sqlite::has_table(db, table)? {
                 let columns = db.prepare_cached(sql)?.column_count();
                 sqlite::rows(db, sql, rusqlite::params_from_iter(params), |cells| {
                     let name = cells.id(0).unwrap_or_default();
                     for bytes in (1..columns).filter_map(|column| cells.bytes(column)) {
-                        self.scan(
-                            bytes,
-                            &[name.as_bytes()],
-                            |_| Position::Row(format!("{table} {name}")),
-                            &mut sightings,
-                        );
+                        let position = |_| Position::Row(format!("{table} {name}"));
+                        let scan = |text: &[u8]| self.scan(text, &[name.as_bytes()], position, &mut sightings);
+                        if let Err(error) = each_text_in(bytes, &mut piece, scan) {
+                            let text = format!("{table} {name} of {} was not scanned whole ({error})", database.display());
+                            cx.report(Warning::new(WarningKind::Damaged, text));
+                        }
                     }
                 })?;
             }
@@ -202,6 +202,20 @@ impl Feed {
                 false
             })
     }
+}
+
+/// Visits a cell's bytes, or if it is compressed, the pieces of what it holds.
+fn each_text_in(cell: &[u8], piece: &mut Piece, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
+    if !file::is_compressed(cell) {
+        visit(cell);
+        return Ok(());
+    }
+    let (mut lines, mut is_whole) = (Lines::new(Box::new(io::Cursor::new(cell.to_vec()))), true);
+    while lines.fill(piece, PIECE_BYTES)? {
+        is_whole &= !piece.oversized;
+        visit(piece.bytes());
+    }
+    if is_whole { Ok(()) } else { Err(io::Error::other("a line is too large")) }
 }
 
 fn count_lines(bytes: &[u8]) -> u64 {

@@ -16,6 +16,29 @@ pub struct Conversation {
     /// In milliseconds. A fork's copies keep their older times.
     pub created: Option<i64>,
     pub subagent: bool,
+    pub costs: Costs,
+}
+
+/// What the `cost` of a reply stands for.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Costs {
+    #[default]
+    Own,
+    /// Also what the subagents that it started have cost. Only its `step-finish` parts have its own.
+    WithSubagents,
+}
+
+impl Costs {
+    fn own(self, reply: Usage, steps: &[Usage]) -> Usage {
+        match (self, Usage::sum(steps)) {
+            (Self::Own, _) => reply,
+            (Self::WithSubagents, Some(steps)) => Usage { cost: steps.cost, ..reply },
+            // A reply that was stopped has no step and no tokens, so any cost is a subagent's.
+            (Self::WithSubagents, None) => {
+                Usage { cost: reply.cost.filter(|cost| reply.weight() > 0 || cost.amount() == 0.0), ..reply }
+            }
+        }
+    }
 }
 
 /// A reply can span several requests, and then keeps the counts of only the last. The others are in its parts.
@@ -67,7 +90,8 @@ impl Conversation {
         let steps: Vec<_> =
             of_type("step-finish").filter(|_| !data.get("role").equals("user")).filter_map(usage).collect();
         let spans_steps = steps.len() > 1;
-        let usage = usage(data).filter(|_| !spans_steps).or_else(|| Usage::sum(&steps));
+        let usage = usage(data).filter(|_| !spans_steps).map(|reply| self.costs.own(reply, &steps));
+        let usage = usage.or_else(|| Usage::sum(&steps));
         let want = out.want.clone();
         let mut builder = MessageBuilder::new(&want);
         let role = data.get("role");

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::messages::{self, Conversation};
+use super::messages::{self, Conversation, Costs};
 use crate::agents::files;
 use crate::model::{Detail, Session, Signal, Timestamp, Want, Warning, Zone};
 use crate::read::{BatchSize, FactSink, Pass};
@@ -71,7 +71,7 @@ pub fn measure(cx: &Context, session: &mut Session) -> bool {
     found
 }
 
-pub fn read(session: &Session, want: &Want) -> Box<dyn Pass> {
+pub fn read(session: &Session, costs: Costs, want: &Want) -> Box<dyn Pass> {
     let (path, mut batch_size, mut state) = (session.path.clone(), BatchSize::new(want), None);
     Box::new(move |cx: &Context, out: &mut FactSink| -> Result<bool, Cancelled> {
         let (conversation, files) = state.get_or_insert_with(|| {
@@ -80,7 +80,7 @@ pub fn read(session: &Session, want: &Want) -> Box<dyn Pass> {
                 .unwrap_or_default();
             let created = info.root().dig(&["time", "created"]).millis(Zone::Utc).map(Timestamp::millis);
             (
-                Conversation { created, subagent: !info.root().get("parentID").is_nil() },
+                Conversation { created, subagent: !info.root().get("parentID").is_nil(), costs },
                 in_order(cx, &path).into_iter().enumerate(),
             )
         });

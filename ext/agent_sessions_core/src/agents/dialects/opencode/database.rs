@@ -6,14 +6,14 @@ use std::path::Path;
 use foldhash::{HashMap, HashSet};
 use rusqlite::{Connection, params_from_iter};
 
-use super::messages::{self, Conversation};
+use super::messages::{self, Conversation, Costs};
 use crate::agents::Content;
 use crate::model::{Detail, Format, Session, Timestamp, Want};
 use crate::read::FactSink;
 use crate::read::rows::RowFormat;
 use crate::source::document::Loaded;
 use crate::source::sqlite::{self, Cells};
-use crate::{Context, Error};
+use crate::{Cancelled, Context, Error};
 
 /// The test of length spares SQLite from loading tools' output.
 const REPLIES_OF_SEVERAL_STEPS: &str = "SELECT message_id FROM part \
@@ -86,24 +86,40 @@ pub fn agent_version(db: &Connection, id: &str) -> rusqlite::Result<Option<Strin
     Ok(None)
 }
 
-pub fn contents(database: &Path, id: &str) -> Vec<Content> {
+/// An archive may hold a message's id twice, so a part is known by its session too, where the table has that.
+fn parts_name_sessions(db: &Connection) -> rusqlite::Result<bool> {
+    Ok(sqlite::columns(db, "part")?.iter().any(|column| column == "session_id"))
+}
+
+pub fn contents(cx: &Context, database: &Path, id: &str, more: &[[&'static str; 3]]) -> Result<Vec<Content>, Cancelled> {
+    struct PartsNameSessions(bool);
+
+    let look = || sqlite::query_or_default(cx, database, parts_name_sessions).map(PartsNameSessions);
+    // Whoever goes on to read the rows reports a database that cannot be read.
+    let parts = if cx.capture(|| sqlite::until_changed(cx, database, look)).0?.0 {
+        "message_id IN (SELECT id FROM message WHERE session_id = ?1) AND coalesce(session_id, ?1) = ?1"
+    } else {
+        "message_id IN (SELECT id FROM message WHERE session_id = ?)"
+    };
     let tables = [
         ("session", "id, *", "id = ?"),
         ("session_v2", "id, *", "id = ?"),
         ("message", "id, data", "session_id = ?"),
-        ("part", "id, data", "message_id IN (SELECT id FROM message WHERE session_id = ?)"),
+        ("part", "id, data", parts),
         ("session_message", "id, data", "session_id = ?"),
         ("session_part", "message_id, data", "session_id = ?"),
         // What an undo deleted from the other tables is still here.
         ("event", "id, data", "aggregate_id = ?"),
     ];
-    tables.map(|(table, columns, condition)| Content::rows(database, table, columns, condition, &[id])).into()
+    let all = tables.into_iter().chain(more.iter().copied().map(Into::into));
+    Ok(all.map(|(table, columns, condition)| Content::rows(database, table, columns, condition, &[id])).collect())
 }
 
 pub struct Rows {
     session_id: String,
     conversation: Conversation,
     second_generation: bool,
+    parts_name_sessions: bool,
     /// Known only for a total, which reads the parts of no other replies.
     replies_of_several_steps: HashSet<String>,
 }
@@ -117,11 +133,12 @@ pub struct Row {
 }
 
 impl Rows {
-    pub fn new(session: &Session) -> Self {
+    pub fn new(session: &Session, costs: Costs) -> Self {
         Self {
             session_id: session.id_text().into_owned(),
-            conversation: Conversation::default(),
+            conversation: Conversation { costs, ..Conversation::default() },
             second_generation: false,
+            parts_name_sessions: false,
             replies_of_several_steps: HashSet::default(),
         }
     }
@@ -134,6 +151,7 @@ impl Rows {
             let describe = |cells: Cells| Conversation {
                 created: cells.millis(0).map(Timestamp::millis),
                 subagent: cells.text(1).is_some(),
+                costs: self.conversation.costs,
             };
             if !columns.is_empty()
                 && let Some(found) = sqlite::row(
@@ -174,7 +192,8 @@ impl RowFormat for Rows {
             ids("SELECT id FROM message WHERE session_id = ? ORDER BY time_created, id")?
         };
         self.second_generation = older.is_empty();
-        if !self.second_generation && out.want.requests && !out.want.messages {
+        self.parts_name_sessions = parts_name_sessions(db)?;
+        if !self.second_generation && out.want.requests && !out.want.messages && self.conversation.costs == Costs::Own {
             self.replies_of_several_steps = ids(REPLIES_OF_SEVERAL_STEPS)?.into_iter().collect();
         }
         Ok(if self.second_generation { newer } else { older })
@@ -185,10 +204,11 @@ impl RowFormat for Rows {
     }
 
     fn fetch(&self, db: &Connection, id: &String, want: &Want) -> rusqlite::Result<(Option<Row>, usize)> {
+        // The `+` keeps SQLite to the index of ids. That of sessions would make a reading quadratic.
         let sql = if self.second_generation {
-            "SELECT data, type, seq FROM session_message WHERE id = ?"
+            "SELECT data, type, seq FROM session_message WHERE id = ? AND +session_id = ?"
         } else {
-            "SELECT data FROM message WHERE id = ?"
+            "SELECT data FROM message WHERE id = ? AND +session_id = ?"
         };
         let read = |cells: Cells| Row {
             id: id.clone(),
@@ -196,12 +216,18 @@ impl RowFormat for Rows {
             kind: cells.text(1).zip(cells.integer(2)),
             parts: Vec::new(),
         };
-        let Some(mut row) = sqlite::row(db, sql, [id], read)? else { return Ok((None, 0)) };
-        if !self.second_generation
-            && messages::needs_parts(row.data.document.root(), want, self.replies_of_several_steps.contains(id))
-        {
+        let Some(mut row) = sqlite::row(db, sql, [id, &self.session_id], read)? else { return Ok((None, 0)) };
+        let costs_in_steps = self.conversation.costs == Costs::WithSubagents;
+        let needs_steps = costs_in_steps || self.replies_of_several_steps.contains(id);
+        if !self.second_generation && messages::needs_parts(row.data.document.root(), want, needs_steps) {
+            let session = if self.parts_name_sessions { "session_id" } else { "NULL" };
+            let only_steps = costs_in_steps && !want.messages && !want.compactions;
+            let sql = format!(
+                "SELECT id, data FROM part WHERE message_id = ?1 AND coalesce({session}, ?2) = ?2{} ORDER BY id",
+                if only_steps { " AND octet_length(data) < 4096" } else { "" }
+            );
             let part = |cells: Cells| (cells.id(0).unwrap_or_default(), cells.document(1));
-            row.parts = sqlite::rows(db, "SELECT id, data FROM part WHERE message_id = ? ORDER BY id", [id], part)?;
+            row.parts = sqlite::rows(db, &sql, [id, &self.session_id], part)?;
         }
         let size = row.data.size + row.parts.iter().map(|(_, part)| part.size).sum::<u64>();
         Ok((Some(row), size as usize))
