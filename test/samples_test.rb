@@ -123,8 +123,9 @@ class SamplesTest < HomeTest
   def assert_details(expected, log)
     session = log.session
     spent = BUCKETS.map { |bucket| expected.dig("usage", bucket.to_s) }
+    usage = log.usage || (Sessions::Usage.new if expected["only_copies"])
 
-    assert_equal spent.any? ? spent.map(&:to_i) : [], Array(buckets(log.usage)).map(&:to_i)
+    assert_equal spent.any? ? spent.map(&:to_i) : [], Array(buckets(usage)).map(&:to_i)
     assert_equal expected["compactions"], log.compactions.size
     assert_equal expected.key?("parent_id"), !session.parent_id.nil?
     assert_equal expected["title"], session.title if expected["title"]

@@ -17,11 +17,12 @@ class KiloTest < HomeTest
   def test_a_subagents_cost_counts_once_in_the_sample
     use_samples("kilo/7.7.9")
     parent = healthy(:kilo, "ses_d525af009")
-    own = 0.2082048 - 0.048255
+    # The stored costs of its replies, less those of the subagent's.
+    own = 0.2564598 - 0.048255
 
     assert_in_delta own, parent.usage.cost, 1e-9
     assert_in_delta own, parent.messages.filter_map(&:usage).sum(&:cost), 1e-9
-    assert_in_delta 0.2082048 + 0.0299793 + 0.1128855, Sessions.usage(env:).total.cost, 1e-9
+    assert_in_delta 0.2564598 + 0.0299793 + 0.1128855, Sessions.usage(env:).total.cost, 1e-9
     assert_equal ["7.7.9", ["kilo", "-s", parent.session.id]], [parent.session.agent_version, parent.resume_command]
   end
 
@@ -84,8 +85,8 @@ class KiloTest < HomeTest
   def session(id) = insert("session", id:, directory: PROJECT, time_created: millis(0), time_updated: millis(9))
 
   def said(session_id, id, parts, role: "user", **more)
-    rows = parts.map.with_index { |data, index| insert("part", id: "#{id}#{index}", message_id: id, session_id:, data:) }
-    insert("message", id:, session_id:, time_created: millis(1), data: { role:, time: { created: millis(1) }, **more }) +
-      rows.join
+    rows = parts.map.with_index { |data, at| insert("part", id: "#{id}#{at}", message_id: id, session_id:, data:) }
+    data = { role:, time: { created: millis(1) }, **more }
+    insert("message", id:, session_id:, time_created: millis(1), data:) + rows.join
   end
 end

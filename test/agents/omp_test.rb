@@ -65,7 +65,7 @@ class OmpTest < HomeTest
                called("3", "edit", path: "/c.rb", old_text: "a", new_text: "b"), answered("3", "edit")])
     failed = healthy(:omp).tool_calls.first
 
-    assert_equal [:edit, :failed, ["#{PROJECT}/a.rb", "#{PROJECT}/lib/b.rb"]], [failed.kind, failed.status, failed.files]
+    assert_equal [:edit, :failed, %W[#{PROJECT}/a.rb #{PROJECT}/lib/b.rb]], [failed.kind, failed.status, failed.files]
     assert_equal [["/a.rb", 1], ["/b.rb", 2], ["/c.rb", 1]], Sessions.changes(env:).map { [_1.path, _1.added] }.sort
   end
 

@@ -18,7 +18,7 @@ class OpenclawTest < HomeTest
   SQL
 
   def test_only_what_a_person_typed_is_a_prompt
-    about = "Conversation info (untrusted metadata):\n```json\n{}\n```\n\nSender (untrusted metadata):\n```json\n{}\n```"
+    about = ["Conversation info", "Sender"].map { "#{_1} (untrusted metadata):\n```json\n{}\n```" }.join("\n\n")
     typed = ["#{about}\n\nOne", "[Mon 2026-03-02 09:00 UTC] Two", "[draft] Three", "Conversation info, please",
              "[OpenClaw heartbeat poll]", "[Mon 2026-03-02 09:00 UTC] [cron:1 daily] Report"]
     relayed = %w[inter_session internal_system].map { |kind| spoken(kind, "user", "Relayed", provenance: { kind: }) }
@@ -37,7 +37,7 @@ class OpenclawTest < HomeTest
   end
 
   def test_the_programs_own_replies_spend_nothing
-    own = %w[delivery-mirror gateway-injected].map { |model| spoken(model, "assistant", "Hi", model:, usage: { input: 9 }) }
+    own = %w[delivery-mirror gateway-injected].map { spoken(_1, "assistant", "Hi", model: _1, usage: { input: 9 }) }
     write_tables(session("s1", [*own, entry("r", "reset"), spend("1", 1)]))
 
     assert_equal [%i[system system assistant], 1], [healthy(:openclaw).messages.map(&:role), total_input]
@@ -46,7 +46,8 @@ class OpenclawTest < HomeTest
   def test_commands_direct_and_through_tool_call
     inner = { tool: { name: "exec" }, result: { details: { exitCode: 3, durationMs: 500 } } }
     write_tables(session("s1", [called("1", "exec", command: "a"), answered("1", "exec", details: { exitCode: 2 }),
-                                called("2", "exec", command: "b"), answered("2", "exec", details: { status: "running" }),
+                                called("2", "exec", command: "b"),
+                                answered("2", "exec", details: { status: "running" }),
                                 called("3", "tool_call", id: "exec", args: { command: "c" }),
                                 spoken("n", "custom", "", customType: "openclaw.nested-tool.v1"),
                                 answered("3", "tool_call", details: inner)]))
@@ -76,7 +77,8 @@ class OpenclawTest < HomeTest
 
   def test_a_key_resumes_only_its_current_session_and_a_subagent_has_the_parent_of_its_time
     write_tables(session("old", [], key: "agent:main:main"), session("new", [], key: "agent:main:main", at: 60),
-                 insert("session_nodes", session_key: "agent:main:main", current_session_id: "new", display_name: "main"))
+                 insert("session_nodes", session_key: "agent:main:main", current_session_id: "new",
+                                         display_name: "main"))
     write_tables(session("a", [], at: 30, spawned_by: "agent:main:main"),
                  session("b", [], at: 90, spawned_by: "agent:main:main"), agent: "helper")
     old, new = %w[old new].map { |id| healthy(:openclaw, id) }
@@ -141,9 +143,9 @@ class OpenclawTest < HomeTest
     { ".openclaw" => "usual", ".clawdbot" => "early", ".openclaw-work" => "work", "h/.openclaw" => "home",
       "state" => "state" }.each { |base, id| write("#{base}/agents/main/sessions/#{id}.jsonl", "") }
     { {} => %w[early usual], { "OPENCLAW_PROFILE" => "work" } => %w[work], { "OPENCLAW_HOME" => path("h") } => %w[home],
-      { "OPENCLAW_STATE_DIR" => path("state"), "OPENCLAW_PROFILE" => "work" } => %w[state] }.each do |variables, found|
-      @env = { "HOME" => home, **variables }
-      assert_equal found, ids(:openclaw), variables
+      { "OPENCLAW_STATE_DIR" => path("state"), "OPENCLAW_PROFILE" => "work" } => %w[state] }.each do |set, found|
+      @env = { "HOME" => home, **set }
+      assert_equal found, ids(:openclaw), set
     end
   end
 
@@ -156,7 +158,7 @@ class OpenclawTest < HomeTest
 
   def test_credentials_are_neither_scanned_nor_archived
     token = fake_token
-    write_tables(session("s1", []), "CREATE TABLE auth_profile_store (json);", insert("auth_profile_store", json: token))
+    write_tables(session("s1", []), "CREATE TABLE auth_profile_store AS SELECT '#{token}' store_json;")
     %w[openclaw.json .env credentials/a.json agents/main/agent/models.json agents/main/agent/auth-profiles.json]
       .each { |name| write_json(".openclaw/#{name}", { token: }) }
     sql(".openclaw/state/openclaw.sqlite", "CREATE TABLE device_auth_tokens AS SELECT '#{token}' token;")

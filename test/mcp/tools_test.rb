@@ -16,7 +16,7 @@ class McpToolsTest < McpCase
       assert_equal(Sessions.search("the", in: :all, env:).map(&:uid).tally,
                    found.to_h { |row| row.values_at("id", "hit_count") })
       edits = pages(:file_changes, diff: true).flat_map(&:rows)
-      assert_equal(Sessions.changes(env:).map { [_1.call.uid, _1.call.index, _1.path, !_1.diff.nil?] },
+      assert_equal(Sessions.changes(env:).map { [_1.call.uid, _1.call.index, _1.path, diff_in_input?(sample, _1)] },
                    edits.map { [*_1.values_at("id", "index", "path"), _1["diff"].start_with?("---")] })
       assert_equal Sessions.usage(env:).total&.output.to_i, ask(:usage, by: %w[session]).column("output").sum
     end
@@ -122,6 +122,11 @@ class McpToolsTest < McpCase
   end
 
   private
+
+  def diff_in_input?(sample, change)
+    calls = truth(sample)["sessions"].flat_map { |session| session.fetch("tool_calls", []) }
+    !change.diff.nil? && calls.none? { |call| call["call_id"] == change.call.id && call["diff_only_in_result"] }
+  end
 
   def assert_read_whole(session)
     rows = pages(:read_session, id: session.uid, full: true).flat_map(&:rows).select { _1["index"] }

@@ -8,13 +8,18 @@ class TimesTest < HomeTest
 
   LONG_AGO = Time.utc(2001)
   LATER = "2026-06-02T09:00:00.000Z"
+  # Such a session began after its last message.
+  ONLY_COPIES = Homes::SAMPLES.map { |sample| File.binread(File.join(Homes::FIXTURES, sample, "truth.json")) }
+                              .flat_map { |truth| JSON.parse(truth)["sessions"] }
+                              .filter_map { |session| session["id"] if session["only_copies"] }.freeze
 
   # The samples were all written before they were copied here.
   each_sample(Homes::SAMPLES.grep_v(%r{\Acursor/}), "a copy starts when its log did") do |agent|
     born = File.mtime(write("marker", "")) - 60
     sessions(agent).map { Sessions.read(_1) }.select { |log| log.messages.any?(&:at) }.each do |log|
       assert_operator log.session.started_at, :<=, log.session.updated_at
-      assert_operator log.session.started_at, :<=, log.messages.filter_map(&:at).max
+      last = log.messages.filter_map(&:at).max
+      assert_operator log.session.started_at, ONLY_COPIES.include?(log.session.id) ? :> : :<=, last
       refute_in_delta born, log.session.started_at, 120
     end
   end

@@ -8,6 +8,8 @@ module Writers
     def connect():
         database = sqlite3.connect(path, timeout=30, isolation_level=None)
         database.execute("PRAGMA synchronous = OFF")
+        # A table's checks may call this, which SQLite has only since 3.43.
+        database.create_function("octet_length", 1, lambda text: text and len(text.encode()), deterministic=True)
         return database
     database = connect()
     database.executescript(first)

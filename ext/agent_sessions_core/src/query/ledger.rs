@@ -186,7 +186,11 @@ fn split(key: u128) -> [u64; 2] {
 
 /// Keeps the better claim and the final count. Returns the other row, if it is from another session.
 fn merge(known: &mut Line, mut line: Line) -> Option<Line> {
-    let larger = if line.usage().supersedes(&known.usage()) { line.usage.clone() } else { known.usage.clone() };
+    let (new, old) = (line.usage(), known.usage());
+    // A fork may copy the counts and set the cost to nothing.
+    let cost = |usage: &Usage| usage.cost.map_or(0.0, |cost| cost.amount());
+    let is_final = new.supersedes(&old) && !(old.supersedes(&new) && cost(&old) > cost(&new));
+    let larger = if is_final { line.usage.clone() } else { known.usage.clone() };
     if line.claim() < known.claim() {
         std::mem::swap(known, &mut line);
     }

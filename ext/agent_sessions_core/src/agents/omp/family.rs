@@ -30,7 +30,8 @@ pub fn folder(log: &Path) -> PathBuf {
 
 /// The log that a folder of subagents belongs to, whether or not it is there.
 pub fn log_of(folder: &Path) -> PathBuf {
-    let [plain, packed] = [".jsonl", ".jsonl.gz"].map(|suffix| os::path(&[os::bytes(folder), suffix.as_bytes()].concat()));
+    let [plain, packed] =
+        [".jsonl", ".jsonl.gz"].map(|suffix| os::path(&[os::bytes(folder), suffix.as_bytes()].concat()));
     if !plain.exists() && packed.exists() { packed } else { plain }
 }
 
@@ -75,7 +76,8 @@ pub fn as_copy(cx: &Context, log: &Path) -> Result<Option<Copy>, Cancelled> {
     in_header(cx, log, |header| {
         let parent = header.get("parentSession").as_string()?;
         let is_older = header.get("timestamp").time()?.millis() < at.millis();
-        (is_older && !parent.contains(&paths::name_text(top))).then(|| Copy { at, original: original(log, top, &parent) })
+        (is_older && !parent.contains(&paths::name_text(top)))
+            .then(|| Copy { at, original: original(log, top, &parent) })
     })
 }
 

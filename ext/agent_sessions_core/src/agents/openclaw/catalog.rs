@@ -51,7 +51,7 @@ impl Catalog {
     /// That of the store that a session lies in. A loose log has an empty one.
     pub fn around(cx: &Context, session: &Session) -> Result<Arc<Self>, Cancelled> {
         let root = session.folder(3);
-        if !matches!(paths::name(session.folder(1)), b"agent" | b"sessions") {
+        if paths::name(root) != b"agents" {
             return Ok(Arc::default());
         }
         let mut sources = vec![root.to_owned()];

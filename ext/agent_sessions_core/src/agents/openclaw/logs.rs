@@ -50,7 +50,8 @@ pub fn sessions(cx: &Context, folder: &Path) -> Vec<Known> {
             (retired.is_none(), retired, paths::has_suffix(path, ".jsonl"))
         });
         let (entry, live) = (entries.get(&id), files.pop()?);
-        let session = Session { companions: files, title: Detail::Known(None), ..Session::new(id, live, Format::Jsonl) };
+        let session =
+            Session { companions: files, title: Detail::Known(None), ..Session::new(id, live, Format::Jsonl) };
         let mut known = Known::new(session);
         entry.into_iter().for_each(|(key, entry)| describe(&mut known, *key, *entry));
         Some(known)

@@ -21,9 +21,9 @@ use super::dialects::pi::{self, Entries};
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents};
 use super::{Belonging, Content, Declaration, Documented, files, names};
 use crate::json::Json;
-use crate::model::{Format, Session, Want};
+use crate::model::{Detail, Format, Session, Want};
 use crate::read::{LinePass, Pass, rows};
-use crate::source::{paths, sqlite};
+use crate::source::{paths, scan, sqlite};
 use crate::store::{Env, Home, LayerSpec, Listing, Place, Store};
 use crate::{Cancelled, Context, Error};
 
@@ -31,7 +31,8 @@ pub struct Openclaw;
 
 const HOME: &str = "OPENCLAW_HOME";
 const PROFILE: &str = "OPENCLAW_PROFILE";
-const DATABASES: LayerSpec = LayerSpec::sessions("databases", "agents", "*/agent/openclaw-agent.sqlite", Format::Sqlite);
+const DATABASES: LayerSpec =
+    LayerSpec::sessions("databases", "agents", "*/agent/openclaw-agent.sqlite", Format::Sqlite);
 const LOGS: LayerSpec =
     LayerSpec::sessions("legacy", "agents", "*/sessions/*.jsonl{,.zst,.reset.*,.deleted.*}", Format::Jsonl).optional();
 
@@ -109,7 +110,15 @@ impl List for Openclaw {
     }
 
     fn measure(&self, cx: &Context, session: &mut Session) -> bool {
-        in_database(session) || files::measure(cx, session)
+        if in_database(session) {
+            return true;
+        }
+        // Nothing looks for a subagent's start later.
+        if matches!(session.parent_id, Detail::Known(Some(_))) {
+            let first = session.companions.first().unwrap_or(&session.path);
+            session.started_at = scan::first(cx, first, 1, |header| header.get("timestamp").time()).ok().flatten();
+        }
+        files::measure(cx, session)
     }
 }
 

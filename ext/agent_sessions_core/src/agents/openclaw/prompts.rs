@@ -32,7 +32,10 @@ fn task_parts(text: &str) -> impl Iterator<Item = Part> {
     let task = rest.trim_end().strip_suffix(AFTER_TASK).unwrap_or(rest).trim_end();
     let (before, after) = (text.strip_suffix(rest).unwrap_or_default(), rest.strip_prefix(task).unwrap_or_default());
     let pieces = [(before, Origin::Injected), (task, Origin::Delegated), (after, Origin::Injected)];
-    pieces.into_iter().filter(|(text, _)| !text.is_empty()).map(|(text, origin)| Part { origin, ..Part::text(text.into()) })
+    pieces
+        .into_iter()
+        .filter(|(text, _)| !text.is_empty())
+        .map(|(text, origin)| Part { origin, ..Part::text(text.into()) })
 }
 
 /// Without a first bracket that holds a date and a time, such as `[Fri 2026-12-25 14:56 UTC]`.
@@ -43,7 +46,8 @@ fn without_date(text: &str) -> &str {
         b' ' => matches!(byte, b' ' | b'T'),
         _ => byte == wanted,
     };
-    let has_date = |inside: &str| inside.as_bytes().windows(SHAPE.len()).any(|window| window.iter().zip(SHAPE).all(fits));
+    let has_date =
+        |inside: &str| inside.as_bytes().windows(SHAPE.len()).any(|window| window.iter().zip(SHAPE).all(fits));
     let text = text.trim_start();
     let bracket = text.strip_prefix('[').and_then(|rest| rest.split_once(']'));
     let is_stamp = |inside: &str| !inside.contains('\n') && !inside.starts_with("cron:") && has_date(inside);

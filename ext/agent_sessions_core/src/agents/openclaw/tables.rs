@@ -53,18 +53,27 @@ pub fn sessions(db: &Connection, database: &Path) -> rusqlite::Result<Vec<Known>
         let known = Known::new(Session { started_at: cells.millis(2), updated_at, ..session });
         Some((Known { key: cells.text(1), spawned_by: cells.text(5), ..known }, cells.text(6)))
     };
-    let columns =
-        ["session_id", "session_key", "created_at", "transcript_updated_at", "updated_at", "spawned_by", "display_name"];
+    let columns = [
+        "session_id",
+        "session_key",
+        "created_at",
+        "transcript_updated_at",
+        "updated_at",
+        "spawned_by",
+        "display_name",
+    ];
     let mut found = select(db, WINDOWS, &columns, None, known)?;
     // Before it held sessions, the database had other tables. One with none at all is damaged, and fails here.
     let is_blank = sqlite::row(db, "SELECT 1 FROM sqlite_master", [], |_| ())?.is_none();
     if is_blank || (!sqlite::has_table(db, WINDOWS)? && sqlite::has_table(db, EVENTS)?) {
-        let sql = format!("SELECT session_id, NULL, min(created_at), max(created_at) FROM {EVENTS} GROUP BY session_id");
+        let sql =
+            format!("SELECT session_id, NULL, min(created_at), max(created_at) FROM {EVENTS} GROUP BY session_id");
         found.extend(sqlite::rows(db, &sql, [], known)?);
     }
     // A deleted session has only these rows. Their time is that of the deletion.
     let mut deleted = select(db, RETIRED, &["session_id", "session_key", "NULL", "created_at"], None, known)?;
-    deleted.sort_by_key(|row| std::cmp::Reverse(row.as_ref().and_then(|(it, _)| Some(it.session.updated_at?.millis()))));
+    deleted
+        .sort_by_key(|row| std::cmp::Reverse(row.as_ref().and_then(|(it, _)| Some(it.session.updated_at?.millis()))));
 
     let (conversations, cold, mut seen) = (conversations(db)?, cold_files(db, database)?, HashSet::default());
     let unique = found.into_iter().chain(deleted).flatten().filter(|(known, _)| seen.insert(known.session.id.clone()));

@@ -53,21 +53,21 @@ static DECLARATION: Declaration = Declaration {
 };
 
 fn locate(cx: &Context, env: &Env) -> Result<Store, Error> {
-        let has_database = |base: &PathBuf| !glob::find(cx, base, DATABASES).is_empty();
-        let chosen = DECLARATION.home.resolve_among(env, &[], has_database)?;
-        let has_tree = [TREE, OLDEST_TREE].iter().any(|tree| file::is_folder(cx, &chosen.join(tree.relative)));
-        let base = if has_database(&chosen) || has_tree {
-            chosen
-        } else {
-            // opencode itself ignores the variable, so a folder with no store in it does not hide the usual one.
-            let usual = Home { variable: None, ..DECLARATION.home }.candidates(env).unwrap_or_default();
-            usual.into_iter().find(has_database).map_or_else(|| DECLARATION.home.resolve(env), Ok)?
-        };
-        let mut store = Store::new(env, base, DECLARATION.layers)?;
-        opencode::find_databases(cx, &mut store, DATABASE_VARIABLE, DATABASES);
-        let oldest = env.layer_path(&store.base, OLDEST_TREE.relative.as_bytes(), None)?;
-        if !glob::find(cx, &oldest, "*/storage/session/info").is_empty() {
-            store.discover(cx, OLDEST_TREE, oldest);
-        }
-        Ok(store)
+    let has_database = |base: &PathBuf| !glob::find(cx, base, DATABASES).is_empty();
+    let chosen = DECLARATION.home.resolve_among(env, &[], has_database)?;
+    let has_tree = [TREE, OLDEST_TREE].iter().any(|tree| file::is_folder(cx, &chosen.join(tree.relative)));
+    let base = if has_database(&chosen) || has_tree {
+        chosen
+    } else {
+        // opencode itself ignores the variable, so a folder with no store in it does not hide the usual one.
+        let usual = Home { variable: None, ..DECLARATION.home }.candidates(env).unwrap_or_default();
+        usual.into_iter().find(has_database).map_or_else(|| DECLARATION.home.resolve(env), Ok)?
+    };
+    let mut store = Store::new(env, base, DECLARATION.layers)?;
+    opencode::find_databases(cx, &mut store, DATABASE_VARIABLE, DATABASES);
+    let oldest = env.layer_path(&store.base, OLDEST_TREE.relative.as_bytes(), None)?;
+    if !glob::find(cx, &oldest, "*/storage/session/info").is_empty() {
+        store.discover(cx, OLDEST_TREE, oldest);
+    }
+    Ok(store)
 }

@@ -65,7 +65,10 @@ impl Locate for Pi {
             let configured = LayerSpec { kind: "configured", variable: None, ..SESSIONS };
             store.discover(cx, configured, env.expand_fully(folder.as_bytes())?);
         }
-        for path in glob::find(cx, &store.base, "2*.jsonl").into_iter().filter(|path| pi::parse_name(paths::stem(path)).is_some()) {
+        for path in glob::find(cx, &store.base, "2*.jsonl")
+            .into_iter()
+            .filter(|path| pi::parse_name(paths::stem(path)).is_some())
+        {
             store.discover(cx, STRAY, path);
         }
         Ok(store)

@@ -100,7 +100,8 @@ impl<'a> Reader<'a> {
                         let position = |_| Position::Row(format!("{table} {name}"));
                         let scan = |text: &[u8]| self.scan(text, &[name.as_bytes()], position, &mut sightings);
                         if let Err(error) = each_text_in(bytes, &mut piece, scan) {
-                            let text = format!("{table} {name} of {} was not scanned whole ({error})", database.display());
+                            let text =
+                                format!("{table} {name} of {} was not scanned whole ({error})", database.display());
                             cx.report(Warning::new(WarningKind::Damaged, text));
                         }
                     }

@@ -91,7 +91,12 @@ fn parts_name_sessions(db: &Connection) -> rusqlite::Result<bool> {
     Ok(sqlite::columns(db, "part")?.iter().any(|column| column == "session_id"))
 }
 
-pub fn contents(cx: &Context, database: &Path, id: &str, more: &[[&'static str; 3]]) -> Result<Vec<Content>, Cancelled> {
+pub fn contents(
+    cx: &Context,
+    database: &Path,
+    id: &str,
+    more: &[[&'static str; 3]],
+) -> Result<Vec<Content>, Cancelled> {
     struct PartsNameSessions(bool);
 
     let look = || sqlite::query_or_default(cx, database, parts_name_sessions).map(PartsNameSessions);

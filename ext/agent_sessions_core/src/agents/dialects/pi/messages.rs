@@ -7,7 +7,12 @@ use crate::model::{Message, Origin, Part, Role, Timestamp};
 use crate::read::builder::MessageBuilder;
 
 /// A message in one of pi's own roles.
-pub fn conversation<V: Variant>(mut builder: MessageBuilder, message: Json, at: Option<Timestamp>, record: Json) -> Option<Message> {
+pub fn conversation<V: Variant>(
+    mut builder: MessageBuilder,
+    message: Json,
+    at: Option<Timestamp>,
+    record: Json,
+) -> Option<Message> {
     let [role, content] = message.pick(["role", "content"]);
     let known = match &*role.str_or_empty() {
         "user" => Some(Role::User),
