@@ -37,7 +37,7 @@ registry! {
     codex::Codex,
     pi::Pi,
     amp::Amp,
-    opencode::Opencode,
+    opencode::OPENCODE,
     cursor::Cursor,
     cursor_ide::CursorIde,
     gemini::Gemini,
@@ -49,6 +49,9 @@ registry! {
     goose::Goose,
     crush::Crush,
     hermes::Hermes,
+    kilo::KILO,
+    omp::Omp,
+    openclaw::Openclaw,
 }
 
 pub fn named(name: &str) -> Option<&'static dyn Agent> {

@@ -5,3 +5,5 @@ pub mod exit_code;
 pub mod gemini;
 pub mod markup;
 pub mod tables;
+pub mod opencode;
+pub mod pi;
