@@ -12,7 +12,8 @@ pub struct Toolbox {
     pub tools: &'static [Tool],
     /// The keys of the folder that a call runs in.
     pub directory: &'static str,
-    /// The keys of the text that an edit replaces, and of what replaces it. An input may list such pairs in `edits`.
+    /// The keys of the text that an edit replaces, and of what replaces it. An input may have such pairs in `edits`,
+    /// `edit` or `content`.
     pub old_text: &'static str,
     pub new_text: &'static str,
     /// The keys of a whole file's text.

@@ -125,11 +125,14 @@ impl Action {
         let pair = |holder: Json| {
             first(holder, toolbox.old_text).1.as_string().zip(first(holder, toolbox.new_text).1.as_string())
         };
-        let listed = arguments.get("edits").items().map(pair).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty());
+        let listed = ["edits", "edit", "content"].into_iter().find_map(|key| {
+            let pairs = arguments.get(key).listed().map(pair).collect::<Option<Vec<_>>>();
+            Some((key, pairs.filter(|all| !all.is_empty())?))
+        });
         let (whole_key, whole) = first(arguments, toolbox.whole_text);
         let (change, keys) = match (manner, pair(arguments), listed, whole.as_string()) {
             (Manner::Deletes, ..) => (TextChange::Deleted(None), vec![]),
-            (_, _, Some(pairs), _) => (TextChange::Replaced(pairs), vec!["edits"]),
+            (_, _, Some((key, pairs)), _) => (TextChange::Replaced(pairs), vec![key]),
             (_, Some(pair), ..) => (
                 TextChange::Replaced(vec![pair]),
                 [toolbox.old_text, toolbox.new_text].map(|keys| first(arguments, keys).0).into(),
