@@ -37,7 +37,7 @@ class ArchivedSamplesTest < HomeTest
 
   each_sample(SAMPLES, "no credential is archived") do |agent|
     token = fake_token
-    base = Sessions.adapter(agent, env:).base_dir
+    base = Sessions.adapter(agent, env:).base_dir.tap { FileUtils.mkdir_p(_1) }
     databases = files.select { |file| File.binread(file, 15) == "SQLite format 3" }
     databases.each { |file| sql(file, format(CREDENTIAL_ROWS, token:)) }
     Pathname.new(base).ascend.take_while { _1.to_s.start_with?(home) }.product(CREDENTIAL_FILES) do |folder, name|

@@ -6,7 +6,12 @@ require_relative "homes"
 # All that the library says about a store, to compare before and after damage.
 module Observations
   # The samples that have such files: each agent's newest with logs, and all those with documents or databases.
-  LINE_SAMPLES = Homes::CURRENT.select { |sample| Homes.sample_files(sample).any?(/(?<!history)\.jsonl\z/) }.freeze
+  # A truth's `line_damage` overrides the first choice.
+  LINE_SAMPLES = Homes::SAMPLES.select do |sample|
+    JSON.load_file(File.join(Homes::FIXTURES, sample, "truth.json")).fetch("line_damage") do
+      Homes::CURRENT.include?(sample) && Homes.sample_files(sample).any?(/(?<!history)\.jsonl\z/)
+    end
+  end.freeze
   DOCUMENT_SAMPLES = Homes::SAMPLES.select { |sample| Homes.formats(sample) == [:json] } - LINE_SAMPLES
   DATABASE_SAMPLES = Homes::SAMPLES.select { |sample| Homes.formats(sample).include?(:sqlite) }.freeze
 
@@ -48,8 +53,13 @@ module Observations
     names.map { |name| path(name) }.select { |file| File.file?(file) }
   end
 
+  # The files keep their times. Those order the sessions, and with them the last digit of a sum of costs.
   def rewrite(pattern)
-    files(pattern).each { |file| File.binwrite(file, yield(File.binread(file))) }
+    files(pattern).each do |file|
+      modified = File.mtime(file)
+      File.binwrite(file, yield(File.binread(file)))
+      File.utime(modified, modified, file)
+    end
   end
 
   def after(agent, pattern, &)

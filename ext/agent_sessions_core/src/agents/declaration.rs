@@ -1,6 +1,6 @@
 //! What is claimed about an agent, whatever is on disk. The Ruby classes are made from this.
 
-use super::{AuthorClues, Toolbox};
+use super::{AuthorClues, PrivateValues, Toolbox};
 use crate::model::Fidelity;
 use crate::store::{Home, LayerSpec};
 
@@ -55,6 +55,8 @@ pub struct Declaration {
     pub author_clues: AuthorClues,
     /// Members of a record that are the agent's own keys, not part of a conversation.
     pub private_members: &'static [&'static str],
+    /// For an agent that copies its settings into a session's own documents.
+    pub private_values: Option<PrivateValues>,
 }
 
 impl Declaration {
@@ -81,5 +83,6 @@ impl Declaration {
         splits_text: false,
         author_clues: AuthorClues::NONE,
         private_members: &[],
+        private_values: None,
     };
 }

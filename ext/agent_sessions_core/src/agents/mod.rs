@@ -12,6 +12,7 @@ pub mod homes;
 pub mod jobs;
 mod loose;
 mod names;
+mod private;
 mod times;
 mod title;
 mod toolbox;
@@ -21,6 +22,7 @@ pub use author::{Author, AuthorClues};
 pub use content::{Belonging, Content, Rows};
 pub use declaration::{Declaration, Documented, ResponseRows};
 pub use loose::recognize;
+pub use private::PrivateValues;
 pub use toolbox::{Manner, Script, Tool, Toolbox};
 
 macro_rules! registry {
@@ -44,6 +46,9 @@ registry! {
     qwen::Qwen,
     copilot::Copilot,
     grok::Grok,
+    droid::Droid,
+    kimi::Kimi,
+    vibe::Vibe,
 }
 
 pub fn named(name: &str) -> Option<&'static dyn Agent> {

@@ -9,6 +9,7 @@ use foldhash::HashMap;
 
 use super::folder::{Draft, Folder, cannot_write, look};
 use super::{Placed, growth};
+use crate::agents::PrivateValues;
 use crate::json::Parser;
 use crate::limits::MAX_RECORD_BYTES;
 use crate::model::fingerprint;
@@ -32,19 +33,36 @@ pub struct Update<'a> {
 
 impl<'a> Update<'a> {
     /// `None` if there is nothing to copy, or if the file cannot be read, which is reported.
-    pub fn draft(cx: &Context, folder: &Folder, file: &'a Placed<PathBuf>) -> Result<Option<Self>, Error> {
+    pub fn draft(
+        cx: &Context,
+        folder: &Folder,
+        file: &'a Placed<PathBuf>,
+        private: Option<PrivateValues>,
+    ) -> Result<Option<Self>, Error> {
         let (Placed { source, place }, target) = (file, folder.at(&file.place));
         let Some(stat) = file::stat(cx, source) else { return Ok(None) };
         let (bytes, modified, archived) = (stat.len(), stat.modified().ok(), look(&target));
         if archived == Some((bytes, modified)) {
             return Ok(None);
         }
+        let touch = || {
+            let set = |time| File::options().write(true).open(&target)?.set_modified(time);
+            modified.filter(|_| !folder.is_dry_run).map_or(Ok(()), set).map_err(cannot_write(&target))
+        };
+        if let Some(private) = private.filter(|private| (private.are_in)(source)) {
+            let Some(new) = private.blanked(cx, source) else { return Ok(None) };
+            let old = whole(&target).ok();
+            if old.as_ref() == Some(&new) {
+                return touch().map(|()| None);
+            }
+            let loses = archived.is_some() && !old.is_some_and(|old| growth::bytes_hold(&new, &old));
+            let draft = if folder.is_dry_run { None } else { copy(cx, folder, source, &new[..])? };
+            return Ok(Some(Self { place, bytes, loses, modified, draft }));
+        }
         let Some((opened, _)) = file::if_present(cx, source, file::open(source)) else { return Ok(None) };
         // Some file systems round times, so the same file can seem to have changed on every run.
         if archived.is_some_and(|(size, _)| size == bytes) && begins_with(cx, source, &target)? {
-            let touch = |time| File::options().write(true).open(&target)?.set_modified(time);
-            modified.filter(|_| !folder.is_dry_run).map_or(Ok(()), touch).map_err(cannot_write(&target))?;
-            return Ok(None);
+            return touch().map(|()| None);
         }
         let mut draft = None;
         if !folder.is_dry_run {

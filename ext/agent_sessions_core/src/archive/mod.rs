@@ -136,8 +136,9 @@ impl Job<'_> {
         rows: &tables::Change,
     ) -> Result<Copied, Error> {
         let mut updates = Vec::new();
+        let private = readable.built_in_agent().and_then(|agent| agent.declaration().private_values);
         for file in &plan.own.files {
-            updates.extend(files::Update::draft(cx, self.folder, file)?);
+            updates.extend(files::Update::draft(cx, self.folder, file, private)?);
         }
         let lost = Vec::from_iter(updates.iter().filter(|update| update.loses).map(|update| update.place));
         let earlier = if rows.loses || !lost.is_empty() {

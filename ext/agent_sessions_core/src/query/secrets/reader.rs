@@ -49,6 +49,12 @@ impl<'a> Reader<'a> {
 
     pub fn read(&mut self, cx: &Context, content: &Content) -> Result<Sightings, Cancelled> {
         let (path, result) = match content {
+            Content::File(path) if self.agent.private_values.is_some_and(|private| (private.are_in)(path)) => {
+                let mut sightings = Sightings { first_lines: vec![1], ..Sightings::default() };
+                let bytes = self.agent.private_values.and_then(|private| private.blanked(cx, path));
+                self.scan(&bytes.unwrap_or_default(), &[], |line| Position::Line(0, line), &mut sightings);
+                (path, Ok(sightings))
+            }
             Content::File(path) => (path, self.read_file(cx, path)),
             Content::Rows(rows) => (&rows.database, self.read_rows(cx, rows)),
         };
