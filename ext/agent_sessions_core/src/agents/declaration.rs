@@ -1,6 +1,6 @@
 //! What is claimed about an agent, whatever is on disk. The Ruby classes are made from this.
 
-use super::{AuthorClues, Toolbox};
+use super::{AuthorClues, PrivateValues, Toolbox};
 use crate::model::Fidelity;
 use crate::store::{Home, LayerSpec};
 
@@ -59,6 +59,8 @@ pub struct Declaration {
     pub private_members: &'static [&'static str],
     /// Columns, and members of a cell's document, that the agent overwrites as a session goes on. That is no loss.
     pub overwritten: &'static [&'static str],
+    /// For an agent that copies its settings into a session's own documents.
+    pub private_values: Option<PrivateValues>,
 }
 
 impl Declaration {
@@ -87,5 +89,6 @@ impl Declaration {
         author_clues: AuthorClues::NONE,
         private_members: &[],
         overwritten: &[],
+        private_values: None,
     };
 }

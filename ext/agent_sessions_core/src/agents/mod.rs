@@ -12,6 +12,7 @@ pub mod homes;
 pub mod jobs;
 mod loose;
 mod names;
+mod private;
 mod times;
 mod title;
 mod toolbox;
@@ -21,6 +22,7 @@ pub use author::{Author, AuthorClues};
 pub use content::{Belonging, Content, Rows};
 pub use declaration::{Declaration, Documented, ResponseRows};
 pub use loose::recognize;
+pub use private::PrivateValues;
 pub use toolbox::{Manner, Script, Tool, Toolbox};
 
 macro_rules! registry {
@@ -52,6 +54,9 @@ registry! {
     kilo::KILO,
     omp::Omp,
     openclaw::Openclaw,
+    droid::Droid,
+    kimi::Kimi,
+    vibe::Vibe,
 }
 
 pub fn named(name: &str) -> Option<&'static dyn Agent> {
