@@ -6,7 +6,7 @@ class CountsDamageTest < HomeTest
   include Observations
 
   WARNING = /negative or out of range/
-  COUNT = /("(?:\w*[tT]okens|\w+TokenCount|input|output)": ?)\d+(?=[,}\n])/
+  COUNT = /("(?:\w*[tT]okens|\w+TokenCount|input|output|tokensIn\\|tokensOut\\)": ?)\d+(?=[,}\n])/
   COUNTING_SAMPLES = (LINE_SAMPLES + DOCUMENT_SAMPLES).grep_v(/\Acursor/)
 
   ["-5", "1e999", "-#{10**30}"].each do |number|

@@ -5,8 +5,8 @@ require "test_helper"
 class DocumentsDamageTest < HomeTest
   include Observations
 
-  LISTS = DOCUMENT_SAMPLES.grep_v(/opencode/)
   LOGS = "{T-,session-}*.json"
+  LISTS = DOCUMENT_SAMPLES.select { |sample| Homes.sample_files(sample).any?(%r{/(T|session)-[^/]*\.json\z}) }
   WITH_SIDE_FILES = DOCUMENT_SAMPLES + %w[claude/2.1.358 gemini/0.72.0 grok/reconstructed cursor/reconstructed
                                           cursor_ide/reconstructed copilot/1.0.102]
   SMALL_FILES = "{*.json,*.yaml,.project_root}"

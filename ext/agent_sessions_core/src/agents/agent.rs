@@ -56,7 +56,7 @@ impl dyn Agent {
 
     /// The words of the command that continues the session.
     pub fn resume_command(&self, cx: &Context, session: &Session) -> Result<Option<Vec<String>>, Cancelled> {
-        let Some(words) = self.declaration().resume else { return Ok(None) };
+        let Some(words) = self.resume_words(session).or(self.declaration().resume) else { return Ok(None) };
         // An id comes from a log or a file name, and must not become an option of the command.
         let id = self.resume_id(cx, session)?.filter(|id| !id.is_empty() && !id.starts_with('-'));
         Ok(id.map(|id| words.iter().map(|word| (*word).to_owned()).chain([id]).collect()))

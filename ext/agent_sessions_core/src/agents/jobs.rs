@@ -164,6 +164,11 @@ pub trait Describe: Read {
         Ok(None)
     }
 
+    /// The words before the id, for a session that the declared resume command does not take.
+    fn resume_words(&self, _session: &Session) -> Option<&'static [&'static str]> {
+        None
+    }
+
     /// What the declared resume command takes, if it can continue this session.
     fn resume_id(&self, _cx: &Context, session: &Session) -> Lookup {
         Ok(Some(session.id_text().into_owned()))

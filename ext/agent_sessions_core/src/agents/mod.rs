@@ -44,6 +44,9 @@ registry! {
     qwen::Qwen,
     copilot::Copilot,
     grok::Grok,
+    cline::Cline,
+    roo::Roo,
+    continue_cli::Continue,
 }
 
 pub fn named(name: &str) -> Option<&'static dyn Agent> {

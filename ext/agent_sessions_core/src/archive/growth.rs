@@ -57,7 +57,7 @@ pub fn merged(new: Vec<u8>, old: &[u8]) -> Vec<u8> {
     match (parsed(&new), parsed(old)) {
         (Some(new), Some(old)) => merged_value(new.root(), old.root()).into_bytes(),
         // A damaged index must not replace a whole one.
-        (None, Some(whole)) if whole.root().is_object() => old.to_vec(),
+        (None, Some(whole)) if whole.root().is_object() || whole.root().is_array() => old.to_vec(),
         _ => new,
     }
 }

@@ -11,6 +11,7 @@ mod keywords;
 pub mod line_filter;
 mod line_scan;
 pub mod lines;
+pub mod list;
 pub mod paths;
 pub mod protobuf;
 pub mod records;

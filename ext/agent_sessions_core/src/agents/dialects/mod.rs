@@ -1,6 +1,7 @@
 //! Formats that several agents share.
 
 pub mod anthropic;
+pub mod cline;
 pub mod exit_code;
 pub mod gemini;
 pub mod markup;

@@ -43,7 +43,11 @@ impl Action {
                 action.is_script = true;
             }
             (ToolKind::Shell, _) => action.run(subject.listed().map(Json::text_or_empty).collect(), Some(key)),
-            (ToolKind::Read, _) => action.files_read = subject.listed().filter_map(Json::non_blank_string).collect(),
+            (ToolKind::Read, _) => {
+                // A file may come with a range of lines, in an object that has its path under one of the same keys.
+                let path_of = |file: Json| first(file, tool.subject).1.or(file).non_blank_string();
+                action.files_read = subject.listed().filter_map(path_of).collect();
+            }
             (ToolKind::Edit, _) => action.edit(toolbox, tool, arguments, input),
             _ => action.topic = subject.non_blank_string(),
         }

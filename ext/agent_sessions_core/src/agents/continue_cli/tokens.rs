@@ -1,0 +1,73 @@
+//! The session's totals are what it spent. Its messages say how, but a fork copies them and a compaction deletes them.
+
+use std::sync::Arc;
+
+use crate::json::Json;
+use crate::model::{Basis, Billing, Key, Request, Usage};
+use crate::read::FactSink;
+
+/// One reply's counts.
+pub struct Spent {
+    pub usage: Usage,
+    pub model: Option<Arc<str>>,
+    /// What it added to the session's totals.
+    in_totals: Usage,
+}
+
+impl Spent {
+    pub fn of(item: Json) -> Option<Self> {
+        let counts = item.dig(&["message", "usage"]);
+        let [input, output, input_details, output_details, model] = counts.pick([
+            "prompt_tokens",
+            "completion_tokens",
+            "prompt_tokens_details",
+            "completion_tokens_details",
+            "model",
+        ]);
+        let [cached, reads, writes] = input_details.pick(["cached_tokens", "cache_read_tokens", "cache_write_tokens"]);
+        let usage = Usage::from_json([input, output, reads.or(cached), writes, output_details.get("reasoning_tokens")]);
+        // Anthropic counts the cache apart from the input, and only such counts reach the totals.
+        let usage = if reads.exists() || writes.exists() { usage } else { usage.without_cache_in_input() };
+        Some(Self {
+            usage: usage.without_reasoning_in_output().recorded()?,
+            model: model.as_shared_str(),
+            in_totals: Usage::from_json([input, output, reads, writes, Json::default()]),
+        })
+    }
+}
+
+/// Gives the session's requests, and returns how many items at the start of its history a fork copied.
+pub fn read(session: Json, out: &mut FactSink) -> usize {
+    let [history, totals] = session.pick(["history", "usage"]);
+    let replies = Vec::from_iter(history.items().enumerate().filter_map(|(index, item)| Some((index, item, Spent::of(item)?))));
+    let [input, output, details] = totals.pick(["promptTokens", "completionTokens", "promptTokensDetails"]);
+    let [reads, writes] = details.pick(["cachedTokens", "cacheWriteTokens"]);
+    // `totalCost` is left out: it is made up for a model that Continue has no price for.
+    let totals = Usage::from_json([input, output, reads, writes, Json::default()]);
+    let has_totals = totals.input.is_some() && !totals.is_flawed();
+    if totals.is_flawed() {
+        out.request(Request::new(Key::None, None, None, Usage { lost_a_figure: true, ..Usage::default() }));
+    }
+
+    let mut explained = Usage::default();
+    let fits = |(.., reply): &&(usize, Json, Spent)| {
+        let mut sum = explained.clone();
+        sum.add(&reply.in_totals);
+        let fits = !has_totals || totals.holds(&Usage { cache_read: None, cache_creation: None, ..sum.clone() });
+        fits.then(|| explained = sum).is_some()
+    };
+    let (copied, own) = replies.split_at(replies.len() - replies.iter().rev().take_while(fits).count());
+    for (index, item, reply) in own {
+        out.at_message(*index);
+        // Without totals, only its place and its likeness show a fork's copy.
+        let key = Key::optional((!has_totals).then(|| (index, item.get("message").generate())));
+        out.request(Request::new(key, None, reply.model.clone(), reply.usage.clone()));
+    }
+    // Subagents, summaries and deleted turns. Nothing names their model.
+    let rest = totals.since(&explained);
+    if has_totals && rest.weight() > 0 {
+        let model = replies.iter().rev().find_map(|(.., reply)| reply.model.clone());
+        out.request(Request { billing: Billing::of(Basis::SeveralCalls), ..Request::new(Key::None, None, model, rest) });
+    }
+    copied.last().map_or(0, |(index, ..)| index + 1)
+}
