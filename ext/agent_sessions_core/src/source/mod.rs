@@ -12,6 +12,7 @@ mod keywords;
 pub mod line_filter;
 mod line_scan;
 pub mod lines;
+pub mod list;
 pub mod paths;
 pub mod protobuf;
 pub mod records;
