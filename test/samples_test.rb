@@ -59,8 +59,14 @@ class SamplesTest < HomeTest
     found.first
   end
 
+  # Only an id makes two calls that are alike the same one.
+  def calls_made
+    all = @expected.flat_map { |expected| expected.fetch("tool_calls", []) }.map { |call| shape(call) }
+    all.uniq { |call| call[1] ? call : Object.new }
+  end
+
   def assert_calls_count_once
-    made = @expected.flat_map { |expected| expected.fetch("tool_calls", []) }.map { |call| shape(call) }.uniq
+    made = calls_made
     counts = made.group_by(&:first).transform_values { |own| [own.size, own.count { |call| call[3] == "failed" }] }
     found = Sessions.tool_calls(env:).to_a
 

@@ -22,7 +22,8 @@ class ClineTasksTest < HomeTest
   end
 
   def test_each_editor_is_read_and_the_larger_copy_of_a_task_wins
-    roots = [editor_root(EXTENSION), editor_root(EXTENSION, "Cursor"), ".vscode-server/data/User/globalStorage/#{EXTENSION}"]
+    roots = [editor_root(EXTENSION), editor_root(EXTENSION, "Cursor"),
+             ".vscode-server/data/User/globalStorage/#{EXTENSION}"]
     roots.each_with_index { |root, id| write_task([asked("Only")], [request(1)], id: "t#{id}", root:) }
     write_task([asked("Both")], [request(10)], id: "twice", root: roots[0])
     write_task([asked("Both")], [request(10), request(100)], id: "twice", root: roots[1])
@@ -56,7 +57,8 @@ class ClineTasksTest < HomeTest
   end
 
   def test_what_was_typed
-    write_task([turn("user", "<task>\nFix it\n</task>\n<file_content path=\"a\"><task>\nno\n</task></file_content>", DETAILS),
+    write_task([turn("user", "<task>\nFix it\n</task>\n<file_content path=\"a\"><task>\nno\n</task></file_content>",
+                     DETAILS),
                 turn("assistant", "<read_file><path>a</path></read_file>"),
                 turn("user", "[read_file for 'a'] Result:\n<feedback>\nin a file\n</feedback>"),
                 turn("assistant", "<ask_followup_question><question>Which?</question></ask_followup_question>"),
@@ -114,7 +116,9 @@ class ClineTasksTest < HomeTest
     counts = { tokensIn: 100, tokensOut: 1, cacheReads: 60, cacheWrites: 0 }
     write_task([], [shown("api_req_started", counts, at: 1), shown("api_req_started", counts, at: 3),
                     shown("subagent_usage", counts, at: 4), shown("deleted_api_reqs", { tokensIn: 7 }, at: 5)], id: "a")
-    switches = [[0, "anthropic"], [2, "openai"]].map { |at, id| { ts: millis(at), model_id: id, model_provider_id: id } }
+    switches = [[0, "anthropic"], [2, "openai"]].map do |at, id|
+      { ts: millis(at), model_id: id, model_provider_id: id }
+    end
     write_json("#{task_root}/tasks/a/task_metadata.json", { model_usage: switches })
 
     assert_equal({ "anthropic" => 100, "openai" => 87 }, input_by(:model))
@@ -123,7 +127,8 @@ class ClineTasksTest < HomeTest
 
   def test_an_error_stays_in_its_place_when_a_retry_succeeds
     failed = shown("error_retry", { errorMessage: '{"message":"overloaded"}' }, conversationHistoryIndex: 0)
-    write_task([asked("Hi"), turn("assistant", "Hello")], [request(1, at: 4, conversationHistoryIndex: -1), failed, failed])
+    write_task([asked("Hi"), turn("assistant", "Hello")],
+               [request(1, at: 4, conversationHistoryIndex: -1), failed, failed])
 
     assert_provider_error :cline, "overloaded"
     assert_equal [[:user, moment(4)], [:system, moment(0)], [:assistant, moment(4)]],
@@ -167,6 +172,7 @@ class ClineTasksTest < HomeTest
   def request(input, **more) = shown("api_req_started", { tokensIn: input }, **more)
 
   def exchange(tool, arguments, output)
-    [turn("assistant", "<#{tool}>#{arguments}</#{tool}>"), turn("user", "[#{tool} for 'x'] Result:\n#{output}", DETAILS)]
+    [turn("assistant", "<#{tool}>#{arguments}</#{tool}>"),
+     turn("user", "[#{tool} for 'x'] Result:\n#{output}", DETAILS)]
   end
 end

@@ -28,13 +28,14 @@ class ClineTest < HomeTest
       .each { |id, folder| write_json("#{folder}/#{id}/#{id}.messages.json", { messages: [] }) }
     variables = { "UNUSED" => "", "CLINE_DIR" => "one", "CLINE_DATA_DIR" => "two", "CLINE_SESSION_DATA_DIR" => "three" }
 
-    assert_equal [%w[a], %w[b], %w[c], %w[d]], (variables.map { |name, folder| (env[name] = path(folder)) && ids(:cline) })
+    found = variables.flat_map { |name, folder| (env[name] = path(folder)) && ids(:cline) }
+    assert_equal %w[a b c d], found
     assert_empty archive.troubles.warnings
     assert_equal %w[d], Sessions.list(env: { "HOME" => path("nowhere") }, homes: vault).map(&:id)
   end
 
   def test_what_was_typed
-    write_session([turn("user", '<user_input mode="plan"><mode_notice>Switched</mode_notice>a </user_input> b</user_input>'),
+    write_session([turn("user", '<user_input mode="plan"><mode_notice>Plan</mode_notice></user_input> b</user_input>'),
                    turn("user", '<user_command slash="team">split it</user_command>'), turn("user", "From the SDK"),
                    turn("user", "<mode_notice>Switched</mode_notice>"), turn("user", "[SYSTEM] Go on"),
                    turn("user", "A reminder", metadata: { userRunSpan: 0 }),
@@ -42,12 +43,13 @@ class ClineTest < HomeTest
                         { type: "image", data: PNG, mediaType: "image/png" })])
     log = healthy(:cline)
 
-    assert_equal ["a </user_input> b", "/team split it", "From the SDK"], prompts(log)
+    assert_equal ["</user_input> b", "/team split it", "From the SDK"], prompts(log)
     assert_equal [[["file", "puts 1"]], [PNG]], [others(log), pictures(log)]
   end
 
   def test_a_providers_error
-    write_session([turn("assistant", "out of quota", metadata: { displayOnly: true, displayRole: "error" })])
+    write_session([turn("user", "Hello"),
+                   turn("assistant", "out of quota", metadata: { displayOnly: true, displayRole: "error" })])
 
     assert_provider_error :cline, "out of quota"
   end
@@ -56,7 +58,8 @@ class ClineTest < HomeTest
     ran = [{ query: "ls", result: "a", success: true },
            { query: "rm b", result: "", error: "Command exited with code 3", success: false }]
     calls = [use("a", "run_commands", commands: ["ls", { command: "rm", args: %w[b] }]),
-             use("b", "editor", path: "x.rb", insert_line: 2, new_text: "one\n"), use("c", "read_files", files: %w[y.rb]),
+             use("b", "editor", path: "x.rb", insert_line: 2, new_text: "one\n"),
+             use("c", "read_files", files: %w[y.rb]),
              use("d", "apply_patch", input: "*** Begin Patch\n*** Add File: z.rb\n+1\n*** End Patch")]
     write_session([turn("assistant", *calls),
                    turn("user", outcome("a", ran), outcome("b", '{"query":"edit","result":"Done","success":true}'),
@@ -66,7 +69,8 @@ class ClineTest < HomeTest
 
     assert_equal [[:failed, []], [:ok, %w[/srv/x.rb]], [:denied, %w[/srv/y.rb]], [:failed, %w[/srv/z.rb]]],
                  (found.map { [_1.status, _1.files] })
-    assert_equal ["ls\nrm b", 3, "a\nCommand exited with code 3"], found.first.then { [_1.command, _1.exit_code, _1.output] }
+    assert_equal ["ls\nrm b", 3, "a\nCommand exited with code 3"],
+                 found.first.then { [_1.command, _1.exit_code, _1.output] }
     assert_equal [["/srv/x.rb", 1, 0]], (Sessions.changes(env:).map { [_1.path, _1.added, _1.removed] })
   end
 
@@ -90,13 +94,15 @@ class ClineTest < HomeTest
             turn("assistant", "<read_file><path>a</path></read_file>")]
     write_task(past, [shown("api_req_started", { tokensIn: 100, tokensOut: 7 }, at: 1)], id: ID)
     [{}, { metrics: { inputTokens: 100, outputTokens: 7 }, ts: millis(8) }].each do |converted|
-      write_session([past.first, past.last.merge(converted), turn("user", "<user_input>New</user_input>"), spend(20, 9)],
-                    legacyTask: true)
+      write_session([past.first, past.last.merge(converted), turn("user", "<user_input>New</user_input>"),
+                     spend(20, 9)], legacyTask: true)
       log = healthy(:cline)
 
       assert_equal [[ID], %w[Old New], %w[read_file]], [ids(:cline), prompts(log), calls(log).map(&:first)]
       assert_equal [120, 120], [log.usage.input, total_input]
     end
+    write_session([past.last.merge(metrics: { inputTokens: 100 }, ts: millis(8))],
+                  id: "fork", legacyTask: true, fork: { forkedAt: iso(20) })
     archive
     empty_home
     assert_equal 120, Sessions.usage(env:, homes: vault).total.input
@@ -104,7 +110,8 @@ class ClineTest < HomeTest
 
   def test_subagents_outlive_their_parent
     parent = write_session([spend(100, 1)])
-    write_json(".cline/data/sessions/#{ID}/helper__t1.messages.json", { messages: [turn("user", fake_token), spend(3, 2)] })
+    write_json(".cline/data/sessions/#{ID}/helper__t1.messages.json",
+               { messages: [turn("user", fake_token), spend(3, 2)] })
     child, = healthy(:cline).subagents
     assert_equal ["#{ID}__helper__t1", ID, [], 103], [child.session.id, child.parent_id, prompts(child), total_input]
 

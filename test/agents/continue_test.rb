@@ -64,14 +64,16 @@ class ContinueTest < HomeTest
 
   def test_the_forms_of_the_editors
     picture = [{ type: "text", text: "See" }, { type: "imageUrl", imageUrl: { url: PNG_URL } }]
-    write_session([item("user", picture).merge(contextItems: [{ name: "a.rb", content: "puts 1" }]), item("thinking", "Hm"),
+    write_session([item("user", picture).merge(contextItems: [{ name: "a.rb", content: "puts 1" }]),
+                   item("thinking", "Hm"),
                    item("assistant", "", toolCalls: [{ id: "a" }, { id: "b", function: { name: "ls" } }])
                      .merge(toolCallState: state("a", "done", "One"), reasoning: { text: "Well" }),
                    item("tool", "One", toolCallId: "a"), item("tool", "Two", toolCallId: "b"),
                    item("assistant", "Done").merge(conversationSummary: "All of it")])
     log = healthy(:continue)
 
-    assert_equal [%w[See], %w[Hm Well], [["file", "puts 1"]], [PNG]], [prompts(log), thoughts(log), others(log), pictures(log)]
+    assert_equal [%w[See], %w[Hm Well], [["file", "puts 1"]], [PNG]],
+                 [prompts(log), thoughts(log), others(log), pictures(log)]
     assert_equal [["a", "One", false], ["b", "Two", false]], results(log)
     assert_equal [[:assistant, "Done"], [:system, "All of it"]], dialogue(log).last(2)
   end

@@ -40,7 +40,8 @@ class RooTest < HomeTest
                [shown("condense_context", "", contextCondense: sizes)])
     log = healthy(:roo)
 
-    assert_equal [1, [:system, "So far"], Sessions::Usage.new(cost: 0.5)], [log.compactions.size, dialogue(log).last, log.usage]
+    assert_equal [1, [:system, "So far"], Sessions::Usage.new(cost: 0.5)],
+                 [log.compactions.size, dialogue(log).last, log.usage]
   end
 
   def test_only_a_subtasks_first_prompt_is_delegated
@@ -49,7 +50,8 @@ class RooTest < HomeTest
     write_json("#{task_root}/tasks/_index.json", { entries: [{ id: "b", parentTaskId: "a", workspace: "/srv/b" }] })
     child, = healthy(:roo, "a").subagents
 
-    assert_equal ["b", "a", "/srv/b", %w[Faster]], [child.session.id, child.parent_id, child.session.project_path, prompts(child)]
+    assert_equal ["b", "a", "/srv/b", %w[Faster]],
+                 [child.session.id, child.parent_id, child.session.project_path, prompts(child)]
   end
 
   def test_calls_with_several_files_and_notes_in_json
@@ -62,7 +64,8 @@ class RooTest < HomeTest
     log = healthy(:roo)
 
     assert_equal [%i[ok denied], ["Hi", "Keep it"]], [log.tool_calls.map(&:status), prompts(log)]
-    assert_equal [["/srv/a", 1, 1], ["/srv/b", 1, 1]], Sessions.changes(env:).map { [_1.path, _1.added, _1.removed] }.sort
+    assert_equal [["/srv/a", 1, 1], ["/srv/b", 1, 1]],
+                 Sessions.changes(env:).map { [_1.path, _1.added, _1.removed] }.sort
   end
 
   def test_a_loose_history_is_told_from_clines

@@ -4,7 +4,7 @@
 
 use super::dialects::markup::is_among;
 use crate::json::Json;
-use crate::model::ToolKind;
+use crate::model::{FileEdit, ToolKind};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Toolbox {
@@ -38,6 +38,8 @@ pub enum Manner {
     /// Makes a file that was not there.
     Creates,
     Deletes,
+    /// Its input may have edits in a notation of its own, and this finds them.
+    SpellsEdits(fn(Json) -> Vec<FileEdit>),
     /// Its input is a program that calls other tools, and this finds them in it.
     RunsScript(fn(&str) -> Script),
 }

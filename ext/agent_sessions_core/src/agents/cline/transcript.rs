@@ -1,14 +1,12 @@
 //! `<id>.messages.json`: every message of a session, also those that a compaction has replaced or a fork has copied.
 
-use foldhash::HashMap;
-
 use super::{layout, results};
 use crate::Context;
 use crate::agents::dialects::cline::{self as tasks, Flavour, History};
 use crate::agents::dialects::{anthropic, markup};
 use crate::json::Json;
 use crate::model::{
-    Compaction, Count, FileEdit, Key, Message, Origin, Ownership, Part, Request, Role, Session, Timestamp, Usage, Want,
+    Compaction, Count, Key, Message, Origin, Ownership, Part, Request, Role, Session, Timestamp, Usage, Want,
     WarningKind, Zone,
 };
 use crate::read::builder::{self, MessageBuilder};
@@ -24,9 +22,10 @@ pub fn read(cx: &Context, session: &Session, out: &mut FactSink) {
     let is_subagent = layout::is_subagent(session) || agent.equals("subagent") || agent.equals("teammate");
     let mut past = if is_subagent { Past::default() } else { Past::of(cx, session, out) };
     let mut compaction = if out.want.compactions { latest_compaction(cx, session) } else { None };
-    let mut edits = HashMap::default();
     documents::each_message(messages, out, |index, record, out| {
         compaction.take_if(|(cut, _)| *cut <= index).into_iter().for_each(|(_, it)| out.compaction(it));
+        // What a task had is in its own form, up to the first prompt in the new one.
+        past.task_history.take_if(|_| record.get("content").objects().any(has_wrapped_prompt));
         let [id, time, metrics, model, metadata] = record.pick(["id", "ts", "metrics", "modelInfo", "metadata"]);
         let (at, model, usage) = (time.millis(Zone::Utc), model.get("id").as_shared_str(), spent(metrics));
         if let Some(usage) = usage.clone() {
@@ -41,11 +40,9 @@ pub fn read(cx: &Context, session: &Session, out: &mut FactSink) {
         if !out.want.messages {
             return;
         }
-        // What a task had is in its own form, up to the first prompt in the new one.
-        past.task_history.take_if(|_| record.get("content").objects().any(has_wrapped_prompt));
         let message = match &mut past.task_history {
             Some(history) => history.message(record, out),
-            None => Some(message(record, at, &mut edits, &out.want)),
+            None => Some(message(record, at, &out.want)),
         };
         let Some(mut message) = message else { return };
         (message.usage, message.model) = (usage, model);
@@ -62,8 +59,10 @@ pub fn read(cx: &Context, session: &Session, out: &mut FactSink) {
 #[derive(Default)]
 struct Past {
     forked_at: Option<Timestamp>,
-    /// When another agent's log was imported, or when the task ended that became this session.
-    counted_until: Option<Timestamp>,
+    /// When another agent's log was imported, which has its own counts.
+    imported_at: Option<Timestamp>,
+    /// The last time in the task that became this session.
+    task_end: Option<Timestamp>,
     /// All that this task output. A message that has as much carries the task's totals.
     task_output: Option<i128>,
     task_history: Option<History>,
@@ -75,11 +74,13 @@ impl Past {
         let manifest = layout::manifest(session).map(|path| document::side_file(cx, &path)).unwrap_or_default();
         let [fork, import, legacy] = manifest.root().get("metadata").pick(["fork", "importedFrom", "legacyTask"]);
         let task = session.companions.iter().find(|path| tasks::is_task_file(path));
-        let spending = task.filter(|_| out.want.requests).map(|task| tasks::read_spending(cx, task, Flavour::Cline, out));
+        let spending =
+            task.filter(|_| out.want.requests).map(|task| tasks::read_spending(cx, task, Flavour::Cline, out));
         let was_a_task = task.is_some() || !(legacy.is_nil() || legacy.is_false());
         Self {
             forked_at: fork.get("forkedAt").any_time(Zone::Utc),
-            counted_until: spending.and_then(|(end, _)| end).or(import.get("importedAt").any_time(Zone::Utc)),
+            imported_at: import.get("importedAt").any_time(Zone::Utc),
+            task_end: spending.and_then(|(end, _)| end),
             task_output: spending.map(|(_, output)| output).filter(|output| *output > 0),
             task_history: was_a_task.then(History::default),
         }
@@ -88,8 +89,13 @@ impl Past {
     fn spender_of(&mut self, at: Option<Timestamp>, usage: &Usage) -> Ownership {
         let output = usage.output.as_ref().map(Count::roughly);
         let is_task_total = self.task_output.take().is_some_and(|total| Some(total) == output);
-        let is_counted = self.counted_until.is_some_and(|end| at.is_none_or(|at| at.millis() <= end.millis()));
-        if is_task_total || is_counted { Ownership::CountedElsewhere } else { Ownership::copy_if(is_before(at, self.forked_at)) }
+        let is_copy = is_before(at, self.forked_at);
+        let is_the_tasks = self.task_history.is_some() && (is_task_total || is_copy || is_before(at, self.task_end));
+        if is_the_tasks || is_before(at, self.imported_at) {
+            Ownership::CountedElsewhere
+        } else {
+            Ownership::copy_if(is_copy)
+        }
     }
 }
 
@@ -113,28 +119,16 @@ fn latest_compaction(cx: &Context, session: &Session) -> Option<(usize, Compacti
     Some((cut.unwrap_or(usize::MAX), builder::compaction(at, cut.and_then(|cut| cut.checked_sub(kept)), summary)))
 }
 
-/// `edits` are those of the calls that have no result yet, by id.
-fn message(record: Json, at: Option<Timestamp>, edits: &mut HashMap<String, Vec<FileEdit>>, want: &Want) -> Message {
+fn message(record: Json, at: Option<Timestamp>, want: &Want) -> Message {
     let [role, content, metadata] = record.pick(["role", "content", "metadata"]);
     let [shown_as, typed_prompts] = metadata.pick(["displayRole", "userRunSpan"]);
     let mut builder = MessageBuilder::new(want);
     for block in content.listed() {
-        let [kind, text, id, name, input] = block.pick(["type", "text", "id", "name", "input"]);
+        let [kind, text] = block.pick(["type", "text"]);
         match &*kind.str_or_empty() {
             "text" if shown_as.equals("error") => builder.push(Part::provider_error(text.text_or_empty())),
             "" if block.as_str().is_some() => builder.push_text(Part::text, block),
-            "tool_use" => {
-                builder.tool_use(name, id, input);
-                let asked = want.tool_details.then(|| tasks::edits(&name.str_or_empty(), input));
-                edits.extend(id.as_text().zip(asked.filter(|asked| !asked.is_empty())));
-            }
-            "tool_result" => {
-                results::result(&mut builder, block);
-                let asked = edits.remove(&*block.get("tool_use_id").str_or_empty());
-                if let Some((part, asked)) = builder.result().filter(|part| !part.failed).zip(asked) {
-                    part.details_mut().edits = asked;
-                }
-            }
+            "tool_result" => results::result(&mut builder, block),
             "file" => builder.attachment(block),
             "media" => builder.attachment(block.get("media").or(block)),
             _ => anthropic::block(&mut builder, block),

@@ -74,7 +74,10 @@ impl History {
             name => {
                 add_content(&mut builder, content, Part::text);
                 for attachment in attachments.objects() {
-                    builder.opaque("file", attachment.pick(["content", "name"]).into_iter().find_map(Json::non_blank_string));
+                    builder.opaque(
+                        "file",
+                        attachment.pick(["content", "name"]).into_iter().find_map(Json::non_blank_string),
+                    );
                 }
                 builder.role(Role::named(name), role)
             }

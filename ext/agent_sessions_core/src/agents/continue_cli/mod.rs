@@ -31,7 +31,11 @@ static DECLARATION: Declaration = Declaration {
     home: Home { name: "continue", variable: Some("CONTINUE_GLOBAL_DIR"), places: &[Place::at("~/.continue")] },
     layers: &[LayerSpec::sessions("sessions", "sessions", "*.json", Format::Json)],
     shared_content: &["sessions/sessions.json"],
-    author_clues: AuthorClues { typed_marks: &["editorState"], tool_marks: &["toolCallId", "arguments"], ..AuthorClues::NONE },
+    author_clues: AuthorClues {
+        typed_marks: &["editorState"],
+        tool_marks: &["toolCallId", "arguments"],
+        ..AuthorClues::NONE
+    },
     toolbox: &tools::TOOLBOX,
     ..Declaration::USUAL
 };
@@ -54,7 +58,8 @@ impl List for Continue {
         let files = Vec::from_iter(store.session_files(cx).filter(|path| paths::name(path) != INDEX.as_bytes()));
         let Some(first) = files.first() else { return Ok(Listing::default()) };
         let starts = starts(cx, &first.with_file_name(INDEX))?;
-        let session = |path: PathBuf| Session { started_at: starts.0.get(paths::stem(&path)).copied(), ..self.session_at(path) };
+        let session =
+            |path: PathBuf| Session { started_at: starts.0.get(paths::stem(&path)).copied(), ..self.session_at(path) };
         Ok(Listing::of(files.into_iter().map(session)))
     }
 }

@@ -39,7 +39,8 @@ impl Spent {
 /// Gives the session's requests, and returns how many items at the start of its history a fork copied.
 pub fn read(session: Json, out: &mut FactSink) -> usize {
     let [history, totals] = session.pick(["history", "usage"]);
-    let replies = Vec::from_iter(history.items().enumerate().filter_map(|(index, item)| Some((index, item, Spent::of(item)?))));
+    let replies =
+        Vec::from_iter(history.items().enumerate().filter_map(|(index, item)| Some((index, item, Spent::of(item)?))));
     let [input, output, details] = totals.pick(["promptTokens", "completionTokens", "promptTokensDetails"]);
     let [reads, writes] = details.pick(["cachedTokens", "cacheWriteTokens"]);
     // `totalCost` is left out: it is made up for a model that Continue has no price for.
@@ -67,7 +68,10 @@ pub fn read(session: Json, out: &mut FactSink) -> usize {
     let rest = totals.since(&explained);
     if has_totals && rest.weight() > 0 {
         let model = replies.iter().rev().find_map(|(.., reply)| reply.model.clone());
-        out.request(Request { billing: Billing::of(Basis::SeveralCalls), ..Request::new(Key::None, None, model, rest) });
+        out.request(Request {
+            billing: Billing::of(Basis::SeveralCalls),
+            ..Request::new(Key::None, None, model, rest)
+        });
     }
     copied.last().map_or(0, |(index, ..)| index + 1)
 }

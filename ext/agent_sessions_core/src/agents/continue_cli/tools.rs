@@ -63,7 +63,8 @@ pub fn result(builder: &mut MessageBuilder, id: Json, state: Json) -> bool {
         part.failed = REFUSALS.iter().any(|start| output.starts_with(start));
         part.status = Some(if part.failed { ToolStatus::Denied } else { ToolStatus::Unanswered });
     } else if part.failed {
-        let code = output.strip_prefix("Error executing tool Bash: Error (exit code ").and_then(|it| it.split_once(')'));
+        let code =
+            output.strip_prefix("Error executing tool Bash: Error (exit code ").and_then(|it| it.split_once(')'));
         part.exited(code.and_then(|(code, _)| code.parse().ok()));
     } else if builder.want.tool_details && output.starts_with("Successfully ") {
         let change = output.split_once("\nDiff:\n").and_then(|(_, diff)| TextChange::of_unified_diff(diff));

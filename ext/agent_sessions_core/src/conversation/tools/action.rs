@@ -109,6 +109,12 @@ impl Action {
     }
 
     fn edit(&mut self, toolbox: &Toolbox, tool: &Tool, arguments: Json, input: &str) {
+        if let Manner::SpellsEdits(read) = tool.manner {
+            self.edits = read(arguments);
+            if !self.edits.is_empty() {
+                return;
+            }
+        }
         if let Some(path) = first(arguments, tool.subject).1.non_blank_string() {
             let change = self.change(toolbox, tool.manner, arguments);
             self.edits.push(FileEdit::new(path, change));

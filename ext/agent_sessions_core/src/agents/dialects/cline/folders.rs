@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use indexmap::map::Entry;
 use indexmap::{IndexMap, IndexSet};
 
+use crate::Context;
 use crate::agents::{Belonging, Content};
 use crate::model::{Format, Session, Timestamp, Zone};
 use crate::source::{file, folder, glob, paths};
 use crate::store::{Env, LayerSpec, Place, Store};
-use crate::Context;
 
 pub const HISTORY: &str = "api_conversation_history.json";
 /// An early name. Its records show which of the two lists it is.
@@ -49,9 +49,8 @@ const EDITORS: [Place; 14] = [
 /// The folder of `extension` in each editor that has one.
 pub fn editor_folders(cx: &Context, env: &Env, extension: &str) -> Vec<PathBuf> {
     let editors = EDITORS.iter().filter_map(|editor| editor.resolve(env).ok()?);
-    let folders = editors.filter_map(|editor| {
-        env.layer_path(&editor, format!("User/globalStorage/{extension}").as_bytes(), None).ok()
-    });
+    let folders = editors
+        .filter_map(|editor| env.layer_path(&editor, format!("User/globalStorage/{extension}").as_bytes(), None).ok());
     folders.filter(|folder| file::is_folder(cx, folder)).collect()
 }
 

@@ -5,11 +5,11 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 
 use super::calls::{self, Piece};
-use super::{results, tools};
+use super::results;
 use crate::agents::dialects::anthropic;
 use crate::agents::dialects::markup::is_among;
 use crate::json::{Document, Json};
-use crate::model::{FileEdit, Message, Origin, Part, Role, Zone};
+use crate::model::{Message, Origin, Part, Role, Zone};
 use crate::read::builder::{self, MessageBuilder};
 use crate::read::{FactSink, blocks};
 
@@ -27,11 +27,10 @@ pub struct History {
     has_compacted: bool,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Call {
     id: Option<String>,
     name: String,
-    edits: Vec<FileEdit>,
 }
 
 impl History {
@@ -83,8 +82,7 @@ impl History {
     }
 
     fn call(&mut self, id: Option<String>, name: &str, input: Json, builder: &mut MessageBuilder) {
-        let edits = if builder.want.tool_details { tools::edits(name, input) } else { Vec::new() };
-        let call = Call { id, name: name.into(), edits };
+        let call = Call { id, name: name.into() };
         self.by_id.extend(call.id.clone().map(|id| (id, call.clone())));
         if is_among(name, ANSWERS) {
             return builder.push_text(Part::text, input.get("result").or(input.get("response")));
@@ -134,7 +132,7 @@ impl History {
     fn result_block(&mut self, block: Json, builder: &mut MessageBuilder) {
         let [id, content, failed] = block.pick(["tool_use_id", "content", "is_error"]);
         let id = id.as_text();
-        let call = id.as_ref().and_then(|id| self.by_id.remove(id)).unwrap_or(Call { id, ..Call::default() });
+        let call = id.as_ref().and_then(|id| self.by_id.remove(id)).unwrap_or(Call { id, name: String::new() });
         let text = Vec::from_iter(content.listed().filter_map(blocks::text)).join("\n");
         let others = content.objects().filter(|block| blocks::text(*block).is_none());
         if is_among(&call.name, ANSWERS) {
@@ -156,9 +154,6 @@ impl History {
         let mut result = Part::tool_result(call.id, kept, failed);
         let feedback = results::judge(&mut result, &call.name, output);
         let is_done = !result.failed && result.status.is_none();
-        if is_done && !call.edits.is_empty() {
-            result.details_mut().edits = call.edits;
-        }
         self.has_compacted |= is_done && answer.is_empty() && is_among(&call.name, SUMMARIES);
         builder.push(result);
         match feedback {

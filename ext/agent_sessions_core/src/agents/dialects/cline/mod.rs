@@ -12,9 +12,9 @@ mod task;
 mod tools;
 
 pub use folders::{
-    TASKS, belongings, discover_editors, editor_folders, files, indexes, is_task_file, keep_one_of_each_id,
-    list, session_at, watched,
+    TASKS, belongings, discover_editors, editor_folders, files, indexes, is_task_file, keep_one_of_each_id, list,
+    session_at, watched,
 };
 pub use history::History;
 pub use task::{Flavour, agent_version, is_log_of, parent_id, project, read, read_spending, subtasks};
-pub use tools::{AUTHOR_CLUES, TOOLBOX, edits};
+pub use tools::{AUTHOR_CLUES, TOOLBOX};

@@ -12,7 +12,9 @@ use crate::agents::files::{self, BySession};
 use crate::agents::jobs::Lookup;
 use crate::json::Json;
 use crate::limits::MAX_RECORD_BYTES;
-use crate::model::{Message, Request, Role, Session, Settling, Signal, Timestamp, Warning, WarningKind, Zone};
+use crate::model::{
+    Message, Origin, Part, Request, Role, Session, Settling, Signal, Timestamp, Warning, WarningKind, Zone,
+};
 use crate::read::{FactSink, documents};
 use crate::source::list::List;
 use crate::source::records::Damage;
@@ -95,7 +97,7 @@ pub fn read(cx: &Context, path: &Path, flavour: Flavour, is_subtask: bool, out: 
     let mut give = |mut message: Message, out: &mut FactSink| {
         // The person can join in later.
         if message.asked().is_some() && std::mem::take(&mut is_delegated) {
-            message.delegate();
+            delegate(&mut message);
         }
         out.message(message);
     };
@@ -125,6 +127,17 @@ pub fn read(cx: &Context, path: &Path, flavour: Flavour, is_subtask: bool, out: 
         }
         out.message(error.message);
     }
+}
+
+/// Takes the parent's words out of what is around them, which is no part of the task.
+fn delegate(message: &mut Message) {
+    let split = |mut part: Part| {
+        let Origin::Wrapped(task) = &part.origin else { return vec![part] };
+        let rest = Part::injected(part.text.take().unwrap_or_default().replacen(task, "", 1));
+        vec![Part::text(task.clone()), rest]
+    };
+    message.parts = std::mem::take(&mut message.parts).into_iter().flat_map(split).collect();
+    message.delegate();
 }
 
 /// Whether a loose list is one of this program's.

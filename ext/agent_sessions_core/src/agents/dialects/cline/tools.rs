@@ -10,8 +10,10 @@ pub static TOOLBOX: Toolbox = Toolbox {
         Tool::new(Shell, "execute_command", "command"),
         Tool::new(Shell, "run_commands", "commands").that(Manner::RunsScript(commands)),
         Tool::new(Read, "read_file read_files", "files file_paths paths path absolutePath"),
-        Tool::new(Edit, "editor write_to_file new_rule replace_in_file apply_diff apply_patch", "path absolutePath"),
-        Tool::new(Edit, "insert_content search_and_replace search_replace edit_file edit", "path file_path"),
+        Tool::new(Edit, "replace_in_file apply_diff", "path absolutePath").that(Manner::SpellsEdits(replaced)),
+        Tool::new(Edit, "editor insert_content", "path").that(Manner::SpellsEdits(inserted)),
+        Tool::new(Edit, "write_to_file new_rule apply_patch", "path absolutePath"),
+        Tool::new(Edit, "search_and_replace search_replace edit_file edit", "path file_path"),
         Tool::new(Search, "search_files search_codebase codebase_search", "regex query queries"),
         Tool::new(Search, "list_files list_code_definition_names", "path"),
         Tool::new(Web, "web_fetch web_search fetch_web_content browser_action", "url query"),
@@ -41,20 +43,22 @@ fn commands(input: &str) -> Script {
     Script { commands: listed.filter_map(line).collect(), patches: Vec::new() }
 }
 
-/// The edits that a call asks for in a form that the toolbox cannot tell.
-pub fn edits(name: &str, input: Json) -> Vec<FileEdit> {
-    let edit = |file: Json| {
-        let inserted = |key| Some(vec![(String::new(), file.get(key).as_string()?)]);
-        let pairs = match name {
-            "replace_in_file" | "apply_diff" => Some(replacements(&file.get("diff").as_str()?)),
-            "insert_content" => inserted("content"),
-            "editor" if !file.get("insert_line").is_nil() => inserted("new_text"),
-            _ => None,
-        }?;
-        let change = if pairs.is_empty() { TextChange::Unknown } else { TextChange::Replaced(pairs) };
-        Some(FileEdit::new(file.get("path").or(file.get("absolutePath")).non_blank_string()?, change))
-    };
+fn edit_of(file: Json, pairs: Vec<(String, String)>) -> Option<FileEdit> {
+    let change = if pairs.is_empty() { TextChange::Unknown } else { TextChange::Replaced(pairs) };
+    Some(FileEdit::new(file.get("path").or(file.get("absolutePath")).non_blank_string()?, change))
+}
+
+/// Roo may edit several files in one call.
+fn replaced(input: Json) -> Vec<FileEdit> {
+    let edit = |file: Json| edit_of(file, replacements(&file.get("diff").str_or_empty()));
     input.get("files").or(input).objects().filter_map(edit).collect()
+}
+
+/// With a line to put it at, the new text is not the whole file.
+fn inserted(input: Json) -> Vec<FileEdit> {
+    let [line, roo_line, text, roo_text] = input.pick(["insert_line", "line", "new_text", "content"]);
+    let text = text.or(roo_text).as_string().filter(|_| !line.or(roo_line).is_nil());
+    Vec::from_iter(text.and_then(|text| edit_of(input, vec![(String::new(), text)])))
 }
 
 /// The pairs in `------- SEARCH`, `=======`, `+++++++ REPLACE` blocks, whose marks may also be `<` and `>`.
