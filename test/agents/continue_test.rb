@@ -89,6 +89,19 @@ class ContinueTest < HomeTest
     assert_equal [%w[Go], %w[Running], false], [early.messages.map(&:text), later.messages.map(&:text), later.reset?]
   end
 
+  def test_a_file_that_is_emptied_to_be_rewritten_is_no_reset
+    file = write_session([item("user", "Go")])
+    log = reader(:continue)
+    first = log.read_from
+    File.truncate(file, 0)
+    between = log.read_from(first.cursor)
+    write_session([item("user", "Go"), item("user", "On")])
+    last = log.read_from(between.cursor)
+
+    assert_equal [[%w[Go], false], [[], false], [%w[On], false]],
+                 ([first, between, last].map { [_1.messages.map(&:text), _1.reset?] })
+  end
+
   def test_credentials_are_neither_scanned_nor_archived
     write_session([item("user", "Hello")])
     token = fake_token

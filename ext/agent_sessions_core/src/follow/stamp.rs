@@ -27,7 +27,9 @@ impl Stamp {
         let mut stamp = Self { hash: 1, files: Vec::new(), modified: UNIX_EPOCH, is_early: false };
         for file in files {
             let stat = file.metadata().and_then(|stat| Ok((stat.len(), stat.modified()?)));
-            let (size, modified) = stat.ok().filter(|(size, _)| *size > 0).unwrap_or((0, UNIX_EPOCH));
+            // A document is empty for a moment while it is rewritten. A mere reader may leave an empty `-wal`.
+            let is_written = |(size, _): &(u64, SystemTime)| *size > 0 || !paths::has_suffix(&file, "-wal");
+            let (size, modified) = stat.ok().filter(is_written).unwrap_or((0, UNIX_EPOCH));
             let nanos = modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as u64;
             stamp.hash = xxh3_64_with_seed([size, nanos].map(u64::to_le_bytes).as_flattened(), stamp.hash);
             stamp.modified = stamp.modified.max(modified);
