@@ -35,6 +35,14 @@ class ClineTasksTest < HomeTest
     assert_equal 113, Sessions.usage(env:, homes: vault).total.input
   end
 
+  def test_tasks_in_a_moved_data_folder_are_archived_in_the_usual_one
+    env["CLINE_DATA_DIR"] = path("moved")
+    write_task([asked("Hi")], id: "a", root: "moved")
+
+    assert_empty archive.troubles.warnings
+    assert_path_exists File.join(vault, ".cline/data/tasks/a/ui_messages.json")
+  end
+
   def test_a_home_of_another_operating_system
     ["Library/Application Support", "AppData/Roaming"].each do |folder|
       write_task([asked("There")], root: "#{folder}/Code/User/globalStorage/#{EXTENSION}")

@@ -30,7 +30,7 @@ static DECLARATION: Declaration = Declaration {
     verified_on: "2026-12-25",
     home: Home { name: "cline_data", variable: Some("CLINE_DATA_DIR"), places: &[Place::at("~/.cline/data")] },
     variables: &[PROGRAM_DIR],
-    layers: &[SESSIONS, TASKS.optional()],
+    layers: &[SESSIONS],
     resume: Some(&["cline", "--id"]),
     author_clues: tasks::AUTHOR_CLUES,
     toolbox: &tasks::TOOLBOX,
@@ -50,6 +50,7 @@ impl Locate for Cline {
             _ => DECLARATION.home.resolve(env)?,
         };
         let mut store = Store::new(env, base, DECLARATION.layers)?;
+        store.discover(cx, TASKS, env.layer_path(&store.base, TASKS.relative.as_bytes(), None)?);
         tasks::discover_editors(cx, &mut store, &tasks::editor_folders(cx, env, EXTENSION));
         Ok(store)
     }
