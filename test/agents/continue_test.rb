@@ -64,14 +64,16 @@ class ContinueTest < HomeTest
 
   def test_the_forms_of_the_editors
     picture = [{ type: "text", text: "See" }, { type: "imageUrl", imageUrl: { url: PNG_URL } }]
-    write_session([item("user", picture).merge(contextItems: [{ name: "a.rb", content: "puts 1" }]), item("thinking", "Hm"),
+    write_session([item("user", picture).merge(contextItems: [{ name: "a.rb", content: "puts 1" }]),
+                   item("thinking", "Hm"),
                    item("assistant", "", toolCalls: [{ id: "a" }, { id: "b", function: { name: "ls" } }])
                      .merge(toolCallState: state("a", "done", "One"), reasoning: { text: "Well" }),
                    item("tool", "One", toolCallId: "a"), item("tool", "Two", toolCallId: "b"),
                    item("assistant", "Done").merge(conversationSummary: "All of it")])
     log = healthy(:continue)
 
-    assert_equal [%w[See], %w[Hm Well], [["file", "puts 1"]], [PNG]], [prompts(log), thoughts(log), others(log), pictures(log)]
+    assert_equal [%w[See], %w[Hm Well], [["file", "puts 1"]], [PNG]],
+                 [prompts(log), thoughts(log), others(log), pictures(log)]
     assert_equal [["a", "One", false], ["b", "Two", false]], results(log)
     assert_equal [[:assistant, "Done"], [:system, "All of it"]], dialogue(log).last(2)
   end
@@ -85,6 +87,19 @@ class ContinueTest < HomeTest
     later = log.read_from(early.cursor)
 
     assert_equal [%w[Go], %w[Running], false], [early.messages.map(&:text), later.messages.map(&:text), later.reset?]
+  end
+
+  def test_a_file_that_is_emptied_to_be_rewritten_is_no_reset
+    file = write_session([item("user", "Go")])
+    log = reader(:continue)
+    first = log.read_from
+    File.truncate(file, 0)
+    between = log.read_from(first.cursor)
+    write_session([item("user", "Go"), item("user", "On")])
+    last = log.read_from(between.cursor)
+
+    assert_equal [[%w[Go], false], [[], false], [%w[On], false]],
+                 ([first, between, last].map { [_1.messages.map(&:text), _1.reset?] })
   end
 
   def test_credentials_are_neither_scanned_nor_archived

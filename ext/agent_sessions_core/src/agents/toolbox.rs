@@ -5,7 +5,7 @@
 
 use super::dialects::markup::is_among;
 use crate::json::Json;
-use crate::model::ToolKind;
+use crate::model::{FileEdit, ToolKind};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Toolbox {
@@ -42,6 +42,8 @@ pub enum Manner {
     Deletes,
     /// Its input may be a patch in a form of its own, and this finds the paths in it.
     NamesFiles(fn(Json) -> Vec<String>),
+    /// Its input may have edits in a notation of its own, and this finds them.
+    SpellsEdits(fn(Json) -> Vec<FileEdit>),
     /// Its input is a program that calls other tools, and this finds them in it.
     RunsScript(fn(&str) -> Script),
 }

@@ -5,6 +5,6 @@ pub mod cline;
 pub mod exit_code;
 pub mod gemini;
 pub mod markup;
-pub mod tables;
 pub mod opencode;
 pub mod pi;
+pub mod tables;
