@@ -92,7 +92,7 @@ module Bench
           printed.gets
           writer.puts
           printed.each_line.lazy.filter_map { |line| line[/written ([\d.]+)/, 1]&.then { Time.now.to_f - _1.to_f } }
-                 .first(WRITES).tap { Process.kill(:INT, printed.pid) }
+                 .first(WRITES).tap { Process.kill(:TERM, printed.pid) }
         end
       end
     end

@@ -48,7 +48,8 @@ class DocumentsDamageTest < HomeTest
   end
 
   def test_side_files_of_the_wrong_type_leave_every_session_listed
-    use_samples(CURRENT)
+    # Only its projects.json says where Crush's databases are, so damage to that is reported instead.
+    use_samples(CURRENT.grep_v(/crush/))
     write(".claude/settings.json", "{}")
     clean = Sessions.list(env:).map(&:uid).sort
     ["[1]", '"text"', "null", "", '{"projects":7,"info":[],"cleanupPeriodDays":{},"createdAtMs":1e300}'].each do |text|

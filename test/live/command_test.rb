@@ -66,7 +66,8 @@ class FollowCommandTest < HomeTest
       @output = io
       yield
     ensure
-      Process.kill(:INT, io.pid)
+      # A background job of a shell ignores INT.
+      Process.kill(:TERM, io.pid)
       assert_empty io.read
     end
   end

@@ -60,6 +60,7 @@ module Agent
           return super unless stock? || database?
 
           state = start_listing
+          state.lister = [self.class, copy_of_env]
           store = native_store
           listing = store.list(state) unless database?
           Enumerator.new { |yielder| each_listed(listing || store.list(state), state, &yielder) }.lazy
@@ -107,7 +108,7 @@ module Agent
 
           variable = resolver[self.class.homedir_config[:name]].env_override
           bases = variable ? native.other_bases(resolver.native, listing_state) : []
-          bases.map { |base| self.class.new(env: (@env.is_a?(Hash) ? @env : @env.to_h).merge(variable => base)) }
+          bases.map { |base| self.class.new(env: copy_of_env.update(variable => base)) }
         end
 
         # @api private
@@ -119,6 +120,7 @@ module Agent
         private
 
         def session_at(path) = native.session_at(path, listing_state)
+        def copy_of_env = (@env.is_a?(Hash) ? @env : @env.to_h).dup
         def native_retention = native.retention(base_dir, listing_state)
         def project_folder_level = @project_folder_level ||= native.declaration[:project_folder_level]
         def declared_store = native.store_at(resolver.native, base_dir, layers.map(&:path))

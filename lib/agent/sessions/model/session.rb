@@ -136,8 +136,8 @@ module Agent
       # The same session as its store has it now; +nil+ if it is not listed there.
       # @api private
       def listed_again
-        adapter = @listing&.adapter or return
-        adapter.class.new(env: adapter.environment).sessions.find { |other| other.id == id }
+        adapter_class, env = @listing&.lister
+        adapter_class&.new(env:)&.sessions&.find { |other| other.id == id }
       rescue UnreadableStore
         nil
       end

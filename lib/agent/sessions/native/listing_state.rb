@@ -9,8 +9,8 @@ module Agent
 
         # The {Home} that was listed; +nil+ for a loose log.
         attr_accessor :home
-        # The adapter that listed; +nil+ in a copy.
-        attr_accessor :adapter
+        # The class and the environment of the adapter that listed, which unlike it can be frozen; +nil+ in a copy.
+        attr_accessor :lister
 
         def _dump(_depth) = home ? JSON.generate(JsonShape.plain(home.deconstruct)) : ""
         def encode_with(coder) = coder.represent_object(nil, nil)
