@@ -35,6 +35,10 @@ Metrics/ClassLength:
   Max: 120
   Exclude: ["test/**/*"]
 
+# It takes every enum_for to be for the method that it stands in.
+Lint/ToEnumArguments:
+  Exclude: ["lib/agent/sessions/readers/base.rb"]
+
 # Ruby 3.3.0 cannot forward an anonymous block from inside another block.
 Naming/BlockForwarding:
   Enabled: false

@@ -15,13 +15,18 @@ module Bench
       compare(home, %w[list --long], %w[list]) { |out| out.count("\n") == sessions + 1 }
       compare(home, %w[list --limit 20], nil) { |out| out.count("\n") == 20 }
       compare(home, %w[show latest], nil) { |out| out.include?("Assistant") }
-      return @report.skipped("rg", "not on PATH, and RG is not set") unless Programs.find("rg")
-
-      found = -> { printed(home, rare).b.scan(home.rare_word).size >= home.total(:rare_word_messages, Home::GLOBS.keys) }
-      @report.compare("search for a rare word", found, "rg -F" => -> { Programs.rg(home, home.rare_word).any? })
+      against_rg(home, rare)
     end
 
     private
+
+    def against_rg(home, argv)
+      return @report.skipped("rg", "not on PATH, and RG is not set") unless Programs.find("rg")
+
+      expected = home.total(:rare_word_messages, Home::GLOBS.keys)
+      found = -> { printed(home, argv).b.scan(home.rare_word).size >= expected }
+      @report.compare("search for a rare word", found, "rg -F" => -> { Programs.rg(home, home.rare_word).any? })
+    end
 
     # With no +other+, it is against Ruby's own start.
     def compare(home, argv, other)

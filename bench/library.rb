@@ -14,7 +14,8 @@ module Bench
     def reading(home)
       AGENTS.each do |agent|
         baseline = -> { home.files(agent).each { |file| File.foreach(file, encoding: "UTF-8") { JSON.parse(_1) } } }
-        read_jobs(home, agent).each { |name, job| @report.compare("#{agent} #{name}", job, "baseline" => baseline) }
+        jobs = read_jobs(home, agent).merge(lesser_jobs(home, agent))
+        jobs.each { |name, job| @report.compare("#{agent} #{name}", job, "baseline" => baseline) }
       end
     end
 
@@ -38,10 +39,12 @@ module Bench
 
     def readers(home, agent) = Sessions.sessions(agent, env: home.env).map { |session| Sessions.read(session) }
 
-    def spoken(reader) = reader.each_message(tools: false).count(&:text)
-
-    def rare_prompts(home, agent)
-      readers(home, agent).sum { |reader| reader.prompts.count { |prompt| prompt.text.include?(home.rare_word) } }
+    def lesser_jobs(home, agent)
+      spoken = ->(reader) { reader.each_message(tools: false).count(&:text) }
+      rare = ->(reader) { reader.prompts.count { |prompt| prompt.text.include?(home.rare_word) } }
+      some = 1...home.total(:messages, agent)
+      { "each_message(tools: false)" => -> { some.cover?(readers(home, agent).sum(&spoken)) },
+        "prompts" => -> { readers(home, agent).sum(&rare) == home.total(:rare_word_messages, agent) } }
     end
 
     def read_jobs(home, agent)
@@ -50,8 +53,6 @@ module Bench
       {
         "each_message" => -> { count.call(->(message) { message.text && message.parts.each(&:text) }) },
         "each_message, raw" => -> { count.call(->(message) { message.raw.key?("type") }) },
-        "each_message(tools: false)" => -> { readers(home, agent).sum { spoken(_1) }.between?(1, expected - 1) },
-        "prompts" => -> { rare_prompts(home, agent) == home.total(:rare_word_messages, agent) },
         "reader.usage" => -> { home.tokens?([readers(home, agent).map(&:usage).reduce(:+).to_h], agent) }
       }
     end

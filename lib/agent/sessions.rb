@@ -40,9 +40,9 @@ module Agent
       "compat" => %i[Sqlite],
       "model" => %i[Change Count Marks Node Prompt RoundTrip ToolCall Update],
       "native" => %i[Bridge],
-      "queries" => %i[Checkout Details Estimate Finder Limit Match MatchIndexes Period Prices Progress PromptQuery Repositories
-                      Request RequestQuery Resumption Search Selection Tail ToolQuery ToolReport Troubles UsageQuery
-                      UsageReport Workspace],
+      "queries" => %i[Checkout Details Estimate Finder Limit Match MatchIndexes Period Prices Progress PromptQuery
+                      Repositories Request RequestQuery Resumption Search Selection Tail ToolQuery ToolReport Troubles
+                      UsageQuery UsageReport Workspace],
       "sharing" => %i[Export PrivateFile Secret SecretScan Transcript],
       "stores" => %i[AgeCheck Audit Check Copies DeepCheck EnvOverride Home HomeExpansion HomeResolver Homes Listings
                      Location LooseLog ProjectPath Store]

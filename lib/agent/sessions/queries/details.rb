@@ -17,7 +17,8 @@ module Agent
         native.group_by(&:native_listing).each do |listing, own|
           next unless listing
 
-          own.zip(Native.details(bridge.pairs_for(own), names, listing)) { |session, values| session.learn(names, values) }
+          found = Native.details(bridge.pairs_for(own), names, listing)
+          own.zip(found) { |session, values| session.learn(names, values) }
         end
         sessions
       end

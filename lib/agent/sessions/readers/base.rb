@@ -43,7 +43,7 @@ module Agent
         # @yieldparam message [Message]
         # @return [Enumerator, nil]
         def each_message(tools: true)
-          return tools ? enum_for(:each_message) : enum_for(:each_message, tools:) unless block_given?
+          return messages_to_come(tools) unless block_given?
 
           each_record do |record, number|
             message = message_for(record, number)
@@ -107,6 +107,9 @@ module Agent
         def node_id_for(_record) = nil
         def parent_id_for(_record) = nil
         def record_path = session.path
+
+        # A subclass's +each_message+ may take no keyword.
+        def messages_to_come(tools) = tools ? enum_for(:each_message) : enum_for(:each_message, tools:)
 
         def without_tools(message)
           parts = message.parts.reject { |part| %i[tool_use tool_result].include?(part.type) }

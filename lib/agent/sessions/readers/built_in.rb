@@ -29,7 +29,7 @@ module Agent
 
         # (see Base#each_message)
         def each_message(tools: true, &block)
-          return tools ? enum_for(:each_message) : enum_for(:each_message, tools:) unless block
+          return messages_to_come(tools) unless block
 
           flags = tools ? message_flags : [*message_flags, :without_tools]
           withdrawing_unfinished { consume(native.open(session, flags), &block) }
