@@ -17,7 +17,7 @@ module ShellCompletions
   end
 
   def test_values_of_an_option
-    assert_equal %w[codex copilot], offered("agent-sessions list --agent co")
+    assert_equal %w[codex continue copilot], offered("agent-sessions list --agent co")
     assert_equal %w[agent project session], offered("agent-sessions du --by ")
   end
 
@@ -65,7 +65,7 @@ class BashCompletionsTest < HomeTest
   BASH
 
   def test_a_value_after_an_equals_sign
-    assert_equal %w[codex copilot], offered("agent-sessions list --agent = co")
+    assert_equal %w[codex continue copilot], offered("agent-sessions list --agent = co")
   end
 
   private

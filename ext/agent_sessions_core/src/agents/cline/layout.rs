@@ -58,8 +58,9 @@ pub fn list(cx: &Context, store: &Store) -> Vec<Session> {
 
 pub fn orphans(cx: &Context, store: &Store) -> Vec<Session> {
     let mut orphans = Vec::new();
-    each_transcript(cx, store, |path, entries| {
-        if !is_in(entries, &beside(&path, folder_name(&path), TRANSCRIPT)) {
+    each_transcript(cx, store, |path, _| {
+        let parent = beside(&path, folder_name(&path), TRANSCRIPT);
+        if parent != path && matches!(parent.try_exists(), Ok(false)) {
             orphans.extend(subagent(cx, path));
         }
     });
