@@ -10,7 +10,7 @@ require "agent_sessions"
 module Signatures
   # Ruby gives these to every Data and Struct class.
   GENERATED = %i[new [] members inspect keyword_init?].freeze
-  # The registry gives these to each built-in reader.
+  # The registry gives these to each built-in adapter or reader.
   FROM_THE_REGISTRY = %i[native based_on].freeze
 
   # RBS would run an Enumerator to check its elements, and reading a session has effects.

@@ -20,6 +20,9 @@ module Agent
 
             declare(agent.name, agent.declaration)
             define_singleton_method(:reader_class) { Readers::BUILT_IN.fetch(agent.name) }
+            own_reader = method(:reader_class)
+            # Lets a query see that the extension reads these sessions, without loading the readers.
+            define_singleton_method(:native) { agent if method(:reader_class) == own_reader }
             define_method(:native) { agent }
             define_method(:stock?) { instance_of?(adapter) }
             %i[native stock?].each { |name| private name }
@@ -34,7 +37,8 @@ module Agent
             agent name
             label declared[:label]
             documented declared[:documented]
-            verified_on declared[:verified_on]
+            # The DSL's Date.parse would take a millisecond of every start.
+            @verified_on_date = Date.strptime(declared[:verified_on], "%F")
             fidelity declared[:fidelity]
             homedir declared[:home], join: declared[:join], report_env: declared[:variables]
             declared[:layers].each { |config| store(config[:kind], **config.except(:kind)) }
@@ -60,7 +64,6 @@ module Agent
           return super unless stock? || database?
 
           state = start_listing
-          state.lister = [self.class, copy_of_env]
           store = native_store
           listing = store.list(state) unless database?
           Enumerator.new { |yielder| each_listed(listing || store.list(state), state, &yielder) }.lazy
@@ -146,6 +149,7 @@ module Agent
 
         def each_listed(listing, state, &)
           start = 0
+          state.lister = [self.class, copy_of_env] if listing.size.positive?
           while start < listing.size
             count = start.clamp(FIRST_BATCH, LARGEST_BATCH)
             listing.sessions(start, count, self.class.agent_name, state).each(&)

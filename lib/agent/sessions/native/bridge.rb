@@ -20,10 +20,7 @@ module Agent
       # @param wanted [Array<Symbol>] what to record: +:messages+, +:requests+, +:title+, +:subagents+
       def initialize(*wanted)
         @wanted = wanted
-        @natives = Hash.new do |known, agent|
-          reader = Sessions.registry[agent]&.reader_class
-          known[agent] = (reader.native if reader.respond_to?(:native))
-        end
+        @natives = Hash.new { |known, agent| known[agent] = native_of(Sessions.registry[agent]) }
       end
 
       def native?(session) = !@natives[session.agent].nil?
@@ -34,6 +31,11 @@ module Agent
       def pairs_for(sessions) = sessions.map { |session| pair_for(session) }
 
       private
+
+      def native_of(adapter)
+        own = adapter.native if adapter.is_a?(Class) && adapter <= Adapters::BuiltIn
+        own || adapter&.reader_class&.then { |reader| reader.native if reader.respond_to?(:native) }
+      end
 
       # A third-party reader that raises must not cost the answer for the other sessions.
       def recording(session)
