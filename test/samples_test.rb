@@ -25,6 +25,12 @@ class SamplesTest < HomeTest
       assert_empty sessions(@agent).map(&:path).grep_v(/workspaceStorage/) - shown
     end
 
+    define_method("test_a_deep_check_finds_nothing_in_#{name}") do
+      load_sample(sample)
+      plain, deep = [false, true].map { |deep| Sessions.doctor(@agent, env:, deep:) }
+      assert_equal [[], %i[pass pass pass]], [plain.select { _1.status == :fail }, (deep - plain).map(&:status)]
+    end
+
     define_method("test_the_listing_and_the_total_of_#{name}") do
       load_sample(sample)
       known = @expected.map { |expected| reader_of(expected).session.id }

@@ -43,6 +43,13 @@ class StoreCommandsTest < HomeTest
     assert_match(/~ record types are known: .*hologram/, cli("doctor", "claude", "--deep").out)
   end
 
+  def test_a_deep_doctor_tells_an_unused_session_from_one_that_gives_nothing
+    write_claude([], id: "unused")
+    assert_match(/✓ sessions give messages/, cli("doctor", "claude", "--deep").out)
+    write_claude([{ type: "progress", data: "x" * 5000 }], id: "silent")
+    assert_match(/~ sessions give messages: none in silent$/, cli("doctor", "claude", "--deep").out)
+  end
+
   def test_the_deep_check_goes_by_a_warnings_kind_and_not_by_its_words
     write_claude([claude_user("Hi"), { type: "x could not be read" }], id: "s2")
     run = cli("doctor", "claude", "--deep")

@@ -7,6 +7,8 @@ module Agent
     class DeepCheck
       NEWEST = 20
       EXAMPLES = 3
+      # A chat that was opened and never used is smaller than this.
+      UNUSED_BYTES = 4096
 
       Outcome = Data.define(:session, :messages, :unrecognized, :damage)
 
@@ -49,8 +51,11 @@ module Agent
 
       def emptiness(outcomes)
         empty = outcomes.select { |outcome| outcome.messages.zero? }
+        empty.reject! { |outcome| unused?(outcome.session) } if empty.size < outcomes.size
         verdict(:drift, "sessions give messages", outcomes, empty.map { |outcome| "none in #{outcome.session.id}" })
       end
+
+      def unused?(session) = session.bytes.to_i < UNUSED_BYTES && session.title.nil?
 
       def verdict(status, claim, outcomes, findings)
         more = "; and #{findings.size - EXAMPLES} more" if findings.size > EXAMPLES
