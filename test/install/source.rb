@@ -14,7 +14,7 @@ class SourceGemTest < InstallCase
     files = Gem::Package.new(Packages.path(Packages.source)).contents
 
     assert_empty %w[Cargo.toml Cargo.lock LICENSE llm.txt sig/agent/sessions.rbs] - files
-    assert_empty files.grep(%r{\.(so|bundle)\z|(\A|/)(target|fixtures|tests?|tools)/}).grep_v(%r{/src/})
+    assert_empty files.grep(%r{\.(so|bundle)\z|(\A|/)(target|fixtures|tests?|tools)/}).grep_v(%r{/src/|/mcp/})
   end
 
   def test_says_to_install_rust

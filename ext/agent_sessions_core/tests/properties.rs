@@ -52,7 +52,7 @@ fn damage_logs(home: &TempDir, random: &mut fastrand::Rng) {
     for log in logs {
         let mut bytes = fs::read(&log).unwrap();
         for junk in [&b"\n"[..], b"\0\0", b"\xff", b"\r\n\n"] {
-            let at = random.usize(..bytes.len());
+            let at = random.usize(..bytes.len().max(1));
             bytes.splice(at..at, junk.iter().copied());
         }
         fs::write(log, bytes).unwrap();
