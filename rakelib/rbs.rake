@@ -8,7 +8,7 @@ namespace :rbs do
 
   task test: :compile do
     # The checker slows and remembers every call, which spoils tests of time, memory and great volume.
-    tests = FileList["test/**/*_test.rb"].exclude(%r{/damage/}, /guest|planted|replay|archived_samples/)
+    tests = FileList["test/**/*_test.rb"].exclude(%r{/damage/}, /guest|planted|replay|archived_samples|recent/)
     ruby "-Ilib", "-Itest", "tools/typed_tests.rb", *tests
   end
 end
