@@ -5,6 +5,7 @@ require "test_helper"
 # Compares each sample home with its truth.json, which fixtures/README.md describes.
 class SamplesTest < HomeTest
   include Conversations
+  extend Observations::Each
 
   SAMPLES.each do |sample|
     name = sample.tr("^a-z0-9", "_")
@@ -25,12 +26,6 @@ class SamplesTest < HomeTest
       assert_empty sessions(@agent).map(&:path).grep_v(/workspaceStorage/) - shown
     end
 
-    define_method("test_a_deep_check_finds_nothing_in_#{name}") do
-      load_sample(sample)
-      plain, deep = [false, true].map { |deep| Sessions.doctor(@agent, env:, deep:) }
-      assert_equal [[], %i[pass pass pass]], [plain.select { _1.status == :fail }, (deep - plain).map(&:status)]
-    end
-
     define_method("test_the_listing_and_the_total_of_#{name}") do
       load_sample(sample)
       known = @expected.map { |expected| reader_of(expected).session.id }
@@ -41,6 +36,11 @@ class SamplesTest < HomeTest
       assert_equal spent, buckets(Sessions.usage(env:).total || Sessions::Usage.new).map(&:to_i)
       assert_calls_count_once
     end
+  end
+
+  each_sample(SAMPLES, "a deep check finds nothing") do |agent|
+    plain, deep = [false, true].map { |is_deep| Sessions.doctor(agent, env:, deep: is_deep) }
+    assert_equal [[], %i[pass pass pass]], [plain.select { _1.status == :fail }, (deep - plain).map(&:status)]
   end
 
   def test_every_agent_has_a_sample
