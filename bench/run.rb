@@ -2,7 +2,7 @@
 
 # ruby -Ilib bench/run.rb [GROUP...]
 #
-# The homes take about 10 GB under tmp/bench, or under BENCH_DIR.
+# The homes take about 12 GB under tmp/bench, or under BENCH_DIR.
 # Every answer is checked against the generator's totals.
 
 require "agent_sessions"

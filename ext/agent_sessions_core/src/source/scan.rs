@@ -10,7 +10,7 @@ use super::records::{self, RecordPosition};
 use crate::json::{Json, Parser};
 use crate::{Cancelled, Context};
 
-const FIRST_PIECE_BYTES: usize = 4 * 1024;
+const FIRST_PIECE_BYTES: usize = 1024;
 const LARGEST_PIECE_BYTES: usize = 256 * 1024;
 
 /// Looks through a file from its start until `look` breaks.
