@@ -73,10 +73,9 @@ impl<'a> MessageBuilder<'a> {
 
     /// Has `fill` describe the call or the result that was added last, if details are wanted.
     pub fn describe_tool(&mut self, fill: impl FnOnce(&mut ToolDetails)) {
-        let is_tool = |part: &&mut Part| matches!(part.kind, PartKind::ToolUse | PartKind::ToolResult);
         if self.want.tool_details
             && !self.is_cut
-            && let Some(part) = self.parts.iter_mut().rfind(is_tool)
+            && let Some(part) = self.parts.iter_mut().rfind(|part| part.is_tool())
         {
             fill(part.details_mut());
         }

@@ -9,11 +9,12 @@ use rusqlite::{Connection, Params};
 
 use crate::agents::files::BySession;
 use crate::json::{Document, Json, Parser, quote};
-use crate::model::{Cost, Session, Timestamp, WarningKind, Zone};
-use crate::read::FactSink;
+use crate::model::{Cost, Format, Request, Session, Timestamp, WarningKind, Zone};
+use crate::read::{self, FactSink, Pass};
 use crate::source::document::{self, Loaded};
 use crate::source::records::Damage;
 use crate::source::sqlite::{self, Cells};
+use crate::store::Listing;
 use crate::{Cancelled, Context, Error};
 
 /// Those of some columns that a table has.
@@ -105,6 +106,31 @@ pub fn time(value: Json) -> Option<Timestamp> {
 /// For a column that is 0 where the cost is not known.
 pub fn known_cost(value: Json) -> Option<Cost> {
     value.cost().filter(|cost| cost.amount() != 0.0)
+}
+
+/// A listing of `files`, in which each database stands for its `rows`. Of several with one id, the first is kept.
+pub fn list(
+    files: impl Iterator<Item = Session>,
+    rows: impl Fn(&Path) -> Result<Vec<Session>, Error>,
+) -> Result<Listing, Cancelled> {
+    let mut listing = Listing::default();
+    for session in files {
+        match session.format {
+            Format::Sqlite => listing.add_rows(rows(&session.path))?,
+            _ => listing.sessions.push(session),
+        }
+    }
+    Ok(listing.first_of_each_id())
+}
+
+/// A pass that gives the requests which `find` has for the session's id.
+pub fn requests(session: &Session, find: fn(&Connection, &str) -> rusqlite::Result<Vec<Request>>) -> Box<dyn Pass> {
+    let (database, id) = (session.path.clone(), session.id_text().into_owned());
+    read::once(move |cx, out| {
+        let requests = sqlite::query_or_default(cx, &database, |db| find(db, &id))?;
+        requests.into_iter().for_each(|request| out.request(request));
+        Ok(())
+    })
 }
 
 /// The sessions among `all` whose parent is `parent`. The database is listed once for all its sessions.

@@ -69,14 +69,7 @@ impl Locate for Goose {
 
 impl List for Goose {
     fn list(&self, cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
-        let mut listing = Listing::default();
-        for session in store.session_files(cx).map(|path| self.session_at(path)) {
-            match session.format {
-                Format::Sqlite => listing.add_rows(database::sessions(cx, &session.path))?,
-                _ => listing.sessions.push(session),
-            }
-        }
-        Ok(listing.first_of_each_id())
+        tables::list(store.session_files(cx).map(|path| self.session_at(path)), |path| database::sessions(cx, path))
     }
 
     fn session_at(&self, path: PathBuf) -> Session {

@@ -5,7 +5,7 @@ use rusqlite::Connection;
 use crate::agents::dialects::tables::{self, Columns};
 use crate::json::Json;
 use crate::model::{Basis, Billing, Key, Request, Session, Usage};
-use crate::read::{self, Pass};
+use crate::read::Pass;
 use crate::source::sqlite;
 
 const LEDGER: &str =
@@ -15,12 +15,7 @@ const TOTALS: &str = "id created_at accumulated_input_tokens accumulated_output_
     accumulated_cache_read_tokens accumulated_cache_write_tokens accumulated_cost";
 
 pub fn read(session: &Session) -> Box<dyn Pass> {
-    let (database, id) = (session.path.clone(), session.id_text().into_owned());
-    read::once(move |cx, out| {
-        let requests = sqlite::query_or_default(cx, &database, |db| requests(db, &id))?;
-        requests.into_iter().for_each(|request| out.request(request));
-        Ok(())
-    })
+    tables::requests(session, requests)
 }
 
 fn requests(db: &Connection, id: &str) -> rusqlite::Result<Vec<Request>> {

@@ -5,7 +5,7 @@ use rusqlite::Connection;
 use crate::agents::dialects::tables::{self, Columns};
 use crate::json::Json;
 use crate::model::{Basis, Billing, Key, Request, Session, Usage};
-use crate::read::{self, Pass};
+use crate::read::Pass;
 use crate::source::sqlite;
 
 const BY_MODEL: &str = "session_model_usage";
@@ -13,12 +13,7 @@ const COLUMNS: &str = "model task last_seen api_call_count input_tokens output_t
     cache_write_tokens reasoning_tokens estimated_cost_usd actual_cost_usd";
 
 pub fn read(session: &Session) -> Box<dyn Pass> {
-    let (database, id) = (session.path.clone(), session.id_text().into_owned());
-    read::once(move |cx, out| {
-        let requests = sqlite::query_or_default(cx, &database, |db| requests(db, &id))?;
-        requests.into_iter().for_each(|request| out.request(request));
-        Ok(())
-    })
+    tables::requests(session, requests)
 }
 
 fn requests(db: &Connection, id: &str) -> rusqlite::Result<Vec<Request>> {
