@@ -79,7 +79,8 @@ module CargoBuild
     end
 
     def cargo_env
-      env = { "RUBY" => RbConfig.ruby }
+      # To count its memory, SQLite would take one lock for every allocation of every thread.
+      env = { "RUBY" => RbConfig.ruby, "LIBSQLITE3_FLAGS" => "-DSQLITE_DEFAULT_MEMSTATUS=0" }
       # A static C runtime can neither make a shared library nor let bindgen load libclang.
       env["RUSTFLAGS"] = "#{ENV.fetch("RUSTFLAGS", "")} -C target-feature=-crt-static" if RUBY_PLATFORM.include?("musl")
       env

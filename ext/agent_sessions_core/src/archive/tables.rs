@@ -76,7 +76,7 @@ impl<'a> Tables<'a> {
 
     /// Visits each row with a cell for each of `names`. A column that the table lacks is null.
     fn each(self, rows: &Rows, names: &[String], mut visit: impl FnMut(Row) -> Result<()>) -> Result<()> {
-        let present = sqlite::columns(self.db, rows.table)?;
+        let present = sqlite::stored_columns(self.db, rows.table)?;
         if present.is_empty() {
             return Ok(());
         }
@@ -107,8 +107,8 @@ impl<'a> Tables<'a> {
     }
 
     fn names_with(self, other: Option<Self>, table: &str) -> Result<Vec<String>> {
-        let mut names = indexmap::IndexSet::<String>::from_iter(sqlite::columns(self.db, table)?);
-        names.extend(other.map(|other| sqlite::columns(other.db, table)).transpose()?.unwrap_or_default());
+        let mut names = indexmap::IndexSet::<String>::from_iter(sqlite::stored_columns(self.db, table)?);
+        names.extend(other.map(|other| sqlite::stored_columns(other.db, table)).transpose()?.unwrap_or_default());
         Ok(names.into_iter().collect())
     }
 
@@ -166,7 +166,7 @@ impl<'a> Tables<'a> {
             delete(target, rows)?;
         }
         for rows in all {
-            let names = sqlite::columns(self.db, rows.table)?;
+            let names = sqlite::stored_columns(self.db, rows.table)?;
             self.each(rows, &names, |row| insert(target, rows.table, &names, &row))?;
         }
         Ok(())
@@ -192,7 +192,7 @@ impl<'a> Tables<'a> {
 
     /// Gives `target` the table, its columns and its indexes.
     fn provide(self, target: &Connection, table: &str) -> Result<()> {
-        let (columns, known) = (self.columns(table)?, sqlite::columns(target, table)?);
+        let (columns, known) = (self.columns(table)?, sqlite::stored_columns(target, table)?);
         let missing =
             Vec::from_iter(columns.iter().filter(|column| !known.contains(&column.name)).map(Column::definition));
         if missing.is_empty() {

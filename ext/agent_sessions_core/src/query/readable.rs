@@ -155,6 +155,9 @@ impl ReadableSession {
         let unlisted = |parent: &Self| parent.children(|agent| agent.unlisted_subagents(cx, &parent.session));
         let (mut all, mut generation) = (Vec::new(), unlisted(self)?);
         for _ in 0..MAX_GENERATIONS {
+            if generation.is_empty() {
+                break;
+            }
             let next = generation.iter().map(unlisted).collect::<Result<Vec<_>, _>>()?.concat();
             all.extend(std::mem::replace(&mut generation, next));
         }

@@ -15,6 +15,7 @@ use super::tail::Extent;
 use crate::json::Parser;
 use crate::model::Want;
 use crate::runtime::{executor, fork, lock};
+use crate::source::buffers::with_buffers;
 use crate::source::excerpts::Excerpts;
 use crate::source::line_filter::LineFilter;
 use crate::source::lines::{Lines, Piece};
@@ -34,8 +35,8 @@ const STEP_BYTES: usize = 256;
 const POLL: Duration = Duration::from_millis(10);
 
 thread_local! {
-    /// Buffers that are still in this core's cache, and the number of steps that their last piece had.
-    static SPARE: Cell<(Piece, Parser, usize)> = Cell::default();
+    /// The number of steps in this thread's last piece, which the next has room for.
+    static USUAL_STEPS: Cell<usize> = const { Cell::new(0) };
 }
 
 pub(super) enum Input {
@@ -177,28 +178,19 @@ impl<F: LineFormat> Shared<F> {
 
     /// `false` at the end of the file, or when enough is waiting to be taken.
     fn decode_a_piece(&self) -> bool {
-        let (mut piece, mut parser, mut usual_steps) = SPARE.take();
-        let cut = self.cut(&mut piece);
-        if let Some((number, first_line)) = cut {
-            let decode = || self.decode(&piece, first_line, &mut parser, usual_steps);
-            let outcome = catch_unwind(AssertUnwindSafe(decode));
+        with_buffers(|piece, parser| {
+            let Some((number, first_line)) = self.cut(piece) else { return false };
+            let outcome = catch_unwind(AssertUnwindSafe(|| self.decode(piece, first_line, parser)));
             let mut queue = lock(&self.queue);
-            if let Ok(decoded) = &outcome {
-                usual_steps = decoded.steps.len();
-                queue.bytes += decoded.bytes;
-            }
+            queue.bytes += outcome.as_ref().map_or(0, |decoded| decoded.bytes);
             let place = number - queue.handed_over;
             queue.pieces[place] = Some(outcome);
             if queue.reader_is_asleep {
                 drop(queue);
                 self.piece_decoded.notify_one();
             }
-        }
-        // A buffer that one huge line has grown is not worth keeping.
-        if piece.capacity() <= 8 * LARGEST_PIECE_BYTES {
-            SPARE.set((piece, parser, usual_steps));
-        }
-        cut.is_some()
+            true
+        })
     }
 
     /// Fills `piece` and holds a place for it. Tells its number in the file, and its first line if that is known.
@@ -226,8 +218,8 @@ impl<F: LineFormat> Shared<F> {
         Some(cut)
     }
 
-    fn decode(&self, piece: &Piece, first_line: Option<u64>, parser: &mut Parser, usual: usize) -> Decoded<F::Step> {
-        let mut steps = Vec::with_capacity(usual + usual / 2);
+    fn decode(&self, piece: &Piece, first_line: Option<u64>, parser: &mut Parser) -> Decoded<F::Step> {
+        let mut steps = Vec::with_capacity(USUAL_STEPS.get() * 3 / 2);
         let only_counts = Want { only_counts: true, ..self.want.clone() };
         let mut take = |position, found: Found, want| match found {
             Ok(record) => {
@@ -244,6 +236,7 @@ impl<F: LineFormat> Shared<F> {
         } else {
             records::read_piece(piece, &self.filter, parser, |position, found| take(position, found, &self.want))
         };
+        USUAL_STEPS.set(steps.len());
         let bytes = piece.bytes().len() + steps.len() * STEP_BYTES;
         Decoded { steps: steps.into_iter(), first_line, lines, bytes, extent: Extent::of(piece) }
     }

@@ -1,7 +1,7 @@
 //! What one call into the core may use: its threads, its stop signal, its diagnostics and the files that it shares.
 
 use std::any::Any;
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
@@ -19,7 +19,7 @@ pub struct Context {
     stop: Arc<AtomicBool>,
     is_alone: bool,
     diagnostics: RefCell<Diagnostics>,
-    resource: Cell<Option<Box<dyn Any>>>,
+    resources: RefCell<Vec<Box<dyn Any>>>,
 }
 
 impl Context {
@@ -55,9 +55,10 @@ impl Context {
 
     /// Lends something that this thread keeps for the length of the call, such as a database connection.
     pub fn with_resource<R: Any + Default, T>(&self, work: impl FnOnce(&mut R) -> T) -> T {
-        let mut resource: Box<R> = self.resource.take().and_then(|kept| kept.downcast().ok()).unwrap_or_default();
+        let kept = self.resources.borrow_mut().extract_if(.., |kept| kept.is::<R>()).next();
+        let mut resource: Box<R> = kept.and_then(|kept| kept.downcast().ok()).unwrap_or_default();
         let result = work(&mut resource);
-        self.resource.set(Some(resource));
+        self.resources.borrow_mut().push(resource);
         result
     }
 }

@@ -10,6 +10,8 @@ use super::file;
 use crate::runtime::fork;
 use crate::{Context, os};
 
+const FOLDERS_PER_THREAD: usize = 8;
+
 /// One name in a folder.
 #[derive(Debug, Clone)]
 pub struct Entry {
@@ -43,6 +45,13 @@ pub fn entries(cx: &Context, folder: &Path) -> Vec<Entry> {
     let mut entries = file::if_present(cx, folder, read()).unwrap_or_default();
     entries.sort_unstable_by(|a, b| a.bytes().cmp(b.bytes()));
     entries
+}
+
+/// [`entries`] for many folders, on all cores.
+pub fn entries_of_each(cx: &Context, folders: &[PathBuf]) -> Vec<Vec<Entry>> {
+    // A caller cannot tell a part from the whole, so work that has been stopped is still finished.
+    let on_this_thread = |_| folders.iter().map(|folder| entries(cx, folder)).collect();
+    cx.map(folders, FOLDERS_PER_THREAD, |cx, folder| Ok(entries(cx, folder))).unwrap_or_else(on_this_thread)
 }
 
 /// All that is at any depth under `folder`. A link to a folder is not entered.

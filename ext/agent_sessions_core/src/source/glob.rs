@@ -30,17 +30,17 @@ pub fn find(cx: &Context, root: &Path, pattern: &'static str) -> Vec<PathBuf> {
 pub fn each(cx: &Context, root: &Path, pattern: &'static str, mut visit: impl FnMut(PathBuf, &[Entry])) {
     for route in routes(pattern) {
         let (way, last) = route.rsplit_once('/').unwrap_or(("", &route));
-        for folder in follow(cx, root, way) {
-            if last.contains(SPECIAL) {
-                let entries = folder::entries(cx, &folder);
-                for entry in matching(&entries, last) {
-                    let path = entry.path_in(&folder);
-                    if !(entry.may_be_folder && leads_nowhere(&path)) {
-                        visit(path, &entries);
-                    }
+        let folders = follow(cx, root, way);
+        if !last.contains(SPECIAL) {
+            folders.iter().filter(|folder| holds(cx, folder, last)).for_each(|folder| visit(folder.join(last), &[]));
+            continue;
+        }
+        for (folder, entries) in folders.iter().zip(folder::entries_of_each(cx, &folders)) {
+            for entry in matching(&entries, last) {
+                let path = entry.path_in(folder);
+                if !(entry.may_be_folder && leads_nowhere(&path)) {
+                    visit(path, &entries);
                 }
-            } else if holds(cx, &folder, last) {
-                visit(folder.join(last), &[]);
             }
         }
     }

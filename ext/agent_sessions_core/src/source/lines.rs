@@ -14,6 +14,8 @@ use crate::limits::MAX_RECORD_BYTES;
 /// Enough to tell zstd, gzip and UTF-16 from plain text.
 const SNIFFED_BYTES: usize = 4;
 const SKIPPED_AT_ONCE: usize = 256 * 1024;
+/// A line that the first read does not hold is most often shorter than this.
+const LONG_LINE_BYTES: usize = 32 * 1024;
 
 /// A buffer that [`Lines::fill`] puts whole lines into.
 #[derive(Debug, Default)]
@@ -138,9 +140,10 @@ impl Lines {
         self.carried.clear();
         let mut searched = 0;
         while !self.ended {
-            // Doubling keeps a long line linear, and the cap makes an oversized one stop just past the limit.
-            let usual = usize::try_from(self.size).map_or(target, |size| target.min(size.max(4096)));
-            self.read(piece, usual.max(piece.length).min((MAX_RECORD_BYTES + 1).saturating_sub(piece.length)).max(1));
+            let (before, wanted) = (piece.length, self.next_read_bytes(piece, target, searched > 0));
+            self.read(piece, wanted);
+            // A short read that reaches the file's size is its end, which spares the read that would say so.
+            self.ended |= self.taken >= self.size && (1..wanted).contains(&(piece.length - before));
             if !self.sniffed {
                 self.sniff(piece)?;
             }
@@ -159,6 +162,13 @@ impl Lines {
             piece.length = 0;
         }
         if piece.length == 0 { self.failure.take().map_or(Ok(false), Err) } else { Ok(true) }
+    }
+
+    /// Doubling keeps a long line linear, and the cap makes an oversized one stop just past the limit.
+    fn next_read_bytes(&self, piece: &Piece, target: usize, is_in_long_line: bool) -> usize {
+        let target = if is_in_long_line { target.max(LONG_LINE_BYTES) } else { target };
+        let usual = usize::try_from(self.size).map_or(target, |size| target.min(size.saturating_add(1).max(4096)));
+        usual.max(piece.length).min((MAX_RECORD_BYTES + 1).saturating_sub(piece.length)).max(1)
     }
 
     fn read(&mut self, piece: &mut Piece, wanted: usize) {

@@ -2,6 +2,7 @@
 //!
 //! A function that takes a context takes something that is not there for empty, and reports any other failure.
 
+pub mod buffers;
 pub mod cell;
 pub mod document;
 pub mod excerpts;

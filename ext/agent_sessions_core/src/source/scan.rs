@@ -3,15 +3,16 @@
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use super::buffers::with_buffers;
 use super::file;
 use super::line_filter::LineFilter;
-use super::lines::{Lines, Piece};
+use super::lines::Lines;
 use super::records::{self, RecordPosition};
-use crate::json::{Json, Parser};
+use crate::json::Json;
 use crate::{Cancelled, Context};
 
 const FIRST_PIECE_BYTES: usize = 1024;
-const LARGEST_PIECE_BYTES: usize = 256 * 1024;
+const LARGEST_PIECE_BYTES: usize = 128 * 1024;
 
 /// Looks through a file from its start until `look` breaks.
 pub fn until<T>(
@@ -28,24 +29,37 @@ pub fn until_with_length<T>(
     cx: &Context,
     path: &Path,
     filter: &LineFilter,
+    look: impl FnMut(RecordPosition, Json, Option<u64>) -> ControlFlow<T>,
+) -> Result<Option<T>, Cancelled> {
+    in_pieces(cx, path, filter, FIRST_PIECE_BYTES, look)
+}
+
+/// Reads `target` bytes at first, and then more and more at a time.
+fn in_pieces<T>(
+    cx: &Context,
+    path: &Path,
+    filter: &LineFilter,
+    mut target: usize,
     mut look: impl FnMut(RecordPosition, Json, Option<u64>) -> ControlFlow<T>,
 ) -> Result<Option<T>, Cancelled> {
     let Some(mut lines) = file::if_present(cx, path, Lines::open(path)) else { return Ok(None) };
-    let (mut piece, mut parser) = (Piece::default(), Parser::default());
-    let (mut target, mut first_line, mut answer) = (FIRST_PIECE_BYTES, 1, None);
-    while answer.is_none() && file::if_present(cx, path, lines.fill(&mut piece, target)) == Some(true) {
-        cx.check()?;
-        first_line += records::read_piece(&piece, filter, &mut parser, |position, found| {
-            if let (Ok(record), None) = (found, &answer) {
-                let (bytes, length) = (piece.bytes(), record.source().len());
-                let opens_file = first_line == 1 && !lines.is_decoded() && bytes.as_ptr() == record.source().as_ptr();
-                let length = (opens_file && bytes.get(length) == Some(&b'\n')).then_some(length as u64 + 1);
-                answer = look(position.lines_on(first_line), record, length).break_value();
-            }
-        });
-        target = (target * 4).min(LARGEST_PIECE_BYTES);
-    }
-    Ok(answer)
+    let (mut first_line, mut answer) = (1, None);
+    with_buffers(|piece, parser| {
+        while answer.is_none() && file::if_present(cx, path, lines.fill(piece, target)) == Some(true) {
+            cx.check()?;
+            first_line += records::read_piece(piece, filter, parser, |position, found| {
+                if let (Ok(record), None) = (found, &answer) {
+                    let (bytes, length) = (piece.bytes(), record.source().len());
+                    let opens_file =
+                        first_line == 1 && !lines.is_decoded() && bytes.as_ptr() == record.source().as_ptr();
+                    let length = (opens_file && bytes.get(length) == Some(&b'\n')).then_some(length as u64 + 1);
+                    answer = look(position.lines_on(first_line), record, length).break_value();
+                }
+            });
+            target = (target * 4).min(LARGEST_PIECE_BYTES);
+        }
+        Ok(answer)
+    })
 }
 
 /// The first answer among the first `limit` records of a file.
@@ -73,7 +87,7 @@ pub fn each(
     filter: &LineFilter,
     mut visit: impl FnMut(RecordPosition, Json),
 ) -> Result<(), Cancelled> {
-    until::<()>(cx, path, filter, |position, record| {
+    in_pieces::<()>(cx, path, filter, LARGEST_PIECE_BYTES, |position, record, _| {
         visit(position, record);
         ControlFlow::Continue(())
     })

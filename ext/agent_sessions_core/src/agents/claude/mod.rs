@@ -195,6 +195,9 @@ impl Subagents for Claude {
 
     fn unlisted_subagents(&self, cx: &Context, session: &Session) -> Result<Vec<Session>, Cancelled> {
         let root = sidecar(&session.path).join("subagents");
+        if !file::exists(cx, &root) {
+            return Ok(Vec::new());
+        }
         let mut transcripts: Vec<_> = folder::walk(cx, &root).map(|entry| entry.into_path()).collect();
         transcripts.sort_unstable();
         transcripts.retain(|path| paths::has_suffix(path, ".jsonl") && paths::name(path) != b"journal.jsonl");

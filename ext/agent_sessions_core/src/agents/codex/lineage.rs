@@ -44,7 +44,15 @@ pub struct Header {
 impl Header {
     /// The first line holds all the agent's instructions, so it is parsed once for all that is asked of a session.
     pub fn of(cx: &Context, path: &Path) -> Result<Arc<Self>, Cancelled> {
-        cx.until_next_file(path, || Self::read(cx, path))
+        cx.with_resource(|last: &mut Option<(PathBuf, Arc<Self>)>| match last {
+            Some((known, header)) if known.as_os_str() == path => Ok(header.clone()),
+            _ => {
+                let header = Arc::new(Self::read(cx, path)?);
+                // A file that could not be read is tried again, so that whoever asks next is told too.
+                *last = header.id.is_some().then(|| (path.to_owned(), header.clone()));
+                Ok(header)
+            }
+        })
     }
 
     fn read(cx: &Context, path: &Path) -> Result<Self, Cancelled> {

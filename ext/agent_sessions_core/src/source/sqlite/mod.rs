@@ -78,8 +78,17 @@ pub fn row<T>(
     Ok(db.prepare_cached(sql)?.query(params)?.next()?.map(|row| read(Cells(row))))
 }
 
-/// The columns of a table; none if there is no such table.
+/// The columns that a query of a table can name; none if there is no such table.
 pub fn columns(db: &Connection, table: &str) -> rusqlite::Result<Vec<String>> {
+    match db.prepare(&format!("SELECT * FROM \"{}\"", table.replace('"', "\"\""))) {
+        Ok(statement) => Ok(statement.column_names().map(String::from).collect()),
+        Err(error) if error.to_string().starts_with("no such table") => Ok(Vec::new()),
+        Err(error) => Err(error),
+    }
+}
+
+/// [`columns`] without those that SQLite computes, and several times slower.
+pub fn stored_columns(db: &Connection, table: &str) -> rusqlite::Result<Vec<String>> {
     rows(db, "SELECT name FROM pragma_table_info(?)", [table], |cells| cells.text(0).unwrap_or_default())
 }
 

@@ -124,7 +124,8 @@ pub struct Rows {
     session_id: String,
     conversation: Conversation,
     second_generation: bool,
-    parts_name_sessions: bool,
+    /// The query for one message's parts.
+    parts_sql: String,
     /// Known only for a total, which reads the parts of no other replies.
     replies_of_several_steps: HashSet<String>,
 }
@@ -143,7 +144,7 @@ impl Rows {
             session_id: session.id_text().into_owned(),
             conversation: Conversation { costs, ..Conversation::default() },
             second_generation: false,
-            parts_name_sessions: false,
+            parts_sql: String::new(),
             replies_of_several_steps: HashSet::default(),
         }
     }
@@ -197,7 +198,12 @@ impl RowFormat for Rows {
             ids("SELECT id FROM message WHERE session_id = ? ORDER BY time_created, id")?
         };
         self.second_generation = older.is_empty();
-        self.parts_name_sessions = parts_name_sessions(db)?;
+        let only_steps = self.conversation.costs == Costs::WithSubagents && !out.want.messages && !out.want.compactions;
+        self.parts_sql = format!(
+            "SELECT id, data FROM part WHERE message_id = ?1 AND coalesce({}, ?2) = ?2{} ORDER BY id",
+            if parts_name_sessions(db)? { "session_id" } else { "NULL" },
+            if only_steps { " AND octet_length(data) < 4096" } else { "" }
+        );
         if !self.second_generation && out.want.requests && !out.want.messages && self.conversation.costs == Costs::Own {
             self.replies_of_several_steps = ids(REPLIES_OF_SEVERAL_STEPS)?.into_iter().collect();
         }
@@ -222,17 +228,10 @@ impl RowFormat for Rows {
             parts: Vec::new(),
         };
         let Some(mut row) = sqlite::row(db, sql, [id, &self.session_id], read)? else { return Ok((None, 0)) };
-        let costs_in_steps = self.conversation.costs == Costs::WithSubagents;
-        let needs_steps = costs_in_steps || self.replies_of_several_steps.contains(id);
+        let needs_steps = self.conversation.costs == Costs::WithSubagents || self.replies_of_several_steps.contains(id);
         if !self.second_generation && messages::needs_parts(row.data.document.root(), want, needs_steps) {
-            let session = if self.parts_name_sessions { "session_id" } else { "NULL" };
-            let only_steps = costs_in_steps && !want.messages && !want.compactions;
-            let sql = format!(
-                "SELECT id, data FROM part WHERE message_id = ?1 AND coalesce({session}, ?2) = ?2{} ORDER BY id",
-                if only_steps { " AND octet_length(data) < 4096" } else { "" }
-            );
             let part = |cells: Cells| (cells.id(0).unwrap_or_default(), cells.document(1));
-            row.parts = sqlite::rows(db, &sql, [id, &self.session_id], part)?;
+            row.parts = sqlite::rows(db, &self.parts_sql, [id, &self.session_id], part)?;
         }
         let size = row.data.size + row.parts.iter().map(|(_, part)| part.size).sum::<u64>();
         Ok((Some(row), size as usize))
