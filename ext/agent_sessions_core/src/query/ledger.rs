@@ -19,15 +19,24 @@ enum Packed {
 }
 
 impl Packed {
+    #[inline]
     fn new(usage: &Usage) -> Self {
-        let small = usage.counts().map(|count| match count {
-            None => Some(ABSENT),
-            Some(count) => u32::try_from(count.roughly()).ok().filter(|count| *count != ABSENT),
-        });
-        if usage.cost.is_none() && !small.contains(&None) {
-            Self::Small(small.map(Option::unwrap_or_default))
-        } else {
-            Self::Large(Box::new(usage.clone()))
+        let mut small = [ABSENT; 5];
+        for (packed, count) in small.iter_mut().zip(usage.counts()) {
+            match count {
+                None => {}
+                Some(Count::Small(count)) if (0..ABSENT.into()).contains(count) => *packed = *count as u32,
+                Some(_) => return Self::Large(Box::new(usage.clone())),
+            }
+        }
+        if usage.cost.is_none() { Self::Small(small) } else { Self::Large(Box::new(usage.clone())) }
+    }
+
+    /// Of two rows of one request, the later is the greater. A fork may copy the counts and set the cost to nothing.
+    fn progress(&self) -> (i128, f64) {
+        match self {
+            Self::Small(counts) => (present(*counts).into_iter().map(i128::from).sum(), 0.0),
+            Self::Large(usage) => (usage.weight(), usage.cost.map_or(0.0, |cost| cost.amount())),
         }
     }
 
@@ -38,6 +47,37 @@ impl Packed {
             }
             Self::Large(usage) => (**usage).clone(),
         }
+    }
+}
+
+fn present(counts: [u32; 5]) -> [u32; 5] {
+    counts.map(|count| if count == ABSENT { 0 } else { count })
+}
+
+/// The sum of some lines' usage. Most are added as plain numbers.
+#[derive(Default)]
+pub struct UsageSum {
+    small: [Option<i64>; 5],
+    large: Usage,
+}
+
+impl UsageSum {
+    #[inline]
+    pub fn add(&mut self, line: &Line) {
+        match &line.usage {
+            Packed::Large(usage) => self.large.add(usage),
+            Packed::Small(counts) => {
+                for (sum, count) in self.small.iter_mut().zip(counts).filter(|(_, count)| **count != ABSENT) {
+                    *sum = Some(sum.unwrap_or(0) + i64::from(*count));
+                }
+            }
+        }
+    }
+
+    pub fn total(&self) -> Usage {
+        let mut total = Usage::from_counts(self.small.map(|sum| sum.map(Count::Small)));
+        total.add(&self.large);
+        total
     }
 }
 
@@ -60,6 +100,18 @@ pub struct Line {
 impl Line {
     pub fn usage(&self) -> Usage {
         self.usage.usage()
+    }
+
+    /// The five counts, with 0 for one that is absent, and the cost that the agent wrote.
+    #[inline]
+    pub fn figures(&self) -> ([u128; 5], Option<f64>) {
+        match &self.usage {
+            Packed::Small(counts) => (present(*counts).map(u128::from), None),
+            Packed::Large(usage) => {
+                let size = |count: &Option<Count>| count.as_ref().map_or(0, |count| count.roughly().max(0) as u128);
+                (usage.counts().map(size), usage.cost.map(|cost| cost.amount()))
+            }
+        }
     }
 
     /// Whether it has any tokens, cost or searches.
@@ -85,6 +137,7 @@ pub struct Ledger {
     /// Each request in each session that holds it without counting it, and its time there.
     copies: foldhash::HashMap<(u64, Owner), i64>,
     unkeyed: u64,
+    has_costs: bool,
 }
 
 impl Ledger {
@@ -113,6 +166,7 @@ impl Ledger {
         if !self.labels.get_index(self.last_labels).is_some_and(is_the_same) {
             self.last_labels = self.labels.insert_full([request.model.clone(), request.branch.clone()]).0;
         }
+        self.has_costs |= request.usage.cost.is_some();
         let line = Line {
             usage: Packed::new(&request.usage),
             millis,
@@ -168,7 +222,7 @@ impl Ledger {
 
     /// Fixes the order of the lines, so that sums of costs do not depend on which thread came first.
     pub fn sort_by_owner(&mut self) {
-        if self.lines.values().any(|line| matches!(line.usage, Packed::Large(_))) {
+        if self.has_costs {
             self.lines.sort_by(|_, a, _, b| (a.owner, a.millis).cmp(&(b.owner, b.millis)));
         }
     }
@@ -186,10 +240,7 @@ fn split(key: u128) -> [u64; 2] {
 
 /// Keeps the better claim and the final count. Returns the other row, if it is from another session.
 fn merge(known: &mut Line, mut line: Line) -> Option<Line> {
-    let (new, old) = (line.usage(), known.usage());
-    // A fork may copy the counts and set the cost to nothing.
-    let cost = |usage: &Usage| usage.cost.map_or(0.0, |cost| cost.amount());
-    let is_final = new.supersedes(&old) && !(old.supersedes(&new) && cost(&old) > cost(&new));
+    let is_final = line.usage.progress() >= known.usage.progress();
     let larger = if is_final { line.usage.clone() } else { known.usage.clone() };
     if line.claim() < known.claim() {
         std::mem::swap(known, &mut line);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use super::ledger::Ledger;
+use super::ledger::{Ledger, UsageSum};
 use super::usage::prices::{Estimate, Pricer, UserPrices};
 use super::{Period, ReadableSession};
 use crate::model::{Ownership, Request, Usage, Want};
@@ -24,12 +24,12 @@ pub fn total(cx: &Context, mut requests: Reading, bytes: u64) -> Result<SessionU
     while let Some(batch) = requests.next_batch(cx)? {
         ledger.add_all(&batch, |_| 0, (0, 0));
     }
-    let (mut total, mut models) = (Usage::default(), IndexSet::<_, foldhash::fast::RandomState>::default());
+    let (mut total, mut models) = (UsageSum::default(), IndexSet::<_, foldhash::fast::RandomState>::default());
     for line in ledger.lines().filter(|line| line.ownership == Ownership::Own) {
-        total.add(&line.usage());
+        total.add(line);
         models.extend(ledger.model(line).filter(|model| models.last() != Some(model)));
     }
-    Ok(SessionUsage { usage: total.recorded(), models: models.into_iter().cloned().collect() })
+    Ok(SessionUsage { usage: total.total().recorded(), models: models.into_iter().cloned().collect() })
 }
 
 /// What the requests that [`total`] sums would cost. `period` is only for its zone.
@@ -45,7 +45,7 @@ pub fn estimate(
     }
     let (mut pricer, mut estimate) = (Pricer::new(prices), Estimate::default());
     for line in ledger.lines().filter(|line| line.ownership == Ownership::Own && line.is_spent()) {
-        pricer.add(&mut estimate, ledger.model(line), line.millis, &line.usage(), line.billing);
+        pricer.add(&mut estimate, ledger.model(line), line);
     }
     Ok(estimate)
 }

@@ -9,9 +9,8 @@ use super::blocks::Blocks;
 use super::gathering::{Family, Gathering};
 use super::prices::{Estimate, Pricer};
 use super::{By, Query, Report, Row};
-use crate::model::Usage;
 use crate::query::ReadableSession;
-use crate::query::ledger::{Ledger, Line, Owner};
+use crate::query::ledger::{Ledger, Line, Owner, UsageSum};
 use crate::{Cancelled, Context};
 
 /// Every zone's days begin on a quarter of an hour, so requests within one share their date and their block.
@@ -21,7 +20,7 @@ const QUARTER_HOUR_MILLIS: i64 = 15 * 60 * 1000;
 struct Cell<'a> {
     /// The earliest of them.
     first: &'a Line,
-    usage: Usage,
+    usage: UsageSum,
     estimate: Estimate,
 }
 
@@ -41,7 +40,7 @@ pub fn report(query: &Query, cx: &Context, gathered: Gathering) -> Result<Report
             let (owners, row) = groups.entry(group).or_default();
             owners.insert(owner);
             sessions.insert(owner);
-            row.usage.add(&cell.usage);
+            row.usage.add(&cell.usage.total());
             row.estimate.add(&cell.estimate);
             row.block = row.block.into_iter().chain(block.map(|start| [start, millis])).min();
             if row.session.is_none() && query.by.contains(&By::Session) {
@@ -72,9 +71,8 @@ fn cells<'a>(query: &Query, cx: &Context, ledger: &'a Ledger, pricer: &mut Price
                 })
             }
         };
-        let usage = line.usage();
-        cell.usage.add(&usage);
-        pricer.add(&mut cell.estimate, ledger.model(line), line.millis, &usage, line.billing);
+        cell.usage.add(line);
+        pricer.add(&mut cell.estimate, ledger.model(line), line);
         if line.millis < cell.first.millis {
             cell.first = line;
         }

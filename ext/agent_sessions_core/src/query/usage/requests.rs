@@ -58,7 +58,7 @@ impl Requests {
             let ledger = &self.ledgers[number];
             let line @ Line { owner, millis, billing, .. } = ledger.line(index)?;
             let (usage, model, mut estimate) = (line.usage(), ledger.model(line), Estimate::default());
-            pricer.add(&mut estimate, model, *millis, &usage, *billing);
+            pricer.add(&mut estimate, model, line);
             Some(CountedRequest {
                 owner: (owner.0 as usize, owner.1 as usize),
                 millis: *millis,

@@ -14,7 +14,8 @@ pub use rates::Rates;
 
 use self::list::Schedule;
 use self::rates::{PICODOLLARS, Quantities};
-use crate::model::{Basis, Billing, Tier, Usage};
+use crate::model::{Basis, Tier};
+use crate::query::ledger::Line;
 
 const NO_MODEL: &str = "(unknown)";
 
@@ -84,14 +85,15 @@ impl<'a> Pricer<'a> {
     }
 
     #[inline]
-    pub fn add(&mut self, sum: &mut Estimate, model: Option<&Arc<str>>, millis: i64, usage: &Usage, billing: Billing) {
-        if let Some(dollars) = usage.cost.map(|cost| cost.amount()).filter(|dollars| *dollars > 0.0) {
+    pub(in crate::query) fn add(&mut self, sum: &mut Estimate, model: Option<&Arc<str>>, line: &Line) {
+        let ((counts, cost), millis, billing) = (line.figures(), line.millis, line.billing);
+        if let Some(dollars) = cost.filter(|dollars| *dollars > 0.0) {
             return sum.charge((dollars * PICODOLLARS).round() as u128);
         }
         if billing.basis == Basis::CostedApart {
             return sum.charge(0);
         }
-        let quantities = Quantities::of(usage, billing);
+        let quantities = Quantities::of(counts, billing);
         let length = if billing.basis == Basis::OneCall { quantities.prompt_length() } else { 0 };
         let (name, source) = self.product(model, billing.tier);
         let rates = match source {

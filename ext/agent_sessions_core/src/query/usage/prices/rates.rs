@@ -1,6 +1,6 @@
 //! What a request is charged for, and what each of those things costs.
 
-use crate::model::{Billing, Count, Usage};
+use crate::model::Billing;
 
 pub const PICODOLLARS: f64 = 1e12;
 
@@ -18,19 +18,9 @@ pub struct Quantities(pub [u128; 6]);
 
 impl Quantities {
     #[inline]
-    pub fn of(usage: &Usage, billing: Billing) -> Self {
-        let size = |count: &Option<Count>| count.as_ref().map_or(0, |count| count.roughly().max(0) as u128);
-        let writes = size(&usage.cache_creation);
+    pub fn of([input, output, cache_read, writes, reasoning]: [u128; 5], billing: Billing) -> Self {
         let one_hour = writes.min(billing.one_hour_writes.into());
-        let output = size(&usage.output) + size(&usage.reasoning);
-        Self([
-            size(&usage.input),
-            size(&usage.cache_read),
-            writes - one_hour,
-            one_hour,
-            output,
-            billing.web_searches.into(),
-        ])
+        Self([input, cache_read, writes - one_hour, one_hour, output + reasoning, billing.web_searches.into()])
     }
 
     pub fn prompt_length(&self) -> u128 {
