@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 require "date"
-require "json"
+require "json" unless Object.autoload?(:JSON)
 require "pathname"
 require "time"
 require "uri" unless Object.autoload?(:URI)
@@ -33,7 +33,11 @@ module Agent
     # +doctor+ calls an adapter stale this many days after it was last verified.
     STALE_AFTER_DAYS = 90
 
-    # By folder. Each constant is in the file of its own name.
+    # The name of the file that a constant is in.
+    # @api private
+    def self.file_of(constant) = constant.to_s.gsub(/(?<=[a-z])(?=[A-Z])/, "_").downcase
+
+    # By folder.
     {
       "." => %i[Adapters CLI MCP Readers],
       "archive" => %i[Archive ArchiveFolder ArchiveReport ArchiveRoutes],
@@ -47,10 +51,7 @@ module Agent
       "stores" => %i[AgeCheck Audit Check Copies DeepCheck EnvOverride Home HomeExpansion HomeResolver Homes Listings
                      Location LooseLog ProjectPath Store]
     }.each do |folder, names|
-      names.each do |name|
-        file = name.to_s.gsub(/(?<=[a-z])(?=[A-Z])/, "_").downcase
-        autoload name, File.expand_path("sessions/#{folder}/#{file}", __dir__)
-      end
+      names.each { |name| autoload name, File.expand_path("sessions/#{folder}/#{file_of(name)}", __dir__) }
     end
     autoload :VERIFIED_ON, File.expand_path("sessions/adapters", __dir__)
 

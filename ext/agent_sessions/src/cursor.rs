@@ -60,8 +60,9 @@ impl Cursor {
         })
     }
 
-    fn close(&self) {
-        self.0.close();
+    fn close(ruby: &Ruby, cursor: &Self) {
+        ruby.gc_adjust_memory_usage(-WEIGHT);
+        cursor.0.close();
     }
 }
 

@@ -1,7 +1,5 @@
 # frozen_string_literal: true
 
-%w[text terminal meter arguments notes rows command filters].each { |name| require_relative "cli/#{name}" }
-
 module Agent
   module Sessions
     # The +agent-sessions+ command.
@@ -27,17 +25,17 @@ module Agent
       end
 
       autoload :COMMANDS, File.join(__dir__, "cli", "commands")
-      { Columns: "columns", Csv: "csv", LongList: "long_list", NewerSessions: "newer_sessions", Pager: "pager",
-        RequestRows: "request_rows", Suggestion: "suggestion", Table: "table",
-        UsageTable: "usage_table" }.each do |name, file|
-        autoload name, File.join(__dir__, "cli", file)
+      %i[Arguments Columns Command Csv Filters LongList Meter NewerSessions Notes Pager RequestRows Rows Suggestion
+         Table Terminal Text UsageTable].each do |name|
+        autoload name, File.join(__dir__, "cli", Sessions.file_of(name))
       end
 
       # Loads ahead what a run with +argv+ would load as it went.
       # @api private
       def self.load_for(argv)
-        Native.load_prices_ahead if %w[usage show].include?(argv.first)
-        [Commands.named(argv.first), Adapters, Selection, HomeResolver] if Commands::WORDS.include?(argv.first)
+        word = argv.first
+        Native.load_prices_ahead if %w[usage show].include?(word)
+        [Commands.named(word), Arguments, Adapters, Selection, HomeResolver] if Commands::WORDS.include?(word)
       end
 
       # @param argv [Array<String>]

@@ -26,7 +26,7 @@ impl BuiltIn {
         object: Value,
         question: impl Fn(&'static dyn Agent, &Context, &Session) -> Result<T, Cancelled> + Sync,
     ) -> Result<T, Error> {
-        let session = from_ruby::session(ruby, object)?;
+        let session = from_ruby::session_to_read(ruby, object)?;
         ListingState::run(ruby, from_ruby::listing_of(ruby, object)?, |cx| question(self.0, cx, &session))
     }
 
@@ -36,7 +36,7 @@ impl BuiltIn {
         object: Value,
         question: impl Fn(&'static dyn Agent, &Context, &Session) -> Result<T, Cancelled> + Sync,
     ) -> Result<Answer<T>, Error> {
-        let session = from_ruby::session(ruby, object)?;
+        let session = from_ruby::session_to_read(ruby, object)?;
         let shared_files = from_ruby::listing_of(ruby, object)?.shared_files_for_a_query();
         let (answer, met) = gvl::release(ruby, &shared_files, |cx| question(self.0, cx, &session))?;
         Ok((answer, met, shared_files))

@@ -6,13 +6,14 @@ use agent_sessions_core::model::{
     Cost, Count, Detail, Fidelity, Format, Message, Origin, Part, PartKind, Role, Session, Timestamp, Usage, Zone,
 };
 use agent_sessions_core::os;
-use magnus::rb_sys::{AsRawId, AsRawValue, FromRawValue, protect};
+use magnus::rb_sys::{AsRawId, AsRawValue, FromRawValue};
 use magnus::typed_data::Obj;
 use magnus::value::{LazyId, ReprValue};
 use magnus::{Error, Float, Integer, RArray, RRegexp, RString, Ruby, Symbol, Time, TryConvert, Value};
 
 use super::facts::{ORIGIN, TYPED};
 use super::session::{COMPANIONS, DETAILS, LISTING, STARTED_AT};
+use crate::classes;
 use crate::listing_state::ListingState;
 
 /// The bytes of any value's `to_s`, whatever its encoding claims.
@@ -53,29 +54,49 @@ pub fn named<T: std::str::FromStr>(value: Value) -> Result<Option<T>, Error> {
 }
 
 pub fn time(value: Value) -> Result<Option<Timestamp>, Error> {
+    timestamp(value, |time| match time.utc_offset() {
+        0 => Ok(Zone::Utc),
+        offset => Ok(Zone::Fixed(offset as i32)),
+    })
+}
+
+/// A time that is only compared. Finding its offset would take ten times as long as the rest.
+pub fn instant(value: Value) -> Result<Option<Timestamp>, Error> {
+    static IS_UTC: LazyId = LazyId::new("utc?");
+    timestamp(value, |time| Ok(if time.funcall(*IS_UTC, ())? { Zone::Utc } else { Zone::Local }))
+}
+
+fn timestamp(value: Value, zone: impl FnOnce(Time) -> Result<Zone, Error>) -> Result<Option<Timestamp>, Error> {
     let Some(time) = Time::from_value(value) else { return Ok(None) };
     let instant = time.timespec()?;
-    let zone = match time.utc_offset() {
-        0 => Zone::Utc,
-        offset => Zone::Fixed(offset as i32),
-    };
-    Ok(Some(Timestamp { seconds: instant.tv_sec, nanos: instant.tv_nsec as u32, zone }))
+    Ok(Some(Timestamp { seconds: instant.tv_sec, nanos: instant.tv_nsec as u32, zone: zone(time)? }))
 }
 
 /// `None` if the instance variable is not set.
-fn variable(ruby: &Ruby, object: Value, name: &LazyId) -> Result<Option<Value>, Error> {
+fn variable(ruby: &Ruby, object: Value, name: &LazyId) -> Option<Value> {
     let (object, name) = (object.as_raw(), LazyId::get_inner_with(name, ruby).as_raw());
-    // SAFETY: both calls take any live object, and `rb_ivar_get` returns one.
+    // SAFETY: both calls take any live object. Neither raises for one that is not a class, and the value is live too.
     unsafe {
-        if rb_sys::rb_ivar_defined(object, name) != rb_sys::Qtrue as rb_sys::VALUE {
-            return Ok(None);
-        }
-        protect(|| rb_sys::rb_ivar_get(object, name)).map(|value| Some(Value::from_raw(value)))
+        let value = Value::from_raw(rb_sys::rb_attr_get(object, name));
+        (!value.is_nil() || rb_sys::rb_ivar_defined(object, name) == rb_sys::Qtrue as rb_sys::VALUE).then_some(value)
     }
 }
 
 /// Takes anything that answers as a `Session` does.
 pub fn session(ruby: &Ruby, object: Value) -> Result<Session, Error> {
+    session_with(ruby, object, time)
+}
+
+/// [`session`] for work that does not show the session's times.
+pub fn session_to_read(ruby: &Ruby, object: Value) -> Result<Session, Error> {
+    session_with(ruby, object, instant)
+}
+
+fn session_with(
+    ruby: &Ruby,
+    object: Value,
+    time: fn(Value) -> Result<Option<Timestamp>, Error>,
+) -> Result<Session, Error> {
     static READERS: [LazyId; 6] = [
         LazyId::new("id"),
         LazyId::new("path"),
@@ -84,12 +105,14 @@ pub fn session(ruby: &Ruby, object: Value) -> Result<Session, Error> {
         LazyId::new("format"),
         LazyId::new("fidelity"),
     ];
+    let is_plain = object.class().as_raw() == ruby.get_inner(&classes::SESSION).as_raw();
     let [id, location, updated_at, size, format, fidelity] = READERS.each_ref().map(|name| {
-        object
-            .check_funcall::<_, _, Value>(LazyId::get_inner_with(name, ruby), ())
-            .unwrap_or(Ok(ruby.qnil().as_value()))
+        let name = LazyId::get_inner_with(name, ruby);
+        // Asking first whether it has the method takes longer than the call.
+        let answer = if is_plain { Some(object.funcall(name, ())) } else { object.check_funcall(name, ()) };
+        answer.unwrap_or(Ok(ruby.qnil().as_value()))
     });
-    let [project, title, parent_id] = DETAILS.each_ref().map(|name| match variable(ruby, object, name)? {
+    let [project, title, parent_id] = DETAILS.each_ref().map(|name| match variable(ruby, object, name) {
         Some(value) => optional_text(value).map(Detail::Known),
         None => Ok(Detail::NotLookedUp),
     });
@@ -97,9 +120,9 @@ pub fn session(ruby: &Ruby, object: Value) -> Result<Session, Error> {
     Ok(Session {
         id: bytes(id?)?,
         path: path(location?)?,
-        companions: variable(ruby, object, &COMPANIONS)?.map_or(Ok(Vec::new()), |paths| list(paths, path))?,
+        companions: variable(ruby, object, &COMPANIONS).map_or(Ok(Vec::new()), |paths| list(paths, path))?,
         // Calling the method would look it up.
-        started_at: variable(ruby, object, &STARTED_AT)?.map_or(Ok(None), time)?,
+        started_at: variable(ruby, object, &STARTED_AT).map_or(Ok(None), time)?,
         updated_at: time(updated_at?)?,
         bytes: Integer::from_value(size?).and_then(|size| size.to_u64().ok()),
         format: named(format?)?.unwrap_or(Format::Sqlite),
@@ -112,7 +135,7 @@ pub fn session(ruby: &Ruby, object: Value) -> Result<Session, Error> {
 
 /// The state that a session shares with the others of its listing. One that was built by hand gets its own.
 pub fn listing_of(ruby: &Ruby, session: Value) -> Result<Obj<ListingState>, Error> {
-    let shared = variable(ruby, session, &LISTING)?.and_then(|state| Obj::try_convert(state).ok());
+    let shared = variable(ruby, session, &LISTING).and_then(|state| Obj::try_convert(state).ok());
     Ok(shared.unwrap_or_else(|| ruby.obj_wrap(ListingState::new(true))))
 }
 
@@ -160,7 +183,7 @@ pub fn message(ruby: &Ruby, object: Value) -> Result<Message, Error> {
 
 fn part(ruby: &Ruby, object: Value) -> Result<Part, Error> {
     let field = |name: &str| optional_text(object.funcall(name, ())?);
-    let mark = |name| variable(ruby, object, name)?.map_or(Ok(None), optional_text);
+    let mark = |name| variable(ruby, object, name).map_or(Ok(None), optional_text);
     let kind = named(object.funcall("type", ())?)?.unwrap_or(PartKind::Unknown);
     let origin = match (mark(&ORIGIN)?.as_deref(), mark(&TYPED)?) {
         (Some("injected"), _) => Origin::Injected,

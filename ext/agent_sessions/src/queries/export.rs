@@ -14,7 +14,8 @@ struct Export(Stepwise<export::Export>);
 
 impl Export {
     fn new(ruby: &Ruby, pairs: RArray, settings: RHash) -> Result<Self, Error> {
-        let (sessions, options) = (readable::all(ruby, pairs)?, options(ruby, settings)?);
+        let (sessions, options) =
+            (from_ruby::list(pairs.as_value(), |pair| readable::one(ruby, pair))?, options(ruby, settings)?);
         Stepwise::start(ruby, |cx| export::Export::new(cx, &sessions, &options)).map(Self)
     }
 

@@ -6,6 +6,7 @@ mod details;
 mod export;
 mod follower;
 mod limits;
+mod order;
 mod prompts;
 mod readable;
 mod requests;
@@ -57,6 +58,7 @@ pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     text_view::define(ruby, native)?;
     search::define(ruby, native)?;
     limits::define(native)?;
+    order::define(native)?;
     prompts::define(ruby, native)?;
     requests::define(ruby, native)?;
     secrets::define(native)?;

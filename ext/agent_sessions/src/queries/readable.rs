@@ -1,22 +1,40 @@
 //! The sessions that a query is given, in the form that `Bridge` in the shim puts them.
 
+use std::sync::Arc;
+
 use agent_sessions_core::model::{Basis, Billing, Detail, Fact, Key, Request, Session, Warning, WarningKind};
 use agent_sessions_core::query::{Member, ReadableSession, Recording};
-use magnus::value::ReprValue;
+use magnus::rb_sys::AsRawValue;
+use magnus::value::{LazyId, ReprValue};
 use magnus::{Error, RArray, RHash, Ruby, TryConvert, Value};
 
 use crate::agent::BuiltIn;
 use crate::convert::{Builder, SessionOrigin, from_ruby};
 
+static AGENT: LazyId = LazyId::new("agent");
+
+/// For a query across sessions, whose agents' names are mostly the same.
 pub fn all(ruby: &Ruby, pairs: RArray) -> Result<Vec<ReadableSession>, Error> {
-    pairs.into_iter().map(|pair| one(ruby, pair)).collect()
+    let mut last: Option<(Value, Arc<str>)> = None;
+    let convert = |pair| {
+        let (object, source) = <(Value, Value)>::try_convert(pair)?;
+        let agent: Value = object.funcall(*AGENT, ())?;
+        let (_, name) = match last.take().filter(|(known, _)| known.as_raw() == agent.as_raw()) {
+            Some(same) => last.insert(same),
+            None => last.insert((agent, from_ruby::text(agent)?.into())),
+        };
+        readable(ruby, name.clone(), from_ruby::session_to_read(ruby, object)?, source)
+    };
+    pairs.into_iter().map(convert).collect()
 }
 
 /// From a Session and either the built-in agent that reads it or a Hash of what a Ruby reader gave.
 pub fn one(ruby: &Ruby, pair: Value) -> Result<ReadableSession, Error> {
-    let pair = RArray::try_convert(pair)?;
-    let (object, source): (Value, Value) = (pair.entry(0)?, pair.entry(1)?);
-    let (name, session) = (from_ruby::text(object.funcall("agent", ())?)?.into(), from_ruby::session(ruby, object)?);
+    let (object, source) = <(Value, Value)>::try_convert(pair)?;
+    readable(ruby, from_ruby::text(object.funcall(*AGENT, ())?)?.into(), from_ruby::session(ruby, object)?, source)
+}
+
+fn readable(ruby: &Ruby, name: Arc<str>, session: Session, source: Value) -> Result<ReadableSession, Error> {
     Ok(match RHash::from_value(source) {
         Some(recorded) => {
             let title = Detail::Known(from_ruby::optional_text(recorded.lookup(ruby.sym_new("title"))?)?);
@@ -36,7 +54,7 @@ fn recording(ruby: &Ruby, recorded: RHash) -> Result<Recording, Error> {
         facts,
         branch: from_ruby::optional_text(recorded.lookup(ruby.sym_new("branch"))?)?,
         toolbox: base.map(|agent| agent.0.declaration().toolbox),
-        subagents: all(ruby, RArray::try_convert(list("subagents")?)?)?,
+        subagents: from_ruby::list(list("subagents")?, |pair| one(ruby, pair))?,
     })
 }
 

@@ -88,11 +88,11 @@ module Agent
         # A last column that is aligned left is not padded.
         def table(rows, alignments)
           widths = rows.transpose.map { |cells| cells.map(&:size).max }
-          widths[-1] = 0 if rows.any? && alignments.last == :left
-          rows.map { |cells| Array.new(cells.size) { |at| pad(cells[at], widths[at], alignments[at]) }.join("  ") }
+          widths[-1] = nil if rows.any? && alignments.last == :left
+          fields = widths.zip(alignments).map { |width, side| "%#{"-" if side == :left}#{width&.nonzero?}s" }
+          template = fields.join("  ")
+          rows.map { |cells| template % cells }
         end
-
-        def pad(cell, width, side) = side == :left ? cell.ljust(width) : cell.rjust(width)
 
         def json(value) = safe_json(JSON.pretty_generate(JsonShape.plain(value)))
 

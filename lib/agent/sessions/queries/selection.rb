@@ -68,13 +68,13 @@ module Agent
       # @return [Array<Session>] those of the project or workspace, of any time
       def in_place
         @in_place ||= begin
-          found = @project ? newest_first(@listings.sessions(@project)) : everywhere
+          found = @project ? Native.newest_first(@listings.sessions(@project)) : everywhere
           @workspace ? Details.load(found, :project_path).select { |session| here?(session) } : found
         end
       end
 
       # @return [Array<Session>] all that the agents have
-      def everywhere = @everywhere ||= newest_first(@listings.sessions)
+      def everywhere = @everywhere ||= Native.newest_first(@listings.sessions)
 
       # For each of +sessions+, whether it is of the project or workspace.
       # @api private
@@ -101,7 +101,7 @@ module Agent
         children = everywhere.group_by { |session| [session.agent, session.parent_id] }
         generation = chosen
         chosen += generation while (generation = generation.flat_map { children.delete([_1.agent, _1.id]) || [] }).any?
-        newest_first(chosen.reverse.uniq { |session| [session.uid, session.path] })
+        Native.newest_first(chosen.reverse.uniq { |session| [session.uid, session.path] })
       end
 
       # @api private
@@ -135,12 +135,6 @@ module Agent
       private
 
       def json_fields = to_a
-
-      # Of two with the same time, the one listed later comes first.
-      def newest_first(sessions)
-        by_time = sessions.group_by { |session| (session.updated_at.to_i * 1_000_000_000) + session.updated_at.nsec }
-        by_time.keys.sort!.flat_map { |time| by_time[time] }.reverse!
-      end
 
       def here?(session)
         return @workspace.cover?(session.project_path) if session.project_path
