@@ -8,7 +8,7 @@ Gem::Specification.new do |spec|
   spec.authors = ["The agent_sessions contributors"]
   spec.license = "MIT"
   spec.summary = "Finds and reads the session logs of AI coding agents"
-  spec.description = "Lists, reads, searches and totals the session logs of Claude Code, Codex and nine other " \
+  spec.description = "Lists, reads, searches and totals the session logs of Claude Code, Codex and many other " \
                      "coding agents, from Ruby or the command line. An independent implementation of the " \
                      "agent_sessions 0.4 API, with a Rust core."
   spec.required_ruby_version = ">= 3.2"

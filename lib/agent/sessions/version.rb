@@ -3,6 +3,6 @@
 module Agent
   module Sessions
     # The version of the gem.
-    VERSION = "0.5.0"
+    VERSION = "0.6.0"
   end
 end
