@@ -29,7 +29,7 @@ pub enum Access {
     Locking,
     /// A `-wal` and a `-shm`: share the writer's index, without writing to it.
     SharedIndex,
-    /// A `-wal` alone: index it in our own memory.
+    /// A `-wal` without a `-shm` that can be used: index it in our own memory.
     PrivateIndex,
     /// WAL mode, but nothing in a `-wal`.
     Immutable,
@@ -38,9 +38,17 @@ pub enum Access {
 /// Size and modification time of a database and its `-wal`, and whether there is a `-shm`.
 pub type Files = ([Option<(u64, Option<SystemTime>)>; 2], bool);
 
+/// What earlier attempts at one read have shown.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Setbacks {
+    /// Writers have spoiled so many reads that SQLite may create and write its side files.
+    pub needs_locking: bool,
+    /// On macOS, SQLite has no shared memory on a read-only volume or a network share.
+    pub cannot_share_index: bool,
+}
+
 impl Access {
-    /// As a `last_resort`, SQLite may create and write its side files.
-    pub fn choose(path: &Path, files: &Files, last_resort: bool) -> Result<Self, String> {
+    pub fn choose(path: &Path, files: &Files, setbacks: Setbacks) -> Result<Self, String> {
         // SQLite would wait for ever on a FIFO.
         for part in ["-wal", "-shm", "-journal"].map(|suffix| side_file(path, suffix)) {
             if part.metadata().is_ok_and(|stat| !stat.is_file()) {
@@ -48,15 +56,16 @@ impl Access {
             }
         }
         let stat = path.metadata().map_err(|error| io_cause(&error))?;
-        Ok(match *files {
+        let ([_, wal], can_share) = (files.0, files.1 && !setbacks.cannot_share_index);
+        Ok(match wal {
             _ if !stat.is_file() => return Err("not a regular file".into()),
             // Opened any other way, an empty database has its `-wal` and `-journal` deleted.
             _ if stat.len() == 0 => Self::Immutable,
-            _ if last_resort => Self::Locking,
-            ([_, Some((0, _))], true) => Self::SharedIndex,
+            _ if setbacks.needs_locking => Self::Locking,
+            Some((0, _)) if can_share => Self::SharedIndex,
             // On a `-wal` that was cut or overwritten at its header, sharing a stale index fails after ten seconds.
-            ([_, Some(_)], true) if has_frames(&side_file(path, "-wal")) => Self::SharedIndex,
-            ([_, Some((1.., _))], _) => Self::PrivateIndex,
+            Some(_) if can_share && has_frames(&side_file(path, "-wal")) => Self::SharedIndex,
+            Some((1.., _)) => Self::PrivateIndex,
             _ if is_in_wal_mode(path) => Self::Immutable,
             _ => Self::Locking,
         })

@@ -1,7 +1,6 @@
 //! Reading a database that another program owns, without leaving a trace.
 
 mod access;
-
 mod locks;
 mod view;
 

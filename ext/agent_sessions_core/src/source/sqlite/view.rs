@@ -1,14 +1,12 @@
 //! One consistent view of a database, whatever its writer does meanwhile.
 
 use std::path::{Path, PathBuf};
-
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, ErrorCode};
 
-use super::access::{self, Access, Files};
-
+use super::access::{self, Access, Files, Setbacks};
 use super::locks::{LockWatch, UntrackedDescriptor};
 use crate::{Context, Error};
 
@@ -50,11 +48,13 @@ impl Connections {
         let unreadable = |cause: String| Error::UnreadableStore { path: path.to_owned(), cause };
         let patience = if self.locked.iter().any(|locked| locked == path) { Duration::ZERO } else { PATIENCE };
         let (deadline, mut spoiled) = (Instant::now() + patience, 0);
+        let mut cannot_share_index = false;
         loop {
             cx.check()?;
+            let setbacks = Setbacks { needs_locking: spoiled >= LOCK_FREE_ATTEMPTS, cannot_share_index };
             let database = match self.open.take().filter(|open| open.path == path) {
                 Some(open) => open,
-                None => Database::open(cx, path, spoiled >= LOCK_FREE_ATTEMPTS).map_err(unreadable)?,
+                None => Database::open(cx, path, setbacks).map_err(unreadable)?,
             };
             let result = database.connection.unchecked_transaction().and_then(|view| query(&view));
             if !database.held_still(spoiled >= DOUBTING_ATTEMPTS) {
@@ -68,9 +68,14 @@ impl Connections {
                 }
                 Err(error) => error,
             };
+            let shared_index = database.access == Access::SharedIndex;
             drop(database);
             match error.sqlite_error_code() {
                 Some(ErrorCode::OperationInterrupted) => continue,
+                Some(ErrorCode::CannotOpen | ErrorCode::SystemIoFailure) if shared_index => {
+                    cannot_share_index = true;
+                    continue;
+                }
                 Some(ErrorCode::DatabaseBusy | ErrorCode::FileLockingProtocolFailed) => {
                     if Instant::now() >= deadline {
                         self.locked.extend((!patience.is_zero()).then(|| path.to_owned()));
@@ -87,9 +92,9 @@ impl Connections {
 }
 
 impl Database {
-    fn open(cx: &Context, path: &Path, last_resort: bool) -> Result<Self, String> {
+    fn open(cx: &Context, path: &Path, setbacks: Setbacks) -> Result<Self, String> {
         let before = access::files(path);
-        let access = Access::choose(path, &before, last_resort)?;
+        let access = Access::choose(path, &before, setbacks)?;
         let untracked = (access == Access::PrivateIndex).then(|| UntrackedDescriptor::to(path));
         let age = access::last_change(&before).and_then(|time| time.elapsed().ok());
         if let Some(wait) = age.and_then(|age| CLOCK_TICK.checked_sub(age)).filter(|_| !access.takes_locks()) {
