@@ -4,7 +4,6 @@ use std::cell::{OnceCell, RefCell};
 use std::ffi::{CString, c_long};
 
 use agent_sessions_core::model::{Cost, Count, LocalZone, Timestamp, Usage, Zone};
-
 use magnus::rb_sys::{AsRawId, AsRawValue, FromRawValue, protect};
 use magnus::value::{Lazy, LazyId};
 use magnus::{Error, RClass, Ruby, Value};
@@ -164,9 +163,13 @@ impl<'a> Builder<'a> {
                 (time.in_zone(*self.zone.get_or_init(|| os::local_zone(self.ruby).unwrap_or(LocalZone::UTC))), LOCAL)
             }
         };
-        let instant = rb_sys::timespec { tv_sec: time.seconds as _, tv_nsec: time.nanos as _ };
-        // SAFETY: Ruby copies the timespec; an offset out of range would raise.
-        unsafe { rb_sys::rb_time_timespec_new(&raw const instant, offset) }
+        // SAFETY: a timespec is plain numbers. Ruby copies it, and an offset out of range would raise.
+        unsafe {
+            // On 32-bit musl it has a field of padding, which a literal could not name on other systems.
+            let mut instant = std::mem::zeroed::<rb_sys::timespec>();
+            (instant.tv_sec, instant.tv_nsec) = (time.seconds as _, time.nanos as _);
+            rb_sys::rb_time_timespec_new(&raw const instant, offset)
+        }
     }
 
     pub fn usage(&self, usage: Option<&Usage>) -> VALUE {
