@@ -150,16 +150,24 @@ impl<'a> Json<'a> {
     #[inline(always)]
     pub fn pick<const N: usize>(self, keys: [&str; N]) -> [Self; N] {
         let mut found = [Self::default(); N];
-        for (key, value) in self.members() {
-            let node = key.nodes[0];
-            let position = if node.escaped {
-                key.position_among(&keys)
-            } else {
-                let name = self.text.as_bytes().get(node.start as usize + 1..node.end as usize - 1).unwrap_or_default();
+        // The keys are constants, so this is one too. Most members are ruled out by the length of their key.
+        let lengths = keys.iter().fold(0u64, |bits, key| bits | 1 << (key.len() % 64));
+        let mut rest = if self.is_object() { &self.nodes[1..] } else { &[] };
+        while let [key, value, ..] = rest
+            && let Some((member, after)) = rest.split_at_checked(1 + value.size as usize)
+        {
+            rest = after;
+            let name = key.start as usize + 1..key.end as usize - 1;
+            let position = if key.escaped {
+                Self { nodes: &member[..1], ..self }.position_among(&keys)
+            } else if lengths >> (name.len() % 64) & 1 == 1 {
+                let name = self.text.as_bytes().get(name).unwrap_or_default();
                 keys.iter().position(|wanted| wanted.as_bytes() == name)
+            } else {
+                continue;
             };
             if let Some(index) = position {
-                found[index] = value;
+                found[index] = Self { nodes: &member[1..], ..self };
             }
         }
         found
@@ -171,6 +179,7 @@ impl<'a> Json<'a> {
         keys.iter().position(|wanted| *wanted == name)
     }
 
+    #[inline]
     pub fn get(self, key: &str) -> Self {
         self.pick([key])[0]
     }
@@ -205,6 +214,7 @@ impl<'a> Json<'a> {
     }
 
     /// Whether the value is this string.
+    #[inline]
     pub fn equals(self, text: &str) -> bool {
         self.as_str().is_some_and(|value| value == text)
     }

@@ -10,6 +10,7 @@ use crate::model::{Billing, Count, Fact, Key, Ownership, Request, Usage};
 const ABSENT: u32 = u32::MAX;
 const USUAL_BYTES_PER_REQUEST: u64 = 4096;
 const MAX_ROOM: u64 = 1 << 19;
+const LINES_IN_CACHE: usize = 8192;
 
 /// Usage in a quarter of the space, since a ledger can hold millions.
 #[derive(Debug, Clone)]
@@ -151,8 +152,8 @@ impl Ledger {
     pub fn add_all(&mut self, facts: &[Fact], millis: impl Fn(&Request) -> i64, owner: Owner) -> bool {
         let requests =
             || facts.iter().filter_map(|fact| if let Fact::Request(request) = fact { Some(request) } else { None });
-        // The table is too large for the cache. In a loop that does nothing else, the misses overlap.
-        for request in requests() {
+        // A large table is not in the cache. In a loop that does nothing else, the misses overlap.
+        for request in requests().take_while(|_| self.lines.capacity() > LINES_IN_CACHE) {
             if let Key::Id(key) = request.key {
                 std::hint::black_box(self.lines.contains_key(&split(key)));
             }

@@ -6,7 +6,6 @@ use crate::model::{
     Compaction, Fact, Link, Message, Request, Role, Settling, Signal, Usage, Want, Warning, WarningKind,
 };
 use crate::source::document::Loaded;
-
 use crate::source::records::{Damage, RecordPosition};
 
 /// All that one record can say.

@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::layout::{enclosing_sidecars, is_subagent};
 use super::responses::{GatewayRow, Responses};
 use super::spills::Spills;
-use super::{billing, prompt, titles, tools};
+use super::{billing, prompt, tools};
 use crate::Context;
 use crate::agents::dialects::anthropic;
 use crate::agents::dialects::markup;
@@ -34,7 +34,6 @@ const NO_MODEL: &str = "<synthetic>";
 static USAGE: Keywords = Keywords::new("\"usage\"");
 static TOOLS: Keywords = Keywords::new("\"name\"|\"input\"|tool_use_id");
 static COMPACTIONS: Keywords = Keywords::new("compact_boundary");
-static TITLES: Keywords = Keywords::new("ai-title|custom-title");
 
 type Uuid = [u8; names::UUID_LENGTH];
 
@@ -128,7 +127,7 @@ impl LineFormat for Transcript {
 
     fn filter(want: &Want) -> LineFilter {
         let messages = if want.only_outcomes { LineFilter::of(&TOOLS) } else { LineFilter::for_messages(want) };
-        messages.and(want.requests, &USAGE).and(want.compactions, &COMPACTIONS).and(want.titles, &TITLES)
+        messages.and(want.requests, &USAGE).and(want.compactions, &COMPACTIONS)
     }
 
     fn recall(&self) -> Option<Recall> {
@@ -149,13 +148,16 @@ impl LineFormat for Transcript {
                 "forkedFrom",
                 "requestId",
             ]);
+        let tag = kind.str_or_empty();
+        let is_bookkeeping = !matches!(&*tag, "user" | "assistant") && markup::is_among(&tag, BOOKKEEPING);
+        if is_bookkeeping && !want.links {
+            return None;
+        }
         let mut row = Box::<Row>::default();
         row.sidechain = sidechain.is_true();
         row.entry.link = builder::link(want, uuid, parent);
-        let tag = kind.str_or_empty();
-        if !matches!(&*tag, "user" | "assistant") && markup::is_among(&tag, BOOKKEEPING) {
-            row.entry.title = titles::in_row(record, &tag);
-            return (row.entry.title.is_some() || want.links).then_some(row);
+        if is_bookkeeping {
+            return Some(row);
         }
         let at = if want.only_counts { None } else { timestamp.time() };
         let [id, model, content, counts] = message.pick(["id", "model", "content", "usage"]);

@@ -24,14 +24,14 @@ pub fn find(cx: &Context, transcript: &Path) -> Lookup {
     scan::each(cx, transcript, &LineFilter::of(&TITLE_ROWS), |_, row| {
         own.note(row);
         let outranks = |(rank, _): &(u8, String)| best.as_ref().is_none_or(|(best, _)| rank >= best);
-        best = in_row(row, &row.get("type").str_or_empty()).filter(outranks).or(best.take());
+        best = in_row(row).filter(outranks).or(best.take());
     })?;
     best.map_or_else(|| summary(cx, transcript, &own), |(_, title)| Ok(Some(title)))
 }
 
 /// With its rank.
-pub fn in_row(row: Json, kind: &str) -> Option<(u8, String)> {
-    match kind {
+fn in_row(row: Json) -> Option<(u8, String)> {
+    match &*row.get("type").str_or_empty() {
         "custom-title" => Some((2, row.get("customTitle").non_blank_string()?)),
         "ai-title" => Some((1, row.get("aiTitle").non_blank_string()?)),
         _ => None,

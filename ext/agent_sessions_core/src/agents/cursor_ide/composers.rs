@@ -127,12 +127,10 @@ pub fn sessions(
 fn with_project(
     db: &Connection,
     listed: Listed,
-
     project: impl Fn(&str) -> Option<String>,
 ) -> rusqlite::Result<Session> {
     let Listed { mut session, first_bubble, worktree, .. } = listed;
     let id = session.id_text().into_owned();
-
     let hinted = || {
         let bubble = first_bubble
             .map(|bubble| value(db, &format!("bubbleId:{id}:{bubble}")))

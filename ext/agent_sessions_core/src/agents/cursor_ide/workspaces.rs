@@ -70,7 +70,6 @@ impl Workspaces {
         let mut all = Self::default();
         for (database, (folder, (composers, chats))) in databases.iter().zip(contents) {
             all.folders.extend(database.parent().map(paths::name_text).zip(folder.clone()));
-
             let [listed, open] = composers.root().pick(["allComposers", "selectedComposerIds"]);
             let ids = listed
                 .items()
