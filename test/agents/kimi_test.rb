@@ -158,6 +158,16 @@ class KimiTest < HomeTest
     assert_equal 131, total_input
   end
 
+  def test_an_undo_is_compared_with_its_source_and_not_with_another_undo
+    first = turn("One", 1, 1)
+    both = [*first, *turn("Two", 10, 2)]
+    write_cli(both, id: "source")
+    write_cli([*first, *turn("Other", 100, 3)], id: "early", custom_title: "Undo: One")
+    write_cli([*both, *turn("Three", 1000, 4)], id: "late", custom_title: "Undo: One")
+
+    assert_equal [11, 100, 1000], (%w[source early late].map { healthy(:kimi, _1).usage.input })
+  end
+
   def test_a_subagent_without_a_log_of_its_own_is_counted_in_its_parent
     events = [{ task_tool_call_id: "c" }, { agent_id: "x" }]
     write_cli(events.map { |named| wire("SubagentEvent", event: status(4, 1)[:message], **named) })

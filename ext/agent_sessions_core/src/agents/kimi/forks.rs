@@ -6,6 +6,7 @@ use foldhash::HashSet;
 
 use super::layout;
 use crate::agents::files::BySession;
+use crate::json::Document;
 use crate::model::{Timestamp, Zone};
 use crate::source::line_filter::LineFilter;
 use crate::source::{glob, scan};
@@ -14,19 +15,26 @@ use crate::{Cancelled, Context};
 /// The time, in milliseconds, that no copied line is later than. `None` if the log is no fork.
 pub fn copied_until(cx: &Context, log: &Path) -> Result<Option<i64>, Cancelled> {
     let state = layout::state(cx, log);
-    let [title, written] = state.root().pick(["custom_title", "wire_mtime"]);
-    // Neither is proof by itself: a title can be changed, and the web interface once noted this time for any session.
-    let is_called_one = ["Fork: ", "Undo: "].iter().any(|start| title.str_or_empty().starts_with(start));
-    Ok(match (is_called_one, written.any_time(Zone::Utc).map(Timestamp::millis)) {
+    let written = state.root().get("wire_mtime").any_time(Zone::Utc).map(Timestamp::millis);
+    // Neither the title nor this time proves a fork: a title can be changed, and the web interface once wrote the time
+    // for every session. With only one of the two, another log must begin the same way.
+    Ok(match (is_titled_as_fork(&state), written) {
         (false, None) => None,
         (true, Some(time)) => Some(time),
-        (false, Some(time)) => relative(cx, log)?.map(|_| time),
-        (true, None) => relative(cx, log)?.map(|other| last_shared_time(cx, log, &other)).transpose()?.flatten(),
+        (false, Some(time)) => log_with_same_start(cx, log)?.map(|_| time),
+        (true, None) => {
+            log_with_same_start(cx, log)?.map(|other| last_shared_time(cx, log, &other)).transpose()?.flatten()
+        }
     })
 }
 
-/// Another log of the project that begins in the same microsecond, preferably one that is not called a fork.
-fn relative(cx: &Context, log: &Path) -> Result<Option<PathBuf>, Cancelled> {
+fn is_titled_as_fork(state: &Document) -> bool {
+    let title = state.root().get("custom_title").str_or_empty();
+    title.starts_with("Fork: ") || title.starts_with("Undo: ")
+}
+
+/// Another log of the project that begins in the same microsecond, preferably one that is not titled as a fork.
+fn log_with_same_start(cx: &Context, log: &Path) -> Result<Option<PathBuf>, Cancelled> {
     struct ByOpening(BySession<PathBuf>);
 
     let opening = |log: &Path| scan::first(cx, log, 3, |record| record.get("timestamp").as_text());
@@ -34,8 +42,8 @@ fn relative(cx: &Context, log: &Path) -> Result<Option<PathBuf>, Cancelled> {
     let all = cx.once_per_query(project, || {
         let mut logs = Vec::new();
         for log in glob::find(cx, project, "*/wire.jsonl") {
-            let is_called_one = layout::state(cx, &log).root().get("custom_title").str_or_empty().starts_with("Fork: ");
-            logs.extend(opening(&log)?.map(|time| (is_called_one, time, log)));
+            let is_fork = is_titled_as_fork(&layout::state(cx, &log));
+            logs.extend(opening(&log)?.map(|time| (is_fork, time, log)));
         }
         logs.sort();
         Ok(ByOpening(logs.into_iter().map(|(_, time, log)| (time, log)).collect()))
