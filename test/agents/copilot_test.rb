@@ -147,6 +147,13 @@ class CopilotTest < HomeTest
     end
   end
 
+  def test_totals_of_any_size_cover_their_replies
+    metrics = %w[m n].to_h { |model| [model, { usage: { outputTokens: 10**40 } }] }
+    write_events([reply(5), event("session.shutdown", modelMetrics: metrics)])
+
+    assert_equal 2 * (10**40), healthy(:copilot).usage.output
+  end
+
   def test_a_killed_run_is_counted_from_the_database
     rows = [[1, 1000, 30], [20, 500, 30], [21, 7, 9]].map do |at, input, output|
       insert("assistant_usage_events", id: at, session_id: "s1", model: "m", created_at: iso(at), input_tokens: input,

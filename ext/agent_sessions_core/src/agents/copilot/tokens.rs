@@ -187,7 +187,7 @@ impl TokenCounter {
             return earlier.filter(|_| is_running).chain([fallback]).next().cloned().unwrap_or_default();
         }
         let unexplained = output_of(totals.values()) - output_of(replies.iter().map(|reply| &reply.usage));
-        let best = earlier.chain([&none]).min_by_key(|earlier| (unexplained - output_of(earlier.values())).abs());
+        let best = earlier.chain([&none]).min_by_key(|earlier| unexplained.abs_diff(output_of(earlier.values())));
         best.cloned().unwrap_or_default()
     }
 
@@ -213,5 +213,6 @@ impl TokenCounter {
 
 /// Output as Copilot counts it, reasoning included.
 fn output_of<'a>(usages: impl IntoIterator<Item = &'a Usage>) -> i128 {
-    usages.into_iter().flat_map(|usage| [&usage.output, &usage.reasoning]).flatten().map(Count::roughly).sum()
+    let counts = usages.into_iter().flat_map(|usage| [&usage.output, &usage.reasoning]).flatten();
+    counts.map(Count::roughly).fold(0, i128::saturating_add)
 }
