@@ -16,7 +16,7 @@ use super::dialects::tables;
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents, declared_store};
 use super::{AuthorClues, Belonging, Content, Declaration, Documented};
 use crate::model::{Detail, Format, Session, Want};
-use crate::read::{self, Pass, rows};
+use crate::read::{Pass, rows};
 use crate::source::paths;
 use crate::store::{Env, Home, Layer, LayerSpec, Listing, Os, Place, Root, Store};
 use crate::{Cancelled, Context, Error};
@@ -94,11 +94,7 @@ impl List for Crush {
 impl Read for Crush {
     fn open(&self, _cx: &Context, session: &Session, want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
         let conversation = || rows::read(database::Rows::new(session), session.path.clone(), want);
-        Ok(match (want.requests, want.messages || want.compactions) {
-            (true, true) => read::chain(costs::read(session), conversation()),
-            (true, false) => costs::read(session),
-            (false, _) => conversation(),
-        })
+        Ok(tables::wanted_passes(want, || costs::read(session), conversation))
     }
 }
 
@@ -109,7 +105,7 @@ impl Describe for Crush {
     }
 
     fn title(&self, cx: &Context, session: &Session) -> Lookup {
-        Ok(tables::as_listed(cx, session, database::sessions)?.and_then(|listed| listed.title.known()))
+        tables::listed_detail(cx, session, database::sessions, |listed| listed.title)
     }
 
     fn resume_id(&self, cx: &Context, session: &Session) -> Lookup {
@@ -120,7 +116,7 @@ impl Describe for Crush {
 
 impl Subagents for Crush {
     fn parent_id(&self, cx: &Context, session: &Session) -> Lookup {
-        Ok(tables::as_listed(cx, session, database::sessions)?.and_then(|listed| listed.parent_id.known()))
+        tables::listed_detail(cx, session, database::sessions, |listed| listed.parent_id)
     }
 
     fn listed_subagents(&self, cx: &Context, session: &Session) -> Result<Vec<Session>, Cancelled> {

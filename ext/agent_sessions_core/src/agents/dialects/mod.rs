@@ -7,4 +7,5 @@ pub mod gemini;
 pub mod markup;
 pub mod opencode;
 pub mod pi;
+pub mod settings;
 pub mod tables;

@@ -8,8 +8,9 @@ use std::path::Path;
 use rusqlite::{Connection, Params};
 
 use crate::agents::files::BySession;
+use crate::agents::jobs::Lookup;
 use crate::json::{Document, Json, Parser, quote};
-use crate::model::{Cost, Format, Request, Session, Timestamp, WarningKind, Zone};
+use crate::model::{Cost, Detail, Format, Request, Session, Timestamp, Want, WarningKind, Zone};
 use crate::read::{self, FactSink, Pass};
 use crate::source::document::{self, Loaded};
 use crate::source::records::Damage;
@@ -133,6 +134,19 @@ pub fn requests(session: &Session, find: fn(&Connection, &str) -> rusqlite::Resu
     })
 }
 
+/// Joins the passes over a session's requests and its conversation, leaving out one that is not wanted.
+pub fn wanted_passes(
+    want: &Want,
+    requests: impl FnOnce() -> Box<dyn Pass>,
+    conversation: impl FnOnce() -> Box<dyn Pass>,
+) -> Box<dyn Pass> {
+    match (want.requests, want.messages || want.compactions) {
+        (true, true) => read::chain(requests(), conversation()),
+        (true, false) => requests(),
+        (false, _) => conversation(),
+    }
+}
+
 /// The sessions among `all` whose parent is `parent`. The database is listed once for all its sessions.
 pub fn children(
     cx: &Context,
@@ -148,17 +162,18 @@ pub fn children(
     Ok(children.0.of(&parent.id_text()).to_vec())
 }
 
-/// A session that was built by hand, as a listing gives it.
-pub fn as_listed(
+/// A detail of a session as the listing gives it, for a session that did not come from one.
+pub fn listed_detail(
     cx: &Context,
     session: &Session,
     all: impl FnOnce(&Context, &Path) -> Result<Vec<Session>, Error>,
-) -> Result<Option<Session>, Cancelled> {
+    pick: fn(Session) -> Detail,
+) -> Lookup {
     struct ById(BySession<Session>);
 
     let by_id = sqlite::until_changed(cx, &session.path, || {
         let all = cx.or_report(all(cx, &session.path))?.unwrap_or_default();
         Ok(ById(all.into_iter().map(|row| (row.id_text().into_owned(), row)).collect()))
     })?;
-    Ok(by_id.0.of(&session.id_text()).first().cloned())
+    Ok(by_id.0.of(&session.id_text()).first().and_then(|listed| pick(listed.clone()).known()))
 }

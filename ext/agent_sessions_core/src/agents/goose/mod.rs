@@ -15,7 +15,7 @@ use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subag
 use super::{AuthorClues, Content, Declaration, Documented, files, names};
 use crate::json::Json;
 use crate::model::{Detail, Format, Session, Want};
-use crate::read::{self, LinePass, Pass, rows};
+use crate::read::{LinePass, Pass, rows};
 use crate::source::{file, paths, scan};
 use crate::store::{Env, Home, LayerSpec, Listing, Os, Place, Root, Store};
 use crate::{Cancelled, Context, Error};
@@ -92,11 +92,7 @@ impl Read for Goose {
             return Ok(LinePass::boxed(legacy::Lines::default(), [session.path.clone()]));
         }
         let conversation = || rows::read(database::Rows::new(session), session.path.clone(), want);
-        Ok(match (want.requests, want.messages || want.compactions) {
-            (true, true) => read::chain(tokens::read(session), conversation()),
-            (true, false) => tokens::read(session),
-            (false, _) => conversation(),
-        })
+        Ok(tables::wanted_passes(want, || tokens::read(session), conversation))
     }
 }
 
@@ -113,7 +109,7 @@ impl Describe for Goose {
 impl Subagents for Goose {
     fn parent_id(&self, cx: &Context, session: &Session) -> Lookup {
         if session.format == Format::Sqlite {
-            detail(cx, session, |listed| listed.parent_id, |_| None)
+            tables::listed_detail(cx, session, database::sessions, |listed| listed.parent_id)
         } else {
             Ok(None)
         }
@@ -147,7 +143,7 @@ fn detail(
     header: fn(Json) -> Option<String>,
 ) -> Lookup {
     if session.format == Format::Sqlite {
-        return Ok(tables::as_listed(cx, session, database::sessions)?.and_then(|row| listed(row).known()));
+        return tables::listed_detail(cx, session, database::sessions, listed);
     }
     scan::first(cx, &session.path, 1, header)
 }

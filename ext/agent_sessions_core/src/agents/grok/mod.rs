@@ -18,10 +18,10 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use self::history::History;
 use self::updates::Updates;
+use super::dialects::settings;
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Retention, Subagents};
 use super::{AuthorClues, Belonging, Content, Declaration, files, names};
 use crate::json::{Document, Json};
-use crate::limits::MAX_RECORD_BYTES;
 use crate::model::{Detail, Format, Session, Want, Warning};
 use crate::read::{self, LinePass, Pass};
 use crate::source::line_filter::LineFilter;
@@ -70,9 +70,7 @@ impl Declare for Grok {
 
 impl Locate for Grok {
     fn retention(&self, cx: &Context, base: &Path) -> Option<Retention> {
-        let path = base.join("config.toml");
-        let config = file::if_present(cx, &path, file::read_decoded(&path, MAX_RECORD_BYTES)).and_then(Result::ok);
-        let config = config.and_then(|bytes| toml::from_slice::<toml::Table>(&bytes).ok()).unwrap_or_default();
+        let config = settings::load_toml(cx, &base.join("config.toml"));
         let days = config.get("storage").and_then(|storage| storage.get("cleanup_ttl_days")?.as_integer());
         Some(Retention::new(
             days.and_then(|days| days.try_into().ok()).filter(|days| *days > 0),

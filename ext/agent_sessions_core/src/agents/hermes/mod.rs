@@ -167,5 +167,5 @@ fn detail(cx: &Context, session: &Session, pick: fn(Session) -> Detail) -> Looku
     if session.format != Format::Sqlite {
         return Ok(None);
     }
-    Ok(tables::as_listed(cx, session, database::sessions)?.and_then(|listed| pick(listed).known()))
+    tables::listed_detail(cx, session, database::sessions, pick)
 }

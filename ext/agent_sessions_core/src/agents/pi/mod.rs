@@ -3,9 +3,10 @@
 mod runs;
 mod tools;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::dialects::pi::{self, Entries, Variant, sharing};
+use super::dialects::settings;
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents, declared_store};
 use super::{Content, Declaration, Documented, files, omp};
 use crate::json::Json;
@@ -59,9 +60,7 @@ impl Locate for Pi {
         let mut store = declared_store(&DECLARATION, env)?;
         let setting =
             document::settings(cx, &store.base.join("settings.json")).root().get("sessionDir").non_blank_string();
-        // A relative setting names a folder in each project, and we do not know the projects.
-        let is_fixed = |path: &String| path.starts_with('~') || Path::new(path).is_absolute();
-        if let Some(folder) = setting.filter(|path| env.get(SESSION_DIR).is_none() && is_fixed(path)) {
+        if let Some(folder) = setting.filter(|path| env.get(SESSION_DIR).is_none() && settings::is_fixed_folder(path)) {
             let configured = LayerSpec { kind: "configured", variable: None, ..SESSIONS };
             store.discover(cx, configured, env.expand_fully(folder.as_bytes())?);
         }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::dialects::gemini::{self as dialect, chat, projects};
+use super::dialects::settings::is_fixed_folder;
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Retention, Subagents};
 use super::{Belonging, Content, Declaration, files};
 use crate::json::{Document, Json};
@@ -53,10 +54,7 @@ impl Locate for Qwen {
         let settings = env.layer_path(&home, b"settings.json", None)?;
         let configured =
             document::settings(cx, &settings).root().dig(&["advanced", "runtimeOutputDir"]).non_blank_string();
-        // A relative setting names a folder in each project, and we do not know the projects.
-        let configured = configured
-            .map(|path| with_variables(&path, env))
-            .filter(|path| path.starts_with('~') || Path::new(path).is_absolute());
+        let configured = configured.map(|path| with_variables(&path, env)).filter(|path| is_fixed_folder(path));
         let moved_to = env.get(RUNTIME_DIR).or(configured.as_ref().map(String::as_bytes));
         let mut store = Store::new(env, moved_to.map_or(Ok(home), |path| env.expand(path))?, DECLARATION.layers)?;
         store.layers[1].path = settings;

@@ -12,10 +12,10 @@ use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use self::meta::Meta;
+use super::dialects::settings;
 use super::jobs::{Contents, Declare, Describe, List, Locate, Lookup, Read, Subagents, declared_store};
 use super::{AuthorClues, Content, Declaration, Documented, files};
 use crate::json::Json;
-use crate::limits::MAX_RECORD_BYTES;
 use crate::model::{Format, Session, Timestamp, Want};
 use crate::read::Pass;
 use crate::source::{file, folder, glob, paths};
@@ -75,12 +75,9 @@ impl Declare for Vibe {
 impl Locate for Vibe {
     fn locate(&self, cx: &Context, env: &Env) -> Result<Store, Error> {
         let mut store = declared_store(&DECLARATION, env)?;
-        let path = store.base.join("config.toml");
-        let config = file::if_present(cx, &path, file::read_decoded(&path, MAX_RECORD_BYTES)).and_then(Result::ok);
-        let config = config.and_then(|bytes| toml::from_slice::<toml::Table>(&bytes).ok()).unwrap_or_default();
+        let config = settings::load_toml(cx, &store.base.join("config.toml"));
         let setting = config.get("session_logging").and_then(|logging| logging.get("save_dir")?.as_str());
-        // A relative setting names a folder in each project, and we do not know the projects.
-        if let Some(folder) = setting.filter(|path| path.starts_with('~') || Path::new(path).is_absolute())
+        if let Some(folder) = setting.filter(|path| settings::is_fixed_folder(path))
             && let Ok(folder) = env.expand_fully(folder.as_bytes())
         {
             store.discover(cx, LayerSpec { kind: "configured", ..SESSIONS }, folder);
