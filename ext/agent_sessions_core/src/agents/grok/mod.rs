@@ -5,6 +5,7 @@
 mod family;
 mod history;
 mod results;
+mod rewinds;
 mod tokens;
 mod tools;
 mod turns;
@@ -205,7 +206,7 @@ fn conversation(cx: &Context, session: &Session, want: &Want) -> Result<Box<dyn 
     let (model, subagent) = (summary.root().get("current_model_id").as_shared_str(), is_subagent(&summary));
     let log = session.path.with_file_name(updates::FILE);
     if file::stat(cx, &log).is_some_and(|stat| stat.len() > 0 || !stat.is_file()) {
-        let mut updates = Updates::new(updates::rewound_lines(cx, &log)?, model, subagent);
+        let mut updates = Updates::new(rewinds::rewound_lines(cx, &log)?, model, subagent);
         if want.tool_details {
             updates.durations = tools::durations(cx, &log.with_file_name("events.jsonl"))?;
             updates.forked_at = summary.root().get("forked_at").time();

@@ -101,7 +101,7 @@ impl LineFormat for Turns {
     }
 
     fn decode(record: Json, _want: &Want) -> Option<Event> {
-        let (update, at) = updates::open(record);
+        let (update, at) = updates::update_and_time(record);
         match &*update.get("sessionUpdate").str_or_empty() {
             "subagent_spawned" => update.get("child_session_id").as_string().map(Event::Spawned),
             "subagent_finished" => update.get("child_session_id").as_string().map(Event::Finished),

@@ -1,7 +1,6 @@
 //! `updates.jsonl`: chunks of text to be joined, and several updates for each tool call.
 
-use std::ops::{ControlFlow, Range};
-use std::path::Path;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,51 +17,17 @@ use crate::read::growing::GrowingMessage;
 use crate::read::{FactSink, LineFormat, Recall};
 use crate::source::line_filter::{Keywords, LineFilter};
 use crate::source::records::RecordPosition;
-use crate::source::scan;
-use crate::{Cancelled, Context};
 
 pub const FILE: &str = "updates.jsonl";
 pub const INJECTED: &str = "user_info system-reminder system_reminder git_status project_layout rules";
 
-static REWINDS: Keywords = Keywords::new("rewind_marker");
 static COMPACTIONS: Keywords = Keywords::new("compaction_checkpoint");
 
 /// A line's update, and its time. Very old lines are the bare parameters.
-pub fn open(record: Json) -> (Json, Option<Timestamp>) {
+pub fn update_and_time(record: Json) -> (Json, Option<Timestamp>) {
     let params = record.get("params").or(record);
     let in_seconds = || Timestamp::from_millis(record.get("timestamp").number()? * 1000.0, Zone::Utc);
     (params.get("update"), params.dig(&["_meta", "agentTimestampMs"]).millis(Zone::Utc).or_else(in_seconds))
-}
-
-/// The lines that a later rewind took back: from the start of its target prompt up to the marker.
-pub fn rewound_lines(cx: &Context, path: &Path) -> Result<Vec<Range<RecordPosition>>, Cancelled> {
-    let is_marker = |record: Json| open(record).0.get("sessionUpdate").equals("rewind_marker");
-    let any = scan::until(cx, path, &LineFilter::of(&REWINDS), |_, record| {
-        if is_marker(record) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    })?;
-    let (mut rewound, mut prompts) = (Vec::new(), Vec::new());
-    let (mut indexed, mut current) = (false, None);
-    if any.is_some() {
-        scan::each(cx, path, &LineFilter::ALL, |line, record| {
-            let update = open(record).0;
-            let index = update.dig(&["_meta", "promptIndex"]).integer();
-            let previous = current.take();
-            if update.get("sessionUpdate").equals("user_message_chunk") {
-                indexed |= index.is_some();
-                current = Some(index);
-                // Once prompts are numbered, a chunk without a number is an interjection.
-                if previous != current && (index.is_some() || !indexed) {
-                    prompts.push((index.unwrap_or(prompts.len() as i64), line));
-                }
-            } else if let Some(target) = update.get("target_prompt_index").integer().filter(|_| is_marker(record))
-                && let Some(place) = prompts.iter().position(|(index, _)| *index == target)
-            {
-                rewound.push(prompts[place].1..line);
-                prompts.truncate(place);
-            }
-        })?;
-    }
-    Ok(rewound)
 }
 
 pub enum Update {
@@ -129,7 +94,7 @@ impl LineFormat for Updates {
     }
 
     fn decode(record: Json, want: &Want) -> Option<Update> {
-        let ((update, at), mut builder) = (open(record), MessageBuilder::new(want));
+        let ((update, at), mut builder) = (update_and_time(record), MessageBuilder::new(want));
         let [kind, content, meta, id, input, status] =
             update.pick(["sessionUpdate", "content", "_meta", "toolCallId", "rawInput", "status"]);
         Some(match &*kind.str_or_empty() {

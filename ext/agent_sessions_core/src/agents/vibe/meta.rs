@@ -4,14 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Form, chat};
-use crate::agents::PrivateValues;
 use crate::json::Json;
 use crate::model::{Basis, Billing, Key, Request, Timestamp, Usage};
-use crate::source::{document, paths};
+use crate::source::document;
 use crate::{Cancelled, Context};
-
-/// Versions 1 and 2 copy the whole configuration, with the headers for providers and the variables for MCP servers.
-pub const SETTINGS: PrivateValues = PrivateValues { are_in: has_settings, find: settings };
 
 #[derive(Default)]
 pub struct Meta {
@@ -87,28 +83,4 @@ fn model(config: Json) -> Option<Arc<str>> {
         listed.unwrap_or_else(|| models.get(&alias)).get("name").as_shared_str()
     });
     name.as_shared_str().or(declared).or_else(|| alias.as_shared_str())
-}
-
-/// A crash can leave the draft of a `meta.json` behind.
-fn has_settings(path: &Path) -> bool {
-    let name = paths::name(path);
-    let is_document = name.ends_with(b".json") && name.iter().filter(|byte| **byte == b'_').count() >= 3;
-    is_document || name.starts_with(b"meta.json") || name.ends_with(b".json.tmp")
-}
-
-/// All of the configuration but what names the model.
-fn settings(root: Json) -> Vec<Json> {
-    let [config, old_config, profile] = root.get("metadata").or(root).pick(["config", "agent_config", "agent_profile"]);
-    let mut private = vec![profile];
-    for (key, value) in config.members().chain(old_config.members()) {
-        match &*key.str_or_empty() {
-            "active_model" | "model_name" => {}
-            "models" => {
-                let members = value.items().chain(value.members().map(|(_, model)| model)).flat_map(Json::members);
-                private.extend(members.filter(|(key, _)| !key.equals("name") && !key.equals("alias")).map(|it| it.1));
-            }
-            _ => private.push(value),
-        }
-    }
-    private
 }

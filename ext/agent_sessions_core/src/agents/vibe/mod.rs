@@ -5,6 +5,7 @@ mod chat;
 mod entries;
 mod family;
 mod meta;
+mod private;
 mod tools;
 mod unified;
 
@@ -44,7 +45,7 @@ static DECLARATION: Declaration = Declaration {
         tool_marks: &["tool_result"],
         ..AuthorClues::NONE
     },
-    private_values: Some(meta::SETTINGS),
+    private_values: Some(private::SETTINGS),
     toolbox: &tools::TOOLBOX,
     ..Declaration::USUAL
 };

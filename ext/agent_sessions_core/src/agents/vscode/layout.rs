@@ -4,15 +4,13 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use indexmap::IndexMap;
-use rusqlite::Connection;
 
-use crate::agents::{Content, files, names};
-use crate::json::Document;
-use crate::model::{Detail, Format, Session, Timestamp, Warning, Zone};
-use crate::source::document::{self, Loaded};
-use crate::source::{file, glob, paths, sqlite};
+use super::database;
+use crate::agents::names;
+use crate::model::{Format, Session};
+use crate::source::{document, file, paths};
 use crate::store::{Env, Home, LayerSpec, Place, Store};
-use crate::{Cancelled, Context, Error};
+use crate::{Context, Error};
 
 const EDITIONS: [&str; 3] = ["Code/User", "Code - Insiders/User", "VSCodium/User"];
 pub const PLACES: [Place; 3] =
@@ -28,11 +26,6 @@ pub const LAYERS: [LayerSpec; 3] = [
         ..LayerSpec::sessions("transferred", "globalStorage/transferredChatSessions", FILES, Format::Json).optional()
     },
 ];
-
-const DATABASE: &str = "state.vscdb";
-/// The row of a window's database in which the oldest versions kept its sessions. No other row is read.
-const STORED: &str = "interactive.sessions";
-const DATABASES_PER_THREAD: usize = 8;
 
 pub fn store(cx: &Context, env: &Env, home: &Home) -> Result<Store, Error> {
     let moved = match (env.directory("VSCODE_PORTABLE")?, env.directory("VSCODE_APPDATA")?) {
@@ -88,7 +81,7 @@ pub fn note(path: &Path) -> Option<PathBuf> {
     let folder = path.parent()?;
     let window = match (paths::name(folder), paths::name(path)) {
         (b"chatSessions", _) => folder.parent()?,
-        (_, name) if name == DATABASE.as_bytes() => folder,
+        (_, name) if name == database::FILE.as_bytes() => folder,
         _ => return None,
     };
     Some(window.join("workspace.json"))
@@ -98,68 +91,4 @@ pub fn note(path: &Path) -> Option<PathBuf> {
 pub fn folder(cx: &Context, path: &Path) -> Option<String> {
     let note = document::settings(cx, &note(path)?);
     names::path_in_uri(&note.root().get("folder").or(note.root().get("workspace")).as_str()?)
-}
-
-pub fn databases(cx: &Context, store: &Store) -> Vec<PathBuf> {
-    store.paths("workspaces").flat_map(|folder| glob::find(cx, folder, "*/state.vscdb")).collect()
-}
-
-pub fn stored_content(database: &Path) -> Content {
-    Content::rows(database, "ItemTable", "key, value", "key = ?", &[STORED])
-}
-
-/// The row's list, as the member `all` of a document. `None` if there is no such row.
-fn stored_list(db: &Connection) -> rusqlite::Result<Option<Loaded>> {
-    if !sqlite::has_table(db, "ItemTable")? {
-        return Ok(None);
-    }
-    sqlite::row(db, "SELECT value FROM ItemTable WHERE key = ?", [STORED], |cells| {
-        document::from_bytes([&b"{\"all\":"[..], cells.bytes(0).unwrap_or(b"[]"), b"}"].concat())
-    })
-}
-
-fn load_stored(cx: &Context, database: &Path) -> Result<Document, Cancelled> {
-    let loaded = sqlite::query_or_default(cx, database, stored_list)?.unwrap_or_default();
-    let place = || format!("{STORED} in {}", database.display());
-    loaded.damage.into_iter().for_each(|damage| cx.report(damage.warning(&place())));
-    Ok(loaded.document)
-}
-
-pub fn in_databases(cx: &Context, store: &Store) -> Result<Vec<Session>, Cancelled> {
-    let found = cx.map(&databases(cx, store), DATABASES_PER_THREAD, |cx, database| {
-        let list = load_stored(cx, database)?;
-        let sessions = list.root().get("all").items().filter_map(|state| {
-            let [id, created, last, requests] =
-                state.pick(["sessionId", "creationDate", "lastMessageDate", "requests"]);
-            let times = requests.items().map(|request| request.get("timestamp")).chain([created, last]);
-            let latest = times.filter_map(|at| at.millis(Zone::Utc)).reduce(Timestamp::newer);
-            Some(Session {
-                started_at: created.millis(Zone::Utc),
-                updated_at: latest.or_else(|| Some(sqlite::modified(database))),
-                title: Detail::Known(state.get("customTitle").non_blank_string()),
-                ..Session::new(id.non_blank_string()?, database, Format::Sqlite)
-            })
-        });
-        Ok(Vec::from_iter(sessions))
-    })?;
-    Ok(found.into_iter().flatten().collect())
-}
-
-/// A session that is in a database. `None` once it has been reported as unreadable.
-pub fn stored(cx: &Context, session: &Session) -> Result<Option<Document>, Cancelled> {
-    struct ById(foldhash::HashMap<String, String>);
-
-    let all = sqlite::until_changed(cx, &session.path, || {
-        let (list, mut by_id) = (load_stored(cx, &session.path)?, foldhash::HashMap::default());
-        for state in list.root().get("all").items() {
-            by_id.entry(state.get("sessionId").text_or_empty()).or_insert_with(|| state.source().to_owned());
-        }
-        Ok(ById(by_id))
-    })?;
-    let id = files::inline_ids(session).map_or_else(|| session.id_text().into_owned(), |(parent, _)| parent);
-    let found = all.0.get(&id).and_then(|state| Document::parse(state.clone()).ok());
-    if found.is_none() {
-        cx.report(Warning::unreadable(&session.path, &format!("it has no session {id}")));
-    }
-    Ok(found)
 }

@@ -1,14 +1,11 @@
 //! A session that is a log of edits. Any line may change any turn, so nothing is known before the last.
 
-use super::layout;
 use super::state::{Edit, State};
 use super::turns::Turns;
-use crate::agents::jobs::Lookup;
 use crate::json::Json;
-use crate::model::{Format, Message, Session, Want, WarningKind};
+use crate::model::{Message, Session, Want, WarningKind};
 use crate::read::builder::MessageBuilder;
 use crate::read::{FactSink, LineFormat};
-use crate::source::line_filter::Keywords;
 use crate::source::line_filter::LineFilter;
 use crate::source::{document, scan};
 use crate::{Cancelled, Context};
@@ -80,15 +77,4 @@ pub fn replay(cx: &Context, session: &Session, member: &str, filter: &LineFilter
         }
     })?;
     Ok(state)
-}
-
-/// A text at the top of the session. `name` finds the lines that can set it.
-pub fn member(cx: &Context, session: &Session, key: &str, name: &'static Keywords) -> Lookup {
-    Ok(match session.format {
-        Format::Jsonl => replay(cx, session, key, &LineFilter::of(name))?.with_member(key, |it| it.non_blank_string()),
-        Format::Json => document::settings(cx, &session.path).root().get(key).non_blank_string(),
-        Format::Sqlite => {
-            cx.ignoring_damage(|| layout::stored(cx, session))?.unwrap_or_default().root().get(key).non_blank_string()
-        }
-    })
 }

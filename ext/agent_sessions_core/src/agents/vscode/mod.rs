@@ -3,6 +3,7 @@
 //! A session is one object, kept as a document or as a log of edits to it. The global `state.vscdb` holds logins, and is
 //! never opened.
 
+mod database;
 mod layout;
 mod log;
 mod rounds;
@@ -20,8 +21,8 @@ use super::{AuthorClues, Belonging, Content, Declaration, files, names};
 use crate::json::Json;
 use crate::model::{Format, Session, Timestamp, Want, Zone};
 use crate::read::{self, LinePass, Pass, documents};
-use crate::source::line_filter::Keywords;
-use crate::source::paths;
+use crate::source::line_filter::{Keywords, LineFilter};
+use crate::source::{document, paths};
 use crate::store::{Env, Home, Listing, Store};
 use crate::{Cancelled, Context, Error};
 
@@ -68,7 +69,7 @@ impl Locate for VsCode {
 impl List for VsCode {
     fn list(&self, cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
         let mut listing = Listing::of(layout::by_id(cx, store.session_files(cx).map(|path| self.session_at(path))));
-        listing.sessions.extend(layout::in_databases(cx, store)?);
+        listing.sessions.extend(database::sessions(cx, store)?);
         Ok(listing.first_of_each_id())
     }
 
@@ -106,7 +107,7 @@ impl Read for VsCode {
             let document = match &call {
                 Some(call) => return subagents::of(cx, &own).map(|all| all.read(&own.path, call, out)),
                 None if own.format == Format::Json => documents::load(&own.path, "requests", out, |_, _| None),
-                None => layout::stored(cx, &own)?,
+                None => database::load(cx, &own)?,
             };
             let document = document.unwrap_or_default();
             let (requests, mut turns) = (document.root().get("requests"), turns::Turns::default());
@@ -119,14 +120,14 @@ impl Read for VsCode {
 
 impl Describe for VsCode {
     fn project(&self, cx: &Context, session: &Session) -> Lookup {
-        let own = log::member(cx, session, "workingDirectory", &DIRECTORY)?;
+        let own = top_level_text(cx, session, "workingDirectory", &DIRECTORY)?;
         Ok(own.and_then(|uri| names::path_in_uri(&uri)).or_else(|| layout::folder(cx, &session.path)))
     }
 
     fn title(&self, cx: &Context, session: &Session) -> Lookup {
         match files::inline_ids(session) {
             Some((_, call)) => Ok(cx.ignoring_damage(|| subagents::of(cx, session))?.title(&call)),
-            None => log::member(cx, session, "customTitle", &TITLE),
+            None => top_level_text(cx, session, "customTitle", &TITLE),
         }
     }
 }
@@ -148,7 +149,7 @@ impl Subagents for VsCode {
 impl Contents for VsCode {
     fn contents(&self, cx: &Context, session: &Session) -> Result<Vec<Content>, Cancelled> {
         let is_stored = session.format == Format::Sqlite;
-        Ok(if is_stored { vec![layout::stored_content(&session.path)] } else { Content::files_of(cx, session) })
+        Ok(if is_stored { vec![database::content(&session.path)] } else { Content::files_of(cx, session) })
     }
 
     fn belongings(&self, cx: &Context, _store: &Store, session: &Session) -> Result<Vec<Belonging>, Cancelled> {
@@ -166,7 +167,20 @@ impl Contents for VsCode {
             store.layers.iter().filter(|layer| !layer.spec.has_sessions).flat_map(|layer| layer.files(cx));
         let mut contents = Content::files(cx, transferred);
         // A session that has since become a file leaves its earlier self in the row.
-        contents.extend(layout::databases(cx, store).iter().map(|database| layout::stored_content(database)));
+        contents.extend(database::all(cx, store).iter().map(|path| database::content(path)));
         contents
     }
+}
+
+/// A member of the session's object, in any of its formats. `name` finds the lines of a log that can set it.
+fn top_level_text(cx: &Context, session: &Session, key: &str, name: &'static Keywords) -> Lookup {
+    Ok(match session.format {
+        Format::Jsonl => {
+            log::replay(cx, session, key, &LineFilter::of(name))?.with_member(key, |it| it.non_blank_string())
+        }
+        Format::Json => document::settings(cx, &session.path).root().get(key).non_blank_string(),
+        Format::Sqlite => {
+            cx.ignoring_damage(|| database::load(cx, session))?.unwrap_or_default().root().get(key).non_blank_string()
+        }
+    })
 }

@@ -7,13 +7,12 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::turns::{Outcome, Turn};
-use super::{layout, log, shown, tools};
+use super::{database, log, shown, tools};
 use crate::json::{Document, Json};
 use crate::model::{Format, Message, Part, Role, Session, Warning};
 use crate::read::FactSink;
 use crate::read::builder::MessageBuilder;
-use crate::source::line_filter::Keywords;
-use crate::source::line_filter::LineFilter;
+use crate::source::line_filter::{Keywords, LineFilter};
 use crate::source::{document, scan};
 use crate::{Cancelled, Context};
 
@@ -80,7 +79,7 @@ pub fn of(cx: &Context, session: &Session) -> Result<Arc<Family>, Cancelled> {
         family
     };
     match session.format {
-        Format::Sqlite => Ok(of_document(layout::stored(cx, session)?.unwrap_or_default()).into()),
+        Format::Sqlite => Ok(of_document(database::load(cx, session)?.unwrap_or_default()).into()),
         Format::Json => cx.until_next_file(&session.path, || Ok(of_document(document::side_file(cx, &session.path)))),
         Format::Jsonl => cx.until_next_file(&session.path, || {
             let (state, mut family) = (log::replay(cx, session, "requests", &LineFilter::ALL)?, Family::default());
