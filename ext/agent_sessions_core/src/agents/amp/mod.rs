@@ -24,7 +24,7 @@ pub struct Amp;
 const THREAD_FILES: &str = "T-*.json";
 const THREADS: LayerSpec = LayerSpec::sessions("threads", "threads", THREAD_FILES, Format::Json);
 const EDITORS: [&str; 4] = ["Code", "Code - Insiders", "Cursor", "Windsurf"];
-const THREADS_PER_WORKER: usize = 8;
+const FILES_PER_THREAD: usize = 8;
 
 static DECLARATION: Declaration = Declaration {
     name: "amp",
@@ -149,7 +149,7 @@ struct ByMainThread(BySession<PathBuf>);
 
 fn by_main_thread(cx: &Context, folder: &Path) -> Result<ByMainThread, Cancelled> {
     let threads = glob::find(cx, folder, THREAD_FILES);
-    let parents = cx.map(&threads, THREADS_PER_WORKER, |cx, path| {
+    let parents = cx.map(&threads, FILES_PER_THREAD, |cx, path| {
         Ok(document::settings(cx, path).root().get("mainThreadID").as_string())
     })?;
     Ok(ByMainThread(parents.into_iter().zip(threads).filter_map(|(parent, path)| Some((parent?, path))).collect()))

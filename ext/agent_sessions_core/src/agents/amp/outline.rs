@@ -71,14 +71,14 @@ impl Outline {
 
 /// A thread's document, with a warning for whatever is wrong with it.
 pub fn load(path: &Path, out: &mut FactSink) -> Document {
-    let document = documents::load(path, "messages", out, word);
+    let document = documents::load(path, "messages", out, damage_text);
     if document.as_ref().is_some_and(|document| !document.root().get("messages").is_array()) {
         out.warn(WarningKind::Damaged, NO_MESSAGES.into());
     }
     document.unwrap_or_default()
 }
 
-fn word(damage: Damage, size: u64) -> Option<String> {
+fn damage_text(damage: Damage, size: u64) -> Option<String> {
     match damage {
         Damage::TooLarge => {
             Some(format!("thread document is too large to read ({size} bytes, over {MAX_RECORD_BYTES}); skipped"))

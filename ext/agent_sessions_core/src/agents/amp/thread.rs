@@ -14,32 +14,33 @@ pub fn read_main_line(path: &Path, out: &mut FactSink) {
     if !messages.is_array() {
         return;
     }
-    let mut line = Line { outline: &outline, is_subagent: outline.main_thread.is_some(), clock: outline.created };
+    let mut reader =
+        MessageReader { outline: &outline, is_subagent: outline.main_thread.is_some(), clock: outline.created };
     documents::each_message(messages, out, |index, record, out| {
         if record.get("parentToolUseId").as_str().is_none() {
-            line.read(index, record, out);
+            reader.read(index, record, out);
         }
     });
 }
 
 /// Reads the subagent that the tool call `call` started.
 pub fn read_subagent(outline: &Outline, call: &str, out: &mut FactSink) {
-    let mut line = Line { outline, is_subagent: true, clock: outline.created };
+    let mut reader = MessageReader { outline, is_subagent: true, clock: outline.created };
     for (index, record) in outline.subagents.get(call).into_iter().flatten() {
         out.at_message(*index);
-        line.read(*index, Document::parse(record.clone()).unwrap_or_default().root(), out);
+        reader.read(*index, Document::parse(record.clone()).unwrap_or_default().root(), out);
     }
 }
 
-/// The messages of one agent in a thread.
-struct Line<'a> {
+/// Reads the messages of one agent in a thread.
+struct MessageReader<'a> {
     outline: &'a Outline,
     is_subagent: bool,
     /// The last time that any message gave.
     clock: Option<Timestamp>,
 }
 
-impl Line<'_> {
+impl MessageReader<'_> {
     fn read(&mut self, index: usize, record: Json, out: &mut FactSink) {
         let at = time(record);
         self.clock = at.or(self.clock);

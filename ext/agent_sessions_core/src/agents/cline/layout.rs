@@ -86,7 +86,7 @@ pub fn is_subagent(session: &Session) -> bool {
     session.id.strip_prefix(folder_name(&session.path)).is_some_and(|rest| rest.starts_with(JOINT))
 }
 
-/// A subagent has only its parent's. A task has none.
+/// The path of the manifest. A subagent uses its parent's, and a task has none.
 pub fn manifest(session: &Session) -> Option<PathBuf> {
     let owner = if is_subagent(session) { folder_name(&session.path) } else { stem(&session.path)? };
     Some(beside(&session.path, owner, MANIFEST))

@@ -24,14 +24,14 @@ pub fn read(cx: &Context, session: &Session, out: &mut FactSink) {
     let mut compaction = if out.want.compactions { latest_compaction(cx, session) } else { None };
     documents::each_message(messages, out, |index, record, out| {
         compaction.take_if(|(cut, _)| *cut <= index).into_iter().for_each(|(_, it)| out.compaction(it));
-        // What a task had is in its own form, up to the first prompt in the new one.
+        // Messages that came from a task keep the task's format. The first prompt in a session's format ends them.
         past.task_history.take_if(|_| record.get("content").objects().any(has_wrapped_prompt));
         let [id, time, metrics, model, metadata] = record.pick(["id", "ts", "metrics", "modelInfo", "metadata"]);
         let (at, model, usage) = (time.millis(Zone::Utc), model.get("id").as_shared_str(), spent(metrics));
         if let Some(usage) = usage.clone() {
-            // A copy keeps both, and the ids alone are short.
+            // An id is too short to be unique without the time. A copy keeps both.
             let key = Key::optional(id.or(time).exists().then(|| (id.source(), at.map(Timestamp::millis))));
-            let ownership = past.spender_of(at, &usage);
+            let ownership = past.ownership_of(at, &usage);
             out.request(Request { ownership, ..Request::new(key, at, model.clone(), usage) });
         }
         if metadata.get("kind").equals("compaction_summary") {
@@ -86,12 +86,12 @@ impl Past {
         }
     }
 
-    fn spender_of(&mut self, at: Option<Timestamp>, usage: &Usage) -> Ownership {
+    fn ownership_of(&mut self, at: Option<Timestamp>, usage: &Usage) -> Ownership {
         let output = usage.output.as_ref().map(Count::roughly);
         let is_task_total = self.task_output.take().is_some_and(|total| Some(total) == output);
         let is_copy = is_before(at, self.forked_at);
-        let is_the_tasks = self.task_history.is_some() && (is_task_total || is_copy || is_before(at, self.task_end));
-        if is_the_tasks || is_before(at, self.imported_at) {
+        let belongs_to_task = self.task_history.is_some() && (is_task_total || is_copy || is_before(at, self.task_end));
+        if belongs_to_task || is_before(at, self.imported_at) {
             Ownership::CountedElsewhere
         } else {
             Ownership::copy_if(is_copy)
@@ -108,7 +108,8 @@ fn spent(metrics: Json) -> Option<Usage> {
     Usage { cost: metrics.get("cost").cost(), ..Usage::under_keys(metrics, keys) }.without_cache_in_input().recorded()
 }
 
-/// With the number of messages before it. Its file has the summary, and then copies of the messages that were kept.
+/// The compaction, and the number of messages before it. Its file has the summary, and then copies of the messages
+/// that were kept.
 fn latest_compaction(cx: &Context, session: &Session) -> Option<(usize, Compaction)> {
     let state = document::side_file(cx, &layout::compaction(session)?);
     let [count, messages, written] = state.root().pick(["source_message_count", "messages", "updated_at"]);

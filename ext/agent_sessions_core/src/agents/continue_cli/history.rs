@@ -61,7 +61,7 @@ impl History {
                 add_content(&mut builder, content, Part::thinking);
                 Role::Assistant
             }
-            "assistant" if !message.get("usage").exists() && states.objects().any(tools::is_the_persons) => {
+            "assistant" if !message.get("usage").exists() && states.objects().any(tools::is_own_command) => {
                 states.objects().for_each(|state| tools::own_command(&mut builder, state));
                 Role::User
             }

@@ -60,7 +60,7 @@ pub fn read(session: Json, out: &mut FactSink) -> usize {
     let (copied, own) = replies.split_at(replies.len() - replies.iter().rev().take_while(fits).count());
     for (index, item, reply) in own {
         out.at_message(*index);
-        // Without totals, only its place and its likeness show a fork's copy.
+        // Without totals, a fork's copy can be told only by having the same index and the same message.
         let key = Key::optional((!has_totals).then(|| (index, item.get("message").generate())));
         out.request(Request::new(key, None, reply.model.clone(), reply.usage.clone()));
     }

@@ -32,7 +32,7 @@ pub fn is_running(state: Json) -> bool {
 }
 
 /// The CLI gives such an id to a command that the person ran with `!`.
-pub fn is_the_persons(state: Json) -> bool {
+pub fn is_own_command(state: Json) -> bool {
     state.get("toolCallId").str_or_empty().starts_with("shell-")
 }
 

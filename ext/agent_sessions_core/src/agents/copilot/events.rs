@@ -17,7 +17,7 @@ use crate::source::records::RecordPosition;
 
 const BOOKKEEPING: &str = "session.* model.* hook.* permission.* skill.* subagent.* mcp.* tool_search.* external_tool.* \
     human_response.* assistant.turn_* assistant.fusion_* assistant.intent assistant.usage abort system.notification \
-    tool.execution_start tool.execution_progress tool.execution_partial_result ";
+    tool.execution_start tool.execution_progress tool.execution_partial_result";
 
 /// A picture is written just before the prompt that it is attached to.
 const RECENT_PICTURES: usize = 32;

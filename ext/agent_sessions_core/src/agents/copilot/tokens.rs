@@ -174,7 +174,8 @@ impl TokenCounter {
         (self.last_totals, self.run_has_totals) = (latest, true);
     }
 
-    /// The part of `totals` that is from earlier runs. Versions differ in whether there is one, so the replies judge.
+    /// The part of `totals` that is from earlier runs. Versions differ in whether there is one, so the choice that
+    /// best fits the output of this run's replies is taken.
     fn already_counted(&self, totals: &ByModel, replies: &[Request], marked_running: bool) -> ByModel {
         let none = ByModel::default();
         let could_be_in = |earlier: &&ByModel| {

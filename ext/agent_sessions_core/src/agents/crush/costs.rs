@@ -8,8 +8,8 @@ use crate::model::{Basis, Billing, Cost, Key, Request, Session, Usage};
 use crate::read::{self, Pass};
 use crate::source::sqlite;
 
-/// Less than this many dollars is what rounding leaves of a subtraction.
-const NOTHING: f64 = 1e-12;
+/// A subtraction can leave up to this many dollars where it should leave none.
+const ROUNDING_ERROR: f64 = 1e-12;
 
 /// By session, in dollars.
 #[derive(Default)]
@@ -19,7 +19,7 @@ pub fn read(session: &Session) -> Box<dyn Pass> {
     let (database, id) = (session.path.clone(), session.id_text().into_owned());
     read::once(move |cx, out| {
         let costs = sqlite::until_changed(cx, &database, || sqlite::query_or_default(cx, &database, own_costs))?;
-        let Some(dollars) = costs.0.get(&id).filter(|dollars| dollars.abs() > NOTHING) else { return Ok(()) };
+        let Some(dollars) = costs.0.get(&id).filter(|dollars| dollars.abs() > ROUNDING_ERROR) else { return Ok(()) };
         let model = sqlite::query_or_default(cx, &database, |db| only_model(db, &id))?;
         let usage = Usage { cost: Some(Cost::Fraction(*dollars)), ..Usage::default() };
         let request = Request::new(Key::None, None, model.map(Into::into), usage);

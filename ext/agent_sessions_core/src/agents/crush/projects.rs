@@ -62,7 +62,7 @@ fn index(cx: &Context, path: &Path) -> Document {
     loaded.document
 }
 
-/// With forward slashes.
+/// The path of a project's data folder, with forward slashes.
 fn data_folder(project: Option<&str>, data: &str) -> String {
     let is_relative = !data.starts_with(['/', '\\']) && data.get(1..2) != Some(":");
     let whole = project.filter(|_| is_relative).map_or_else(|| data.to_owned(), |project| format!("{project}/{data}"));

@@ -182,7 +182,7 @@ impl Edits {
 
 impl Held {
     fn update(&mut self, later: Write) {
-        // By the log's bytes alone, so that every kind of reading lets go of a message at the same line.
+        // The size depends only on the log's bytes, so that every kind of reading releases a message at the same line.
         let together = self.write.size + later.size;
         self.write.size =
             if later.patch { together } else { together.min(REWRITE_BYTES).max(self.write.size).max(later.size) };

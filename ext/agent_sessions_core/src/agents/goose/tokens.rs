@@ -10,7 +10,7 @@ use crate::source::sqlite;
 
 const LEDGER: &str =
     "id created_timestamp model input_tokens output_tokens cache_read_tokens cache_write_tokens cost cost_source";
-/// The columns without this prefix are of the last request only.
+/// The columns without `accumulated_` are of the last request only.
 const TOTALS: &str = "id created_at accumulated_input_tokens accumulated_output_tokens \
     accumulated_cache_read_tokens accumulated_cache_write_tokens accumulated_cost";
 

@@ -39,15 +39,15 @@ impl Outline {
 }
 
 /// How much of each row is new.
-pub fn sift(rows: &[Outline]) -> Vec<Shown> {
+pub fn find_copies(rows: &[Outline]) -> Vec<Shown> {
     let mut seen = HashSet::default();
     let by_time =
-        |row: &Outline| if row.identity().is_some_and(|it| !seen.insert(it)) { Shown::Not } else { Shown::Whole };
+        |row: &Outline| if row.identity().is_some_and(|it| !seen.insert(it)) { Shown::Nothing } else { Shown::Whole };
     let mut shown = Vec::from_iter(rows.iter().map(by_time));
     // Where the rows begin that the model saw until the next compaction.
     let mut start = 0;
     for (index, row) in rows.iter().enumerate() {
-        if row.summary.is_none() || shown[index] == Shown::Not {
+        if row.summary.is_none() || shown[index] == Shown::Nothing {
             continue;
         }
         let before = &rows[start..index];
@@ -55,8 +55,8 @@ pub fn sift(rows: &[Outline]) -> Vec<Shown> {
         let context = &before[..before.len() - head];
         let first = if row.likeness.is_some() { index } else { index + 1 };
         let tail = tail_length(context, &rows[first..], row);
-        shown[index - head..index].fill(Shown::Not);
-        shown[first..first + tail].fill(Shown::Not);
+        shown[index - head..index].fill(Shown::Nothing);
+        shown[first..first + tail].fill(Shown::Nothing);
         // The summary itself is new, even if it was joined to a copy.
         shown[index] = if first == index && tail > 0 { Shown::OnlySummary } else { Shown::Whole };
         start = index - head;

@@ -91,7 +91,7 @@ pub struct Key {
     at: Option<f64>,
     is_compacted: bool,
     is_taken_back: bool,
-    /// The model wrote it in this session, as far as a fork's row tells.
+    /// A fork's copies have none, so the first row with one is the fork's own.
     has_finish_reason: bool,
     shown: Shown,
     ownership: Ownership,
@@ -102,7 +102,7 @@ impl Rows {
         Self { session_id: session.id_text().into_owned(), ..Self::default() }
     }
 
-    fn look_up(&mut self, db: &Connection) -> rusqlite::Result<()> {
+    fn read_session_row(&mut self, db: &Connection) -> rusqlite::Result<()> {
         let columns = lineage::columns(db)?;
         let row = columns.rows(db, "id = ?", [&self.session_id])?.pop().unwrap_or_default();
         let parent = lineage::parent_id(row.root()).map(|id| columns.rows(db, "id = ?", [id])).transpose()?;
@@ -152,7 +152,7 @@ impl Rows {
             Ok(Outline::new(row.document.root(), key.at, key.is_compacted))
         };
         let outlines = kept.iter().map(outline).collect::<rusqlite::Result<Vec<_>>>()?;
-        kept.iter_mut().zip(copies::sift(&outlines)).for_each(|(key, shown)| key.shown = shown);
+        kept.iter_mut().zip(copies::find_copies(&outlines)).for_each(|(key, shown)| key.shown = shown);
         Ok(())
     }
 }
@@ -162,14 +162,14 @@ impl RowFormat for Rows {
     type Row = Option<Loaded>;
 
     fn index(&mut self, db: &Connection, out: &mut FactSink) -> rusqlite::Result<Vec<Key>> {
-        self.look_up(db)?;
+        self.read_session_row(db)?;
         self.columns = Columns::of(db, "messages", MESSAGE, "tool_calls")?;
         let mut keys = self.keys(db)?;
         self.mark_inherited(&mut keys);
         if keys.iter().any(|key| key.is_compacted) {
             self.mark_repeats(db, &mut keys)?;
         }
-        keys.retain(|key| key.shown != Shown::Not && (out.want.events || !key.is_taken_back));
+        keys.retain(|key| key.shown != Shown::Nothing && (out.want.events || !key.is_taken_back));
         Ok(keys)
     }
 

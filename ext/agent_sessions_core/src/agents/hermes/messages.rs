@@ -29,7 +29,7 @@ const INJECTED: [&str; 7] = [
 pub enum Shown {
     Whole,
     OnlySummary,
-    Not,
+    Nothing,
 }
 
 pub fn entry(record: Json, shown: Shown, want: &Want) -> Entry {

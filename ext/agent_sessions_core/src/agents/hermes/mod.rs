@@ -41,7 +41,7 @@ static DECLARATION: Declaration = Declaration {
     documented: Documented::Partly,
     verified_on: "2026-12-25",
     home: Home {
-        // The home that is called `hermes` knows nothing of Windows.
+        // The name `hermes` is taken by the home of version 0.4, which has no place for Windows.
         name: "hermes_agent",
         variable: Some("HERMES_HOME"),
         places: &[Place::under(Root::Variable("LOCALAPPDATA"), "hermes").only_on(Os::Windows), Place::at("~/.hermes")],

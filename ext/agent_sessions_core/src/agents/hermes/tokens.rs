@@ -24,7 +24,7 @@ fn requests(db: &Connection, id: &str) -> rusqlite::Result<Vec<Request>> {
         Vec::new()
     };
     let (mut requests, mut divided) = (Vec::new(), Usage::default());
-    // No agent's requests for a title are counted, where they can be told apart.
+    // Requests for a title are left out, as they are for every agent whose log tells them apart.
     for row in rows.iter().map(|row| row.root()).filter(|row| !row.get("task").equals("title_generation")) {
         let usage = counted(row);
         // A side task is not in the session's totals.

@@ -30,9 +30,10 @@ pub struct Wire {
     model: Option<Arc<str>>,
     /// Of the request whose reply is being written.
     usage: Option<Usage>,
-    /// With their lines. Only the end of the log shows that no `forked` follows them.
+    /// Requests with their lines. They are held back, since a later `forked` record would make them copies.
     requests: Vec<(u64, Request)>,
-    /// The latest input of each of the two kinds of record whose twin has not come.
+    /// An input is logged when it is submitted and when it is appended to the context, in either order. These are the
+    /// latest of each kind whose other record has not come.
     submitted: Option<Input>,
     appended: Option<Input>,
 }
@@ -94,8 +95,8 @@ impl Wire {
         }
     }
 
-    /// The message of a record, unless its twin has given it.
-    fn take(&mut self, record: Record, out: &mut FactSink) -> Option<Message> {
+    /// Notes what a record says, and returns its message. An input is logged twice, and only the first gives one.
+    fn apply(&mut self, record: Record, out: &mut FactSink) -> Option<Message> {
         match record {
             Record::Steer(input, _) if self.appended.take_if(|twin| twin.is(&input)).is_some() => {}
             Record::Appended(input, _) if self.submitted.take_if(|twin| twin.is(&input)).is_some() => {}
@@ -173,7 +174,7 @@ impl LineFormat for Wire {
 
     fn fold(&mut self, step: Step, out: &mut FactSink) {
         let is_imported = self.imported_at.is_some_and(|time| step.at.is_none_or(|at| at.millis() == time));
-        let Some(mut message) = self.take(step.record, out).filter(|_| !is_imported) else { return };
+        let Some(mut message) = self.apply(step.record, out).filter(|_| !is_imported) else { return };
         message.ownership = Ownership::copy_if(self.last_fork.is_some_and(|fork| out.record < fork));
         if self.is_subagent {
             message.delegate();

@@ -45,7 +45,7 @@ pub fn message(mut builder: MessageBuilder, message: Json, at: Option<Timestamp>
     builder.finish(role, at, record)
 }
 
-/// For user text that nothing else vouches for.
+/// For user text whose record does not say where it came from.
 pub fn origin(text: &str) -> Origin {
     markup::origin(text, markup::without(text, "system system-reminder"))
 }

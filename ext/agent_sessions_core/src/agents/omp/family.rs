@@ -15,7 +15,7 @@ use crate::{Cancelled, Context, os};
 const RECORDS_TO_HEADER: usize = 2;
 
 /// A subagent's log that came with a fork.
-pub struct Copy {
+pub struct CopiedLog {
     /// When the fork began.
     pub at: Timestamp,
     original: Option<PathBuf>,
@@ -70,14 +70,14 @@ pub fn subagent_id(cx: &Context, log: &Path) -> Result<String, Cancelled> {
 }
 
 /// A copy is older than the session that it lies under, and still names a path under the original one.
-pub fn as_copy(cx: &Context, log: &Path) -> Result<Option<Copy>, Cancelled> {
+pub fn as_copy(cx: &Context, log: &Path) -> Result<Option<CopiedLog>, Cancelled> {
     let Some(top) = top_folder(log) else { return Ok(None) };
     let Some((Some(at), _)) = pi::parse_name(paths::name(top)) else { return Ok(None) };
     in_header(cx, log, |header| {
         let parent = header.get("parentSession").as_string()?;
         let is_older = header.get("timestamp").time()?.millis() < at.millis();
         (is_older && !parent.contains(&paths::name_text(top)))
-            .then(|| Copy { at, original: original(log, top, &parent) })
+            .then(|| CopiedLog { at, original: original(log, top, &parent) })
     })
 }
 
@@ -90,8 +90,8 @@ fn original(log: &Path, top: &Path, parent: &str) -> Option<PathBuf> {
 }
 
 /// Whether the original has all that this log and those under it have.
-pub fn is_mere_copy(cx: &Context, log: &Path) -> Result<bool, Cancelled> {
-    let Some(Copy { at, original: Some(original) }) = as_copy(cx, log)? else { return Ok(false) };
+pub fn is_redundant_copy(cx: &Context, log: &Path) -> Result<bool, Cancelled> {
+    let Some(CopiedLog { at, original: Some(original) }) = as_copy(cx, log)? else { return Ok(false) };
     let size = |path: &Path| path.metadata().ok().filter(|stat| stat.is_file()).map(|stat| stat.len());
     if size(&original) < size(log) {
         return Ok(false);

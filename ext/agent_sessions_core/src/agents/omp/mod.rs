@@ -77,7 +77,7 @@ impl Locate for Omp {
 }
 
 /// Whether a log in a folder that pi uses too is this agent's. One that shows no difference is pi's.
-pub fn wrote(cx: &Context, log: &Path) -> Result<bool, Cancelled> {
+pub fn is_own_log(cx: &Context, log: &Path) -> Result<bool, Cancelled> {
     // The reading reports a log that cannot be read.
     let look = || scan::first(cx, log, OPENING_RECORDS, |record| Omp.recognizes(record).then_some(()));
     Ok(is_packed(log) || cx.capture(look).0?.is_some())
@@ -93,7 +93,7 @@ impl List for Omp {
         for layer in store.session_layers() {
             let mut found = layer.files(cx);
             found.retain(|log| !log.parent().is_some_and(family::is_named_as_session));
-            let own = sharing::own_files(cx, store, found, &Pi, wrote)?;
+            let own = sharing::own_files(cx, store, found, &Pi, is_own_log)?;
             // A move that was cut short leaves both. The plain file sorts first.
             let new = own.into_iter().filter(|log| earlier.insert(family::place_in_store(log, &layer.path)));
             sessions.extend(new.map(|log| Session { parent_id: Detail::Known(None), ..self.session_at(log) }));
@@ -182,7 +182,7 @@ impl Subagents for Omp {
     fn unlisted_subagents(&self, cx: &Context, session: &Session) -> Result<Vec<Session>, Cancelled> {
         let mut own = Vec::new();
         for mut child in files::children(cx, session, family::children(cx, &session.path)) {
-            if !family::is_mere_copy(cx, &child.path)? {
+            if !family::is_redundant_copy(cx, &child.path)? {
                 child.id = family::subagent_id(cx, &child.path)?.into_bytes();
                 own.push(child);
             }

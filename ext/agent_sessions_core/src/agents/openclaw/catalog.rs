@@ -14,7 +14,7 @@ use crate::{Cancelled, Context, Error};
 const DATABASE: &str = "agent/openclaw-agent.sqlite";
 
 /// A session, with what its table or its index says of its conversation.
-pub struct Known {
+pub struct CatalogEntry {
     pub session: Session,
     pub key: Option<String>,
     /// The key leads to this session now.
@@ -27,19 +27,19 @@ pub struct Known {
 
 #[derive(Default)]
 pub struct Catalog {
-    all: Vec<Known>,
+    all: Vec<CatalogEntry>,
     by_place: HashMap<(PathBuf, Vec<u8>), usize>,
     by_parent: Option<BySession<usize>>,
 }
 
-impl Known {
+impl CatalogEntry {
     pub fn new(session: Session) -> Self {
         let began = session.started_at.map(Timestamp::millis);
         Self { session, key: None, is_current: false, spawned_by: None, began }
     }
 
     /// Unless it is given a name, a conversation is displayed as the end of its key.
-    pub fn name(&mut self, label: Option<String>, displayed: Option<String>) {
+    pub fn set_title(&mut self, label: Option<String>, displayed: Option<String>) {
         let key = self.key.as_deref().unwrap_or_default();
         let is_key = |name: &String| key.strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with(':'));
         let names = label.into_iter().chain(displayed.filter(|name| !is_key(name)));
@@ -48,7 +48,7 @@ impl Known {
 }
 
 impl Catalog {
-    /// That of the store that a session lies in. A loose log has an empty one.
+    /// The catalog of the store that a session is in. A loose log has an empty one.
     pub fn around(cx: &Context, session: &Session) -> Result<Arc<Self>, Cancelled> {
         let root = session.folder(3);
         if paths::name(root) != b"agents" {
@@ -71,7 +71,7 @@ impl Catalog {
         })
     }
 
-    pub fn find(&self, session: &Session) -> Option<&Known> {
+    pub fn find(&self, session: &Session) -> Option<&CatalogEntry> {
         self.all.get(*self.by_place.get(&(session.path.clone(), session.id.clone()))?)
     }
 
@@ -86,7 +86,7 @@ fn agents(cx: &Context, root: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 /// Every session, and the databases that could not be read.
-pub fn gather(cx: &Context, root: &Path) -> Result<(Vec<Known>, Vec<Error>), Cancelled> {
+pub fn gather(cx: &Context, root: &Path) -> Result<(Vec<CatalogEntry>, Vec<Error>), Cancelled> {
     let (mut all, mut failures) = (Vec::new(), Vec::new());
     for agent in agents(cx, root) {
         let (database, mut rows) = (agent.join(DATABASE), Vec::new());
@@ -99,12 +99,12 @@ pub fn gather(cx: &Context, root: &Path) -> Result<(Vec<Known>, Vec<Error>), Can
         let files = logs::sessions(cx, &agent.join(logs::FOLDER));
         all.extend(merged(rows, files));
     }
-    link(&mut all);
+    link_to_parents(&mut all);
     Ok((all, failures))
 }
 
 /// An import leaves its files behind under the same ids. They become companions of the session in the database.
-fn merged(mut rows: Vec<Known>, files: Vec<Known>) -> Vec<Known> {
+fn merged(mut rows: Vec<CatalogEntry>, files: Vec<CatalogEntry>) -> Vec<CatalogEntry> {
     let by_id: HashMap<_, _> = rows.iter().map(|known| known.session.id.clone()).zip(0..).collect();
     let cold = foldhash::HashSet::from_iter(rows.iter().flat_map(|known| known.session.companions.clone()));
     for file in files.into_iter().filter(|file| !cold.contains(&file.session.path)) {
@@ -117,7 +117,7 @@ fn merged(mut rows: Vec<Known>, files: Vec<Known>) -> Vec<Known> {
 }
 
 /// A subagent's parent is the session that its parent's key had when it began. If none is left, the key stands for it.
-fn link(all: &mut [Known]) {
+fn link_to_parents(all: &mut [CatalogEntry]) {
     let mut by_key = HashMap::<String, Vec<(Option<i64>, String)>>::default();
     for (key, known) in all.iter().filter_map(|known| Some((known.key.clone()?, known))) {
         by_key.entry(key).or_default().push((known.began, known.session.id_text().into_owned()));

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use memchr::memmem;
 
-use super::catalog::Known;
+use super::catalog::CatalogEntry;
 use crate::Context;
 use crate::json::Json;
 use crate::model::{Detail, Format, Session, Timestamp, Zone};
@@ -31,7 +31,7 @@ pub fn parse_name(path: &Path) -> Option<Name<'_>> {
 }
 
 /// The files with one id are one session, whose live file is the last.
-pub fn sessions(cx: &Context, folder: &Path) -> Vec<Known> {
+pub fn sessions(cx: &Context, folder: &Path) -> Vec<CatalogEntry> {
     let mut by_id = IndexMap::<Vec<u8>, Vec<PathBuf>>::new();
     for path in glob::find(cx, folder, "*.jsonl*") {
         if let Some(id) = parse_name(&path).map(|name| name.id.to_vec()) {
@@ -52,7 +52,7 @@ pub fn sessions(cx: &Context, folder: &Path) -> Vec<Known> {
         let (entry, live) = (entries.get(&id), files.pop()?);
         let session =
             Session { companions: files, title: Detail::Known(None), ..Session::new(id, live, Format::Jsonl) };
-        let mut known = Known::new(session);
+        let mut known = CatalogEntry::new(session);
         entry.into_iter().for_each(|(key, entry)| describe(&mut known, *key, *entry));
         Some(known)
     };
@@ -67,10 +67,10 @@ fn names(entry: Json) -> impl Iterator<Item = Vec<u8>> {
     id.as_string().into_iter().chain(file).map(String::into_bytes)
 }
 
-fn describe(known: &mut Known, key: Json, entry: Json) {
+fn describe(known: &mut CatalogEntry, key: Json, entry: Json) {
     let [label, displayed, parent, began] = entry.pick(["label", "displayName", "spawnedBy", "sessionStartedAt"]);
     (known.key, known.spawned_by) = (key.as_string(), parent.as_string());
     known.is_current = parse_name(&known.session.path).is_some_and(|name| name.retired.is_none());
     known.began = began.millis(Zone::Utc).map(Timestamp::millis);
-    known.name(label.as_string(), displayed.as_string());
+    known.set_title(label.as_string(), displayed.as_string());
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use rusqlite::Connection;
 
-use super::catalog::Known;
+use super::catalog::CatalogEntry;
 use crate::agents::{Content, names};
 use crate::model::{Format, Session};
 use crate::source::sqlite::{self, Cells};
@@ -45,13 +45,13 @@ pub fn select<T>(
     sqlite::rows(db, &format!("SELECT {columns} FROM {table}{filter}"), rusqlite::params_from_iter(session), read)
 }
 
-pub fn sessions(db: &Connection, database: &Path) -> rusqlite::Result<Vec<Known>> {
+pub fn sessions(db: &Connection, database: &Path) -> rusqlite::Result<Vec<CatalogEntry>> {
     let modified = sqlite::modified(database);
     let known = |cells: Cells| {
         let updated_at = cells.millis(3).or(cells.millis(4)).or(cells.millis(2)).or(Some(modified));
         let session = Session::new(cells.id(0)?, database, Format::Sqlite);
-        let known = Known::new(Session { started_at: cells.millis(2), updated_at, ..session });
-        Some((Known { key: cells.text(1), spawned_by: cells.text(5), ..known }, cells.text(6)))
+        let known = CatalogEntry::new(Session { started_at: cells.millis(2), updated_at, ..session });
+        Some((CatalogEntry { key: cells.text(1), spawned_by: cells.text(5), ..known }, cells.text(6)))
     };
     let columns = [
         "session_id",
@@ -82,7 +82,7 @@ pub fn sessions(db: &Connection, database: &Path) -> rusqlite::Result<Vec<Known>
         let of_key = known.key.as_ref().and_then(|key| conversations.get(key)).cloned().unwrap_or_default();
         known.is_current = of_key.current.as_ref() == Some(&id);
         known.spawned_by = known.spawned_by.or(of_key.spawned_by);
-        known.name(of_key.label, displayed.or(of_key.displayed));
+        known.set_title(of_key.label, displayed.or(of_key.displayed));
         known.session.companions.extend(cold.get(&id).cloned());
         known
     });

@@ -78,7 +78,7 @@ impl List for Pi {
     /// oh-my-pi reads the same variable, and so may write to the same folders.
     fn list(&self, cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
         let files = store.session_files(cx).collect();
-        let own = sharing::own_files(cx, store, files, &omp::Omp, |cx, path| Ok(!omp::wrote(cx, path)?))?;
+        let own = sharing::own_files(cx, store, files, &omp::Omp, |cx, path| Ok(!omp::is_own_log(cx, path)?))?;
         Ok(Listing::of(own.into_iter().map(|path| self.session_at(path))))
     }
 
@@ -107,7 +107,8 @@ impl List for Pi {
 
 impl Read for Pi {
     fn open(&self, _cx: &Context, session: &Session, _want: &Want) -> Result<Box<dyn Pass>, Cancelled> {
-        let entries = Entries::<Self>::new(runs::parent_of(&session.path).is_some()).trusting_neighbours(&session.path);
+        let entries =
+            Entries::<Self>::new(runs::parent_of(&session.path).is_some()).with_originals_beside(&session.path);
         Ok(LinePass::boxed(entries, [session.path.clone()]))
     }
 

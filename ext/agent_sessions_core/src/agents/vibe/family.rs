@@ -42,7 +42,8 @@ pub fn unified_children(cx: &Context, session: &Session) -> Result<Vec<PathBuf>,
     let folder = session.folder(2);
     let all = cx.once_per_query(folder, || {
         let logs = glob::find(cx, folder, "child-*/CURRENT");
-        let parents = cx.map(&logs, SESSIONS_PER_THREAD, |cx, log| unified::stated(cx, log, "parentSessionId"))?;
+        let parents =
+            cx.map(&logs, SESSIONS_PER_THREAD, |cx, log| unified::current_text(cx, log, "parentSessionId"))?;
         Ok(ByParent(parents.into_iter().zip(logs).filter_map(|(parent, log)| Some((parent?, log))).collect()))
     })?;
     Ok(all.0.of(&session.id_text()).iter().filter(|log| **log != session.path).cloned().collect())

@@ -30,6 +30,7 @@ impl Meta {
         cx.until_changed(&[&path], || Ok(Self::read(document::settings(cx, &path).root())))
     }
 
+    /// Reports damage, since the totals would be lost with it.
     pub fn for_counting(cx: &Context, log: &Path) -> Self {
         Self::read(document::side_file(cx, &file(log)).root())
     }

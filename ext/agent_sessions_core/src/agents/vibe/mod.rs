@@ -101,7 +101,7 @@ impl List for Vibe {
 
     fn list(&self, cx: &Context, store: &Store) -> Result<Listing, Cancelled> {
         let logs = Vec::from_iter(store.session_files(cx));
-        let mut sessions = cx.map(&logs, SESSIONS_PER_THREAD, |cx, log| self.named(cx, log.clone()))?;
+        let mut sessions = cx.map(&logs, SESSIONS_PER_THREAD, |cx, log| self.session_with_whole_id(cx, log.clone()))?;
         // An upgrade turns a document into a folder with the same id.
         let mut seen = foldhash::HashSet::default();
         sessions.retain(|session| seen.insert(session.id.clone()) || Form::of(&session.path) == Form::Lines);
@@ -133,14 +133,14 @@ impl List for Vibe {
 
 impl Vibe {
     /// Before version 3, a name has only the start of the id.
-    fn named(&self, cx: &Context, log: PathBuf) -> Result<Session, Cancelled> {
+    fn session_with_whole_id(&self, cx: &Context, log: PathBuf) -> Result<Session, Cancelled> {
         let id = if Form::of(&log) == Form::Unified { None } else { Meta::of(cx, &log)?.id.clone() };
         let session = self.session_at(log);
         Ok(Session { id: id.map_or(session.id.clone(), String::into_bytes), ..session })
     }
 
     fn children(&self, cx: &Context, parent: &Session, logs: Vec<PathBuf>) -> Result<Vec<Session>, Cancelled> {
-        let named = logs.into_iter().map(|log| Ok(self.named(cx, log)?.child_of(parent)));
+        let named = logs.into_iter().map(|log| Ok(self.session_with_whole_id(cx, log)?.child_of(parent)));
         let mut children = named.collect::<Result<Vec<_>, Cancelled>>()?;
         children.retain_mut(|child| self.measure(cx, child));
         Ok(children)
@@ -176,7 +176,7 @@ impl Describe for Vibe {
     fn title(&self, cx: &Context, session: &Session) -> Lookup {
         let latest = match Form::of(&session.path) {
             Form::Unified if unified::is_subagent(&session.path) => return Ok(None),
-            Form::Unified => unified::stated(cx, &session.path, "title")?,
+            Form::Unified => unified::current_text(cx, &session.path, "title")?,
             _ => None,
         };
         Ok(latest.or(Meta::of(cx, &session.path)?.title.clone()))
@@ -198,8 +198,8 @@ impl Describe for Vibe {
 impl Subagents for Vibe {
     fn parent_id(&self, cx: &Context, session: &Session) -> Lookup {
         match family::caller(&session.path) {
-            Some(caller) => Ok(Some(self.named(cx, caller)?.id_text().into_owned())),
-            None if unified::is_subagent(&session.path) => unified::stated(cx, &session.path, "parentSessionId"),
+            Some(caller) => Ok(Some(self.session_with_whole_id(cx, caller)?.id_text().into_owned())),
+            None if unified::is_subagent(&session.path) => unified::current_text(cx, &session.path, "parentSessionId"),
             None => Ok(None),
         }
     }

@@ -30,11 +30,11 @@ pub fn is_subagent(current: &Path) -> bool {
 
 pub fn open(current: PathBuf) -> Box<dyn Pass> {
     read::once(move |cx, out| {
-        // All that can be stopped comes before the first fact, so that a second try repeats none.
-        let mut met = FactSink::new(out.want.clone());
-        let snapshot = Snapshot::load(cx, &current, &mut met)?;
+        // A cancelled pass is run again, so it gives no fact until all that can be cancelled is done.
+        let mut warnings = FactSink::new(out.want.clone());
+        let snapshot = Snapshot::load(cx, &current, &mut warnings)?;
         let total = snapshot.as_ref().filter(|_| out.want.requests).map(|it| it.total(cx, &current)).transpose()?;
-        met.take().into_iter().for_each(|fact| out.fact(fact));
+        warnings.take().into_iter().for_each(|fact| out.fact(fact));
         total.flatten().into_iter().for_each(|total| out.request(total));
         if let Some(snapshot) = snapshot.filter(|_| out.want.messages || out.want.compactions) {
             snapshot.read_history(&current, out);
@@ -44,14 +44,14 @@ pub fn open(current: PathBuf) -> Box<dyn Pass> {
 }
 
 /// A text that the session's state has now, such as its `title`.
-pub fn stated(cx: &Context, current: &Path, key: &str) -> Lookup {
-    let mut met = FactSink::new(Want::default());
-    let snapshot = Snapshot::load(cx, current, &mut met)?;
-    cx.ignoring_damage(|| met.report_warnings(cx));
+pub fn current_text(cx: &Context, current: &Path, key: &str) -> Lookup {
+    let mut warnings = FactSink::new(Want::default());
+    let snapshot = Snapshot::load(cx, current, &mut warnings)?;
+    cx.ignoring_damage(|| warnings.report_warnings(cx));
     Ok(snapshot.and_then(|snapshot| snapshot.session().get(key).non_blank_string()))
 }
 
-/// What a subagent, having no `meta.json`, says only in the state of its runtime.
+/// A setting from the runtime's state. A subagent has no `meta.json`, so this is the only place that has it.
 pub fn runtime_setting(cx: &Context, current: &Path, key: &str) -> Option<String> {
     let state = generation(current, document::settings(cx, current).root())?.join("runtime-state.json");
     document::settings(cx, &state).root().dig(&["session_metadata", key]).non_blank_string()
@@ -71,7 +71,7 @@ struct Snapshot {
 
 impl Snapshot {
     fn load(cx: &Context, current: &Path, out: &mut FactSink) -> Result<Option<Self>, Cancelled> {
-        let Some(pointer) = object(current, document::load(current), out) else { return Ok(None) };
+        let Some(pointer) = required_object(current, document::load(current), out) else { return Ok(None) };
         let format = pointer.root().get("store_format");
         if !format.equals(STORE_FORMAT) {
             let text = format!("{}: unrecognized store format {}", current.display(), format.inspect());
@@ -83,7 +83,7 @@ impl Snapshot {
         };
         let [manifest, state] = ["manifest.json", "projection-state.json"]
             .map(|name| folder.join(name))
-            .map(|path| object(&path, document::load(&path), out));
+            .map(|path| required_object(&path, document::load(&path), out));
         let Some(manifest) = manifest else { return Ok(None) };
         let segment = manifest.root().dig(&["recovery_journal_segment", "path"]).str_or_empty();
         let deltas = match segment.strip_prefix("journal/").filter(|name| names::is_plain_name(name)) {
@@ -181,7 +181,7 @@ impl<'a> History<'a> {
 }
 
 /// A document that the session cannot do without, after a warning for whatever is wrong with it.
-fn object(path: &Path, loaded: std::io::Result<Loaded>, out: &mut FactSink) -> Option<Document> {
+fn required_object(path: &Path, loaded: std::io::Result<Loaded>, out: &mut FactSink) -> Option<Document> {
     let loaded = loaded.map_err(|error| out.warning(Warning::of_io(path, &error))).ok()?;
     if loaded.damage.is_some() {
         out.signal(Signal::HalfWritten);
@@ -204,7 +204,7 @@ fn chunk(current: &Path, name: Json, out: &mut FactSink) -> Option<Document> {
         }
         Err(size) => Loaded { damage: Some(Damage::TooLarge), size, ..Loaded::default() },
     });
-    let chunk = object(&path, loaded, out)?;
+    let chunk = required_object(&path, loaded, out)?;
     if !chunk.root().get("entries").is_array() {
         out.warn(WarningKind::Damaged, format!("{} is not a list; skipped", path.display()));
         return None;
@@ -234,11 +234,12 @@ fn journal(cx: &Context, path: &Path, out: &mut FactSink) -> Result<Vec<Document
     if !file::exists(cx, path) {
         return Ok(Vec::new());
     }
-    let (mut pass, mut met) = (LinePass::new(Journal(Vec::new()), [path.to_owned()]), FactSink::new(Want::default()));
-    while pass.advance(cx, &mut met)? {
+    let (mut pass, mut warnings) =
+        (LinePass::new(Journal(Vec::new()), [path.to_owned()]), FactSink::new(Want::default()));
+    while pass.advance(cx, &mut warnings)? {
         cx.check()?;
     }
-    for fact in met.take() {
+    for fact in warnings.take() {
         match fact {
             // A follower waits for the rest of a line.
             Fact::Warning(warning) if warning.kind == WarningKind::Unfinished && out.want.live.is_some() => {}

@@ -14,12 +14,12 @@ use crate::{Cancelled, Context};
 pub struct Log {
     state: State,
     /// Lines of an unknown kind. They belong to no turn, and follow the last.
-    strangers: Vec<Message>,
+    unrecognized: Vec<Message>,
 }
 
 pub enum Line {
     Edit(Edit),
-    Stranger(Box<Message>),
+    Unrecognized(Box<Message>),
 }
 
 impl LineFormat for Log {
@@ -30,7 +30,7 @@ impl LineFormat for Log {
             Some(edit) => edit.bears_on("requests").then_some(Line::Edit(edit)),
             None => {
                 let message = MessageBuilder::new(want).unrecognized("edit of kind", record.get("kind"), None, record);
-                Some(Line::Stranger(message.into()))
+                Some(Line::Unrecognized(message.into()))
             }
         }
     }
@@ -43,9 +43,9 @@ impl LineFormat for Log {
                 }
             }
             // It may have changed the counts too, so every pass hears of it.
-            Line::Stranger(mut message) => {
+            Line::Unrecognized(mut message) => {
                 out.warn_of_unrecognized(&mut message);
-                self.strangers.push(*message);
+                self.unrecognized.push(*message);
             }
         }
     }
@@ -64,7 +64,7 @@ impl LineFormat for Log {
                 turns.read(request.root(), index + 1 == count, out);
             }
         }
-        self.strangers.iter().for_each(|message| out.message(message.clone()));
+        self.unrecognized.iter().for_each(|message| out.message(message.clone()));
     }
 }
 

@@ -32,7 +32,7 @@ pub fn messages(metadata: Json, displayed: &[Json], turn: Turn, want: &Want) -> 
             said.push(Part::tool_use(name.as_text(), id.clone(), said.payload(arguments)));
             said.describe_tool(|tool| tools::describe_input(tool, name, arguments));
             let result = results.get(&whole_id.str_or_empty()).copied().unwrap_or_default();
-            twin.answer(&mut answers, id, result, went_on);
+            twin.add_result(&mut answers, id, result, went_on);
             records.extend([result, twin.part].into_iter().filter(|record| record.is_object()));
         }
         if !said.parts.is_empty() {
@@ -58,7 +58,7 @@ fn twins<'a>(calls: &[Json<'a>], displayed: Vec<Displayed<'a>>) -> Vec<Option<Di
     for twin in displayed {
         match plain_id(twin.part.get("toolCallId")) {
             id if known.contains(&id) => by_id.entry(id).or_default().push_back(twin),
-            _ => by_tool.entry(tools::model_name(&twin.part.get("toolId").str_or_empty())).or_default().push(twin),
+            _ => by_tool.entry(tools::comparable_name(&twin.part.get("toolId").str_or_empty())).or_default().push(twin),
         }
     }
     let mut twins = Vec::from_iter(ids.iter().map(|id| by_id.get_mut(id)?.pop_front()));
@@ -67,7 +67,7 @@ fn twins<'a>(calls: &[Json<'a>], displayed: Vec<Displayed<'a>>) -> Vec<Option<Di
         lone.entry(call.get("name").str_or_empty()).or_default().push(twin);
     }
     for (name, places) in lone {
-        let found = by_tool.remove(&tools::model_name(&name)).filter(|found| found.len() == places.len());
+        let found = by_tool.remove(&tools::comparable_name(&name)).filter(|found| found.len() == places.len());
         places.into_iter().zip(found.unwrap_or_default()).for_each(|(place, twin)| *place = Some(twin));
     }
     twins

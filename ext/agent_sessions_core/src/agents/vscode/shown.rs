@@ -71,7 +71,7 @@ impl<'a> Reply<'a> {
     fn finish(self, at: Option<Timestamp>, went_on: bool) -> impl Iterator<Item = Message> {
         let mut answers = MessageBuilder::new(self.builder.want);
         for call in &self.calls {
-            call.answer(&mut answers, call.part.get("toolCallId").as_text(), Json::default(), went_on);
+            call.add_result(&mut answers, call.part.get("toolCallId").as_text(), Json::default(), went_on);
         }
         let calls = Vec::from_iter(self.calls.iter().map(|call| call.part));
         let reply = finish(self.builder, Role::Assistant, at, &self.records);

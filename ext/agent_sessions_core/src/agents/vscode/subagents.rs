@@ -16,6 +16,7 @@ use crate::source::line_filter::{Keywords, LineFilter};
 use crate::source::{document, scan};
 use crate::{Cancelled, Context};
 
+/// Without the first letter, so as to match both `subagent` and `Subagent`, and likewise `subAgent`.
 static SIGNS: Keywords = Keywords::new("ubagent|ubAgent");
 
 /// What one subagent left in a turn.

@@ -39,8 +39,8 @@ pub static TOOLBOX: Toolbox = Toolbox {
     refusals: &[],
 };
 
-/// What both names of a tool come to, for matching the two forms of a call.
-pub fn model_name(name: &str) -> String {
+/// Reduces a tool's name for the model and its name on display to the same text, so that their calls can be matched.
+pub fn comparable_name(name: &str) -> String {
     let name = name.strip_prefix("copilot_").unwrap_or(name).replace('_', "").to_ascii_lowercase();
     name.strip_suffix("infile").or(name.strip_suffix("intofile")).unwrap_or(&name).to_owned()
 }
@@ -122,7 +122,7 @@ impl<'a> Displayed<'a> {
 
     /// Adds the result, if the call has one. `recorded` is what the model was given. Most calls are displayed with no
     /// output, and are known to have ended only because the turn `went_on`.
-    pub fn answer(&self, builder: &mut MessageBuilder, id: Option<String>, recorded: Json, went_on: bool) {
+    pub fn add_result(&self, builder: &mut MessageBuilder, id: Option<String>, recorded: Json, went_on: bool) {
         let [data, details, confirmed, is_complete] =
             self.part.pick(["toolSpecificData", "resultDetails", "isConfirmed", "isComplete"]);
         let [code, began, length] = data.get("terminalCommandState").pick(["exitCode", "timestamp", "duration"]);

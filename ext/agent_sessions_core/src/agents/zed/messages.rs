@@ -7,13 +7,13 @@ use crate::read::FactSink;
 use crate::read::builder::{self, MessageBuilder};
 use crate::source::records::Damage;
 
-pub struct Speech<'a> {
+pub struct EntryReader<'a> {
     pub roots: &'a Roots,
     pub is_subagent: bool,
     pub is_last: bool,
 }
 
-impl Speech<'_> {
+impl EntryReader<'_> {
     pub fn read(&self, record: Json, out: &mut FactSink) {
         let want = out.want.clone();
         let mut builder = MessageBuilder::new(&want);
@@ -27,17 +27,17 @@ impl Speech<'_> {
                 }
             }
             _ if !want.messages => {}
-            _ if record.get("role").exists() => self.older(builder, record, out),
+            _ if record.get("role").exists() => self.read_with_role(builder, record, out),
             "User" => {
-                body.get("content").listed().for_each(|item| self.item(&mut builder, item));
-                self.say(builder.finish(Role::User, None, record), out);
+                body.get("content").listed().for_each(|item| self.add_item(&mut builder, item));
+                self.give_message(builder.finish(Role::User, None, record), out);
             }
             "Agent" => {
                 let [content, results] = body.pick(["content", "tool_results"]);
-                content.listed().for_each(|item| self.item(&mut builder, item));
-                self.say(builder.finish(Role::Assistant, None, record), out);
+                content.listed().for_each(|item| self.add_item(&mut builder, item));
+                self.give_message(builder.finish(Role::Assistant, None, record), out);
                 let calls = content.listed().map(|item| item.get("ToolUse")).filter(|call| call.exists());
-                self.answer(calls.collect(), results, record, out);
+                self.give_results(calls.collect(), results, record, out);
             }
             _ if record.kind() == Kind::String => {
                 let mut message = if tag.equals("Resume") {
@@ -55,7 +55,7 @@ impl Speech<'_> {
         }
     }
 
-    fn item(&self, builder: &mut MessageBuilder, item: Json) {
+    fn add_item(&self, builder: &mut MessageBuilder, item: Json) {
         let (tag, body) = tagged(item);
         match &*tag.str_or_empty() {
             "Text" => builder.push_text(Part::text, body),
@@ -74,7 +74,7 @@ impl Speech<'_> {
         }
     }
 
-    fn older(&self, mut builder: MessageBuilder, record: Json, out: &mut FactSink) {
+    fn read_with_role(&self, mut builder: MessageBuilder, record: Json, out: &mut FactSink) {
         let [role, text, segments, context, calls, results] =
             record.pick(["role", "text", "segments", "context", "tool_uses", "tool_results"]);
         let role = builder.role(Role::named(&role.str_or_empty()), role);
@@ -94,18 +94,18 @@ impl Speech<'_> {
             message.attribute(|_| Origin::Injected);
         }
         if role != Role::User {
-            self.say(message, out);
-            return self.answer(calls.objects().collect(), results, record, out);
+            self.give_message(message, out);
+            return self.give_results(calls.objects().collect(), results, record, out);
         }
         // 0.1.0 has the results on the next user message, with words of its own such as "Here are the tool results."
         if results.objects().next().is_some() {
-            self.answer(Vec::new(), results, record, out);
+            self.give_results(Vec::new(), results, record, out);
             message.attribute(|_| Origin::Injected);
         }
-        self.say(message, out);
+        self.give_message(message, out);
     }
 
-    fn say(&self, mut message: Message, out: &mut FactSink) {
+    fn give_message(&self, mut message: Message, out: &mut FactSink) {
         if self.is_subagent {
             message.delegate();
         }
@@ -118,7 +118,7 @@ impl Speech<'_> {
     }
 
     /// The results are an object by call id, or in older threads a list.
-    fn answer(&self, calls: Vec<Json>, results: Json, record: Json, out: &mut FactSink) {
+    fn give_results(&self, calls: Vec<Json>, results: Json, record: Json, out: &mut FactSink) {
         let mut builder = MessageBuilder::new(&out.want);
         let by_id = foldhash::HashMap::from_iter(calls.iter().map(|call| (call.get("id").str_or_empty(), *call)));
         let mut answered = 0;

@@ -83,7 +83,7 @@ impl List for Zed {
         for database in store.session_files(cx) {
             listing.add_rows(rows::sessions(cx, &database))?;
         }
-        // Of a thread that two databases have, the later save.
+        // If two databases have a thread, the later save is kept.
         listing.sessions.sort_by_key(|session| std::cmp::Reverse(session.updated_at.map(Timestamp::millis)));
         Ok(listing.first_of_each_id())
     }

@@ -1,6 +1,6 @@
 //! One thread's document: its title, its messages, and what it spent.
 
-use super::messages::Speech;
+use super::messages::EntryReader;
 use super::rows::Row;
 use super::tools::Roots;
 use crate::json::Json;
@@ -29,7 +29,7 @@ pub fn read(session: &Session, row: Row, out: &mut FactSink) {
             return out.warning(Damage::TooManyRecords.warning("the thread"));
         }
         out.at_message(index);
-        Speech { roots: &roots, is_subagent, is_last: index + 1 == count }.read(record, out);
+        EntryReader { roots: &roots, is_subagent, is_last: index + 1 == count }.read(record, out);
     }
 }
 

@@ -91,7 +91,7 @@ pub fn list_folder(cx: &Context, tasks: &Path) -> Vec<Session> {
 }
 
 /// An editor can import another's tasks. The larger copy is read, and the other's files become its companions.
-/// Anything but a task wins over one.
+/// A session in the newer format is always chosen over a task.
 pub fn keep_one_of_each_id(cx: &Context, sessions: impl IntoIterator<Item = Session>) -> Vec<Session> {
     let rank = |session: &Session| {
         let own = session.companions.iter().filter(|path| path.parent() == session.path.parent());
@@ -144,7 +144,7 @@ pub fn indexes_of(tasks: &Path) -> [PathBuf; 2] {
     [tasks.with_file_name("state").join("taskHistory.json"), tasks.join("_index.json")]
 }
 
-/// They have each task's first prompt, also after its folder is deleted.
+/// The listings keep each task's first prompt, even after its folder is deleted.
 pub fn indexes(cx: &Context, store: &Store) -> Vec<Content> {
     Content::files(cx, task_folders(store).flat_map(indexes_of))
 }

@@ -152,7 +152,7 @@ impl History {
         let (output, answer) = results::without_answer(&call.name, output);
         let kept = if builder.want.tool_text { output.into() } else { String::new() };
         let mut result = Part::tool_result(call.id, kept, failed);
-        let feedback = results::judge(&mut result, &call.name, output);
+        let feedback = results::mark_outcome(&mut result, &call.name, output);
         let is_done = !result.failed && result.status.is_none();
         self.has_compacted |= is_done && answer.is_empty() && is_among(&call.name, SUMMARIES);
         builder.push(result);

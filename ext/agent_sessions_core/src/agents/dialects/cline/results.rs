@@ -61,7 +61,7 @@ pub fn without_answer<'a>(tool: &str, output: &'a str) -> (&'a str, &'a str) {
 }
 
 /// Marks how the call ended, which only the words of its output say. Returns the person's feedback, if that is among them.
-pub fn judge(result: &mut Part, tool: &str, output: &str) -> Option<String> {
+pub fn mark_outcome(result: &mut Part, tool: &str, output: &str) -> Option<String> {
     let starts = |starts: &[&str]| starts.iter().any(|start| output.starts_with(start));
     // Roo's later versions write their own notes as JSON.
     let note = output.starts_with(r#"{"status":"#).then(|| Document::parse(output.into()).ok()).flatten();

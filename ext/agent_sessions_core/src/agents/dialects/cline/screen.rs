@@ -92,7 +92,8 @@ impl Screen {
     /// Gives the requests to `out`.
     pub fn read(list: Json, metadata: Json, flavour: Flavour, out: &mut FactSink) -> Self {
         let (mut screen, models) = (Self::default(), Models::of(metadata));
-        // Where the errors of the current request begin, and whether the one there stands in for better ones.
+        // Where the errors of the current request begin, and whether the first is only the request's own note of its
+        // failure, which a later entry about the error replaces.
         let (mut first_error, mut is_stand_in) = (0, false);
         documents::each_message(list, out, |_, entry, out| {
             let [say, ask, text, at, place] = entry.pick(["say", "ask", "text", "ts", "conversationHistoryIndex"]);
@@ -108,7 +109,7 @@ impl Screen {
                     let [model, provider] = models.at(entry);
                     let basis = if kind.starts_with("api_req") { Basis::OneCall } else { Basis::SeveralCalls };
                     let request = spent(details.root(), provider, at, flavour)
-                        .map(|usage| screen.spend(usage, at, model.as_shared_str(), basis, out));
+                        .map(|usage| screen.give_request(usage, at, model.as_shared_str(), basis, out));
                     if kind == "api_req_started" {
                         screen.turns.by_place.extend(place_after(1).map(|sent| (sent, screen.turns.requests.len())));
                         screen.turns.requests.push((at, request));
@@ -124,7 +125,7 @@ impl Screen {
                 // Its counts are the sizes of the context, so only its cost was spent.
                 "condense_context" => {
                     let usage = Usage { cost: entry.dig(&["contextCondense", "cost"]).cost(), ..Usage::default() };
-                    usage.recorded().map(|usage| screen.spend(usage, at, None, Basis::OneCall, out));
+                    usage.recorded().map(|usage| screen.give_request(usage, at, None, Basis::OneCall, out));
                 }
                 "error_retry" | "api_req_failed" => {
                     let details = text.embedded();
@@ -144,7 +145,7 @@ impl Screen {
         screen
     }
 
-    fn spend(
+    fn give_request(
         &mut self,
         usage: Usage,
         at: Option<Timestamp>,

@@ -20,7 +20,7 @@ static USAGE: Keywords = Keywords::new("\"usage\"|\"session\"|model_change");
 static COMPACTIONS: Keywords = Keywords::new("\"compaction\"");
 
 pub struct Entries<V> {
-    /// The log, if a fork's original is known to be counted when it lies beside it.
+    /// The log's own path, set by [`Self::with_originals_beside`].
     path: Option<PathBuf>,
     subagent: bool,
     fork: Option<Fork>,
@@ -56,9 +56,9 @@ impl<V: Variant> Entries<V> {
         Self { path: None, subagent, fork: None, model: None, running, seen: None, variant }
     }
 
-    /// For an agent whose upgrade gives each old file ids of its own, so that a copy cannot always be matched with its
-    /// original.
-    pub fn trusting_neighbours(self, path: &Path) -> Self {
+    /// Takes a fork's copies as counted elsewhere whenever its original is in the same folder as `path`. This is for an
+    /// agent whose upgrade gives each old file new ids, so that a copy cannot always be matched with its original.
+    pub fn with_originals_beside(self, path: &Path) -> Self {
         Self { path: Some(path.to_owned()), ..self }
     }
 
@@ -152,7 +152,7 @@ impl<V: Variant> LineFormat for Entries<V> {
             other if V::BOOKKEEPING.contains(&other) => None,
             _ => Some(builder.unrecognized("record type", kind, at, record)),
         };
-        // An id is only eight digits, so it is the whole entry that a copy shares with its original.
+        // An id of eight digits is not unique across files, so the key also has the times and the counts.
         let likeness =
             fingerprint((timestamp.source(), holder.get("timestamp").source(), usage.as_ref().map(Usage::counts)));
         let key = id.as_str().map_or(Key::Likeness(likeness), |id| Key::id((id, likeness)));

@@ -58,12 +58,12 @@ pub trait Variant: Send + Sized + 'static {
         None
     }
 
-    /// What every line with a title holds.
+    /// The words that every line with a title has.
     fn title_words() -> &'static Keywords {
         &TITLES
     }
 
-    /// With its rank.
+    /// The title in an entry, with its rank.
     fn title(kind: &str, record: Json) -> Option<(u8, String)> {
         (kind == "session_info").then(|| Some((0, record.get("name").non_blank_string()?)))?
     }

@@ -24,7 +24,7 @@ pub fn own_files(
     if shared.is_empty() {
         return Ok(files);
     }
-    let is_shared = |file: &Path| file.parent().and_then(real).is_some_and(|folder| shared.contains(&folder));
+    let is_shared = |file: &Path| file.parent().and_then(canonical).is_some_and(|folder| shared.contains(&folder));
     let kept = cx.map(&files, FILES_PER_THREAD, |cx, file| Ok(!is_shared(file) || is_own(cx, file)?))?;
     Ok(files.into_iter().zip(kept).filter_map(|(file, is_kept)| is_kept.then_some(file)).collect())
 }
@@ -32,12 +32,12 @@ pub fn own_files(
 /// The folders in which the rival looks for sessions, where its store meets this one.
 fn rivals_folders(cx: &Context, store: &Store, rival: &dyn Locate) -> HashSet<PathBuf> {
     let Ok(theirs) = rival.locate(cx, &store.env) else { return HashSet::default() };
-    let roots = Vec::from_iter(store.session_globs().filter_map(|(root, _)| real(root)));
+    let roots = Vec::from_iter(store.session_globs().filter_map(|(root, _)| canonical(root)));
     let meets = |root: PathBuf| roots.iter().any(|own| own.starts_with(&root) || root.starts_with(own));
-    let met = theirs.session_globs().filter(|(root, _)| real(root).is_some_and(meets));
-    met.flat_map(|(root, pattern)| glob::folders(cx, root, pattern)).filter_map(|folder| real(&folder)).collect()
+    let met = theirs.session_globs().filter(|(root, _)| canonical(root).is_some_and(meets));
+    met.flat_map(|(root, pattern)| glob::folders(cx, root, pattern)).filter_map(|folder| canonical(&folder)).collect()
 }
 
-fn real(path: &Path) -> Option<PathBuf> {
+fn canonical(path: &Path) -> Option<PathBuf> {
     path.canonicalize().ok()
 }
