@@ -50,14 +50,18 @@ pub fn read(session: Json, out: &mut FactSink) -> usize {
         out.request(Request::new(Key::None, None, None, Usage { lost_a_figure: true, ..Usage::default() }));
     }
 
-    let mut explained = Usage::default();
-    let fits = |(.., reply): &&(usize, Json, Spent)| {
+    // The session's own replies are the last ones, as many as its totals have room for. A fork copied the others.
+    let (mut explained, mut first_own) = (Usage::default(), replies.len());
+    for (.., reply) in replies.iter().rev() {
         let mut sum = explained.clone();
         sum.add(&reply.in_totals);
-        let fits = !has_totals || totals.holds(&Usage { cache_read: None, cache_creation: None, ..sum.clone() });
-        fits.then(|| explained = sum).is_some()
-    };
-    let (copied, own) = replies.split_at(replies.len() - replies.iter().rev().take_while(fits).count());
+        if has_totals && !totals.holds(&Usage { cache_read: None, cache_creation: None, ..sum.clone() }) {
+            break;
+        }
+        explained = sum;
+        first_own -= 1;
+    }
+    let (copied, own) = replies.split_at(first_own);
     for (index, item, reply) in own {
         out.at_message(*index);
         // Without totals, a fork's copy can be told only by having the same index and the same message.

@@ -135,31 +135,27 @@ impl RowFormat for Turns {
     }
 
     fn fetch(&self, db: &Connection, rowid: &i64, want: &Want) -> rusqlite::Result<(Vec<Message>, usize)> {
-        let turn = sqlite::row(
-            db,
-            &format!("SELECT {} FROM turns WHERE rowid = ?", TURN_COLUMNS.join(", ")),
-            [rowid],
-            |cells| {
-                let row = || {
-                    serde_json::Map::from_iter(
-                        TURN_COLUMNS.iter().enumerate().map(|(index, name)| ((*name).to_owned(), cells.json(index))),
-                    )
-                };
-                let raw: Option<Box<str>> = want.raw.then(|| serde_json::Value::from(row()).to_string().into());
-                let said = |(index, role)| {
-                    let text = cells.text(index).filter(|text| !text.is_empty())?;
-                    Some(Message { raw: raw.clone(), ..Message::new(role, cells.time(2), vec![Part::text(text)]) })
-                };
-                let size = [0, 1].into_iter().filter_map(|index| cells.bytes(index)).map(<[u8]>::len).sum();
-                ([(0, Role::User), (1, Role::Assistant)].into_iter().filter_map(said).collect(), size)
-            },
-        )?;
-        Ok(turn.unwrap_or_default())
+        let sql = format!("SELECT {} FROM turns WHERE rowid = ?", TURN_COLUMNS.join(", "));
+        Ok(sqlite::row(db, &sql, [rowid], |cells| turn(cells, want))?.unwrap_or_default())
     }
 
     fn fold(&mut self, _rowid: &i64, messages: Vec<Message>, out: &mut FactSink) {
         messages.into_iter().for_each(|message| out.message(message));
     }
+}
+
+/// The prompt and the answer in a row of [`TURN_COLUMNS`], and their size.
+fn turn(cells: Cells, want: &Want) -> (Vec<Message>, usize) {
+    let raw: Option<Box<str>> = want.raw.then(|| {
+        let members = TURN_COLUMNS.iter().enumerate().map(|(index, name)| (*name, cells.json(index)));
+        serde_json::Value::from_iter(members).to_string().into()
+    });
+    let said = |(index, role)| {
+        let text = cells.text(index).filter(|text| !text.is_empty())?;
+        Some(Message { raw: raw.clone(), ..Message::new(role, cells.time(2), vec![Part::text(text)]) })
+    };
+    let size = [0, 1].into_iter().filter_map(|index| cells.bytes(index)).map(<[u8]>::len).sum();
+    ([(0, Role::User), (1, Role::Assistant)].into_iter().filter_map(said).collect(), size)
 }
 
 /// A subagent's requests are not the session's own, but there is no other session to count them.

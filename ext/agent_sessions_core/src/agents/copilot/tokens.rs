@@ -23,8 +23,12 @@ pub enum TokenEvent {
     Record(Request),
     Compaction(Request),
     Reply(Request),
-    /// A request for each model, and whether the event has the keys that only running totals have.
-    Shutdown(Vec<Request>, bool),
+    Shutdown {
+        /// One for each model.
+        totals: Vec<Request>,
+        /// The event has the keys that only running totals have.
+        marked_running: bool,
+    },
     NewRun(Option<Timestamp>),
 }
 
@@ -69,10 +73,8 @@ impl TokenEvent {
                     .members()
                     .filter_map(|(model, metrics)| request(metrics.get("usage"), model.as_shared_str()))
                     .map(|total| Request { billing: Billing::of(Basis::SeveralCalls), ..total });
-                Some(Self::Shutdown(
-                    models.collect(),
-                    data.pick(["accountingSnapshot", "usageAccountingWatermarks"]).iter().any(|key| key.exists()),
-                ))
+                let marks = data.pick(["accountingSnapshot", "usageAccountingWatermarks"]);
+                Some(Self::Shutdown { totals: models.collect(), marked_running: marks.into_iter().any(Json::exists) })
             }
             _ => None,
         }
@@ -124,11 +126,11 @@ impl TokenCounter {
             }
             TokenEvent::Compaction(request) if own => out.request(complete(request)),
             TokenEvent::Reply(request) => self.replies.push(complete(request)),
-            TokenEvent::Shutdown(totals, marked_running) if !totals.is_empty() => {
+            TokenEvent::Shutdown { totals, marked_running } if !totals.is_empty() => {
                 self.shut_down(totals.into_iter().map(complete).collect(), marked_running, out)
             }
             TokenEvent::NewRun(at) => self.end_run(at, out),
-            TokenEvent::Compaction(_) | TokenEvent::Shutdown(..) => {}
+            TokenEvent::Compaction(_) | TokenEvent::Shutdown { .. } => {}
         }
     }
 

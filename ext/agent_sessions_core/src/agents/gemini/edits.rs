@@ -225,7 +225,8 @@ fn merge(parts: &mut Vec<Part>, update: Vec<Part>) -> bool {
     let text_of = |parts: &[Part]| {
         parts.iter().filter(|part| part.kind == PartKind::Text).filter_map(|part| part.text.clone()).collect::<String>()
     };
-    let new_text = Some(text_of(&update)).is_some_and(|text| !text.is_empty() && text != text_of(parts));
+    let text = text_of(&update);
+    let new_text = !text.is_empty() && text != text_of(parts);
     let had = |parts: &[Part], kind| parts.iter().any(|part| part.kind == kind);
     let (had_thoughts, had_others) =
         (had(parts, PartKind::Thinking), had(parts, PartKind::Image) || had(parts, PartKind::Unknown));

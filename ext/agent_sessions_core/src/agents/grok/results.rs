@@ -58,7 +58,6 @@ fn edit(item: Json) -> FileEdit {
 
 fn diff(item: Json) -> String {
     let [path, old, new] = item.pick(["path", "oldText", "newText"]).map(Json::text_or_empty);
-    let marked =
-        |mark: char, text: &str| text.lines().map(|line| format!("\n{mark}{line}")).collect::<Vec<_>>().concat();
+    let marked = |mark: char, text: &str| text.lines().map(|line| format!("\n{mark}{line}")).collect::<String>();
     format!("--- {path}\n+++ {path}{}{}", marked('-', &old), marked('+', &new))
 }

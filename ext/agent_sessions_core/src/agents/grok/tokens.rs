@@ -15,11 +15,9 @@ pub fn read(session: Session) -> Box<dyn Pass> {
         let [forked_at, parent, model] = summary.root().pick(["forked_at", "parent_session_id", "current_model_id"]);
         let parent_exists = neighbour(cx, &session, &parent.str_or_empty())?.is_some();
         for request in turns.into_iter().flat_map(Turn::requests) {
-            let ownership = match request.at.zip(forked_at.time()).is_some_and(|(at, fork)| at.millis() < fork.millis())
-            {
-                true if parent_exists => Ownership::CountedElsewhere,
-                copied => Ownership::copy_if(copied),
-            };
+            let is_copy = request.at.zip(forked_at.time()).is_some_and(|(at, fork)| at.millis() < fork.millis());
+            let ownership =
+                if is_copy && parent_exists { Ownership::CountedElsewhere } else { Ownership::copy_if(is_copy) };
             out.request(Request { ownership, model: request.model.or_else(|| model.as_shared_str()), ..request });
         }
         Ok(())

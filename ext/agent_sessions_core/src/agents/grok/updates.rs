@@ -34,8 +34,12 @@ pub enum Update {
     /// A piece of a message. Pieces with the same fingerprint in a row are one message.
     Chunk(u128, Message),
     Call(Message),
-    /// The call's id, its input if the update has it, and its result if it has ended.
-    Progress(Option<String>, Option<String>, Option<Message>),
+    /// News of a call, with its input if the update has it, and its result if it has ended.
+    Progress {
+        id: Option<String>,
+        input: Option<String>,
+        result: Option<Message>,
+    },
     Compaction(Compaction),
     /// Ends any run of chunks.
     Boundary,
@@ -121,11 +125,11 @@ impl LineFormat for Updates {
             }
             "tool_call_update" => {
                 let input = (!input.is_nil()).then(|| builder.payload(input));
-                let ended = (status.equals("completed") || status.equals("failed")).then(|| {
+                let result = (status.equals("completed") || status.equals("failed")).then(|| {
                     results::add(&mut builder, update, want);
                     builder.finish(Role::Tool, at, record)
                 });
-                Update::Progress(id.as_text(), input, ended)
+                Update::Progress { id: id.as_text(), input, result }
             }
             "compaction_checkpoint" => Update::Compaction(builder::compaction(at, None, record)),
             "turn_completed" if update.get("stop_reason").equals("error") => {
@@ -177,10 +181,10 @@ impl LineFormat for Updates {
                 for part in &message.parts {
                     let id = fingerprint(&part.call_id);
                     if part.kind == PartKind::ToolResult {
-                        self.answered.insert(id)
+                        self.answered.insert(id);
                     } else {
-                        self.answered.remove(&id)
-                    };
+                        self.answered.remove(&id);
+                    }
                 }
                 let copied = message.at.zip(self.forked_at).is_some_and(|(at, fork)| at.millis() < fork.millis());
                 for call in message.parts_of(PartKind::ToolUse) {
@@ -194,7 +198,7 @@ impl LineFormat for Updates {
                     ..message
                 });
             }
-            Update::Progress(id, input, result) => {
+            Update::Progress { id, input, result } => {
                 let lacks_input = |part: &&mut Part| {
                     part.kind == PartKind::ToolUse && part.call_id == id && part.text.as_deref() == Some("")
                 };
@@ -243,7 +247,8 @@ impl LineFormat for Updates {
 
 fn chunk(builder: &mut MessageBuilder, kind: &str, content: Json, meta: Json) {
     let [shell, typed, timer] = content.get("_meta").pick(["bash_command", "displayText", "displayAsCron"]);
-    let generated = meta.get("hideFromScrollback").is_true() || timer.is_true() || !shell.or(Json::default()).is_nil();
+    let generated =
+        meta.get("hideFromScrollback").is_true() || timer.is_true() || !(shell.is_nil() || shell.is_false());
     let text = content.get("text").text_or_empty();
     match &*content.get("type").str_or_empty() {
         "text" if kind == "agent_thought_chunk" => builder.push(Part::thinking(text)),

@@ -6,8 +6,7 @@ use std::time::Duration;
 use foldhash::HashMap;
 
 use crate::agents::dialects::anthropic;
-use crate::agents::dialects::gemini::chat;
-use crate::agents::dialects::gemini::{parts, tools};
+use crate::agents::dialects::gemini::{chat, parts, tools};
 use crate::json::Json;
 use crate::model::{Key, Message, Origin, Ownership, PartKind, Request, Role, Settling, Usage, Want, fingerprint};
 use crate::read::builder::{self, MessageBuilder};
@@ -23,12 +22,19 @@ pub struct Records {
     /// A subagent's records name no model.
     default_model: Option<Arc<str>>,
     /// The last record, which lines with the same `uuid` may continue.
-    open: Option<(Option<u128>, Entry, Option<GrowingMessage>)>,
+    open: Option<OpenRecord>,
     /// The last usage, which the next replaces if it is of the same record. Lines without any make no difference
     /// to this, since a total does not read them.
     spent: Option<(Option<u128>, Request)>,
     /// The time that a call took comes before its result.
     durations: HashMap<String, Duration>,
+}
+
+struct OpenRecord {
+    id: u128,
+    /// Without its message.
+    entry: Entry,
+    growing: Option<GrowingMessage>,
 }
 
 pub struct Record {
@@ -45,10 +51,10 @@ impl Records {
 
     fn close_record(&mut self, out: &mut FactSink) {
         match self.open.take() {
-            Some((_, entry, Some(growing))) => {
+            Some(OpenRecord { entry, growing: Some(growing), .. }) => {
                 growing.close(out, |out, message| out.entry(Entry { message: Some(message), ..entry }))
             }
-            Some((_, entry, None)) => out.entry(entry),
+            Some(OpenRecord { entry, growing: None, .. }) => out.entry(entry),
             None => {}
         }
     }
@@ -118,21 +124,19 @@ impl LineFormat for Records {
         {
             out.request(earlier);
         }
-        if let Some((_, _, growing)) = self.open.as_mut().filter(|open| id.is_some() && open.0 == id) {
+        if let Some(OpenRecord { growing, .. }) = self.open.as_mut().filter(|open| Some(open.id) == id) {
             growing.iter_mut().zip(entry.message).for_each(|(growing, more)| growing.extend(more));
             return;
         }
         self.close_record(out);
-        if id.is_none() {
-            return out.entry(entry);
-        }
+        let Some(id) = id else { return out.entry(entry) };
         let growing = entry.message.take().map(|message| GrowingMessage::new(message, out.position));
-        self.open = Some((id, entry, growing));
+        self.open = Some(OpenRecord { id, entry, growing });
     }
 
     /// A reply's counts come with its last fragment.
     fn preview(&self, out: &mut FactSink) {
-        if let Some((_, _, Some(open))) = &self.open {
+        if let Some(OpenRecord { growing: Some(open), .. }) = &self.open {
             let is_whole = open.message.role != Role::Assistant || open.message.usage.is_some();
             open.preview(if is_whole { Settling::Settled } else { Settling::MayContinue }, out);
         }

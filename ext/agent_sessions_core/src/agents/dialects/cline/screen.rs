@@ -125,7 +125,9 @@ impl Screen {
                 // Its counts are the sizes of the context, so only its cost was spent.
                 "condense_context" => {
                     let usage = Usage { cost: entry.dig(&["contextCondense", "cost"]).cost(), ..Usage::default() };
-                    usage.recorded().map(|usage| screen.give_request(usage, at, None, Basis::OneCall, out));
+                    if let Some(usage) = usage.recorded() {
+                        screen.give_request(usage, at, None, Basis::OneCall, out);
+                    }
                 }
                 "error_retry" | "api_req_failed" => {
                     let details = text.embedded();
