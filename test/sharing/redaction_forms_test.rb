@@ -27,6 +27,16 @@ class RedactionFormsTest < HomeTest
     assert_hidden_and_reported token, "github-token"
   end
 
+  def test_the_list_of_prompts_has_a_command_as_it_was_typed_and_redacted
+    token = fake_token
+    write_claude([claude_user("<command-name>/deploy</command-name>\n<command-args>#{token} a@b.test</command-args>")])
+    [false, true].each do |context|
+      page = export(format: :html, context:, anonymize: true)
+      refute_includes page, token
+      assert_includes page, '<a href="#turn-1">/deploy [REDACTED:github-token:1] [REDACTED:email:1]</a></li>'
+    end
+  end
+
   def test_a_wrapped_key_loses_its_tail
     head = fill("sk-proj-{a60}")
     tail = fill("{a40}")

@@ -30,10 +30,14 @@ impl Selection {
         });
     }
 
+    /// Takes the agent's wrapping off a prompt unless context is wanted, and marks what counts as context.
     fn attribute(self, part: &mut Part, role: Role) {
         let is_error = part.is_provider_error();
         match (&mut part.origin, part.kind) {
-            (Origin::Wrapped(typed), _) if !self.context => part.text = Some(std::mem::take(typed)),
+            (Origin::Wrapped(typed), _) if !self.context => {
+                part.text = Some(std::mem::take(typed));
+                part.origin = Origin::Typed;
+            }
             (origin, PartKind::Unknown) if !is_error => *origin = Origin::Injected,
             (origin, PartKind::Text) if role == Role::System => *origin = Origin::Injected,
             _ => {}

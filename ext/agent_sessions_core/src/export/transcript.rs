@@ -7,7 +7,7 @@ use super::printable::printable;
 use super::{Format, Heading, Renderer, Selection, one_line, replace, tool_input};
 use crate::Error;
 use crate::agents::Toolbox;
-use crate::model::{Message, Part, PartKind};
+use crate::model::{Message, Origin, Part, PartKind};
 use crate::redact::{Redactor, Rules, Survey};
 
 const TITLE_CHARACTERS: usize = 100;
@@ -140,6 +140,10 @@ pub(super) fn survey_message(survey: &mut Survey, message: &Message) {
         if let Some(Cow::Owned(shown)) = part.text.as_deref().map(printable) {
             survey.read(&shown);
         }
+        // What was typed need not be in the text, as when the agent expanded a command.
+        if let Origin::Wrapped(typed) = &part.origin {
+            survey.read(typed);
+        }
     }
 }
 
@@ -170,6 +174,13 @@ fn redact_part(part: &mut Part, redactor: &mut Redactor, is_laid_out: bool) {
             PartKind::ToolResult => redactor.tool_output(text),
             _ => redactor.text(text),
         });
+    }
+    // A page lists the prompts as they were typed.
+    if let Origin::Wrapped(typed) = &mut part.origin
+        && is_laid_out
+    {
+        replace(typed, printable);
+        replace(typed, |typed| redactor.text(typed));
     }
     if let Some(input) = &mut part.text
         && part.kind == PartKind::ToolUse
@@ -204,5 +215,22 @@ mod tests {
         transcript.message(prompt(&format!("rewritten {token}")), &mut out);
         transcript.message(prompt("appended"), &mut out);
         assert!(out.ends_with("\nrewritten [REDACTED:github-token:1]\n"), "{out}");
+    }
+
+    #[test]
+    fn a_secret_that_only_the_typed_form_gives_away_is_hidden_everywhere() {
+        let password = crate::redact::detect::fake::Faker::new(2).text("{a6}{d2}");
+        let mut command = prompt("A long template");
+        command.parts[0].origin = Origin::Wrapped(format!("/deploy DB_PASSWORD={password}"));
+        let messages = [command, prompt(&format!("again {password}"))];
+        let rules = Rules { secrets: true, ..Rules::default() };
+        let mut transcript = Transcript::new(Format::Markdown, &Toolbox::EMPTY, Selection::default(), rules, None);
+        let mut out = String::new();
+        for _ in ["survey", "write"] {
+            transcript.session(&Heading::default(), &mut out);
+            messages.iter().for_each(|message| transcript.message(message.clone(), &mut out));
+            transcript.start_writing().unwrap();
+        }
+        assert!(out.ends_with("\nagain [REDACTED:password:1]\n"), "{out}");
     }
 }
