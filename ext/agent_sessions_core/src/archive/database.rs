@@ -90,7 +90,7 @@ impl Databases {
                     overwritten,
                     wanted,
                 };
-                match all.take(&update) {
+                match all.apply(&update) {
                     Ok(()) => all.stamps.push(stamp),
                     Err(error @ Error::UnreadableStore { .. }) => cx.report(error.into_warning()?),
                     Err(error) => return Err(error),
@@ -101,7 +101,7 @@ impl Databases {
     }
 
     /// A source that fails part of the way changes nothing.
-    fn take(&mut self, update: &Update) -> Result<(), Error> {
+    fn apply(&mut self, update: &Update) -> Result<(), Error> {
         let modified = sqlite::modified(update.source).system_time();
         let base = self.drafts.get(&update.target).map_or(&update.target, |(earlier, _)| &earlier.0);
         let (changes, draft) = update.run(base)?;
@@ -155,8 +155,8 @@ impl Update<'_> {
         Ok((changes, writer.map(Writer::finish).transpose()?))
     }
 
-    /// Runs `work` on one view of the source, so that it copies just what it compared. It asks for the draft only if
-    /// it has something to write. The first to ask gets none, and is run again once there is one.
+    /// Runs `work` on one view of the source, so that it copies just what it compared. `work` asks for the draft only
+    /// if it has something to write. If there is no draft yet, it gets `None`; one is then made, and `work` runs again.
     fn in_one_view<T>(
         &self,
         base: &Path,

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use indexmap::{IndexMap, IndexSet};
 
 use super::database::{self, Writer, failure};
-use super::folder::{Folder, look};
+use super::folder::{Folder, size_and_time};
 use super::tables::Tables;
 use super::{Placed, Plan};
 use crate::agents::{Content, Rows};
@@ -36,7 +36,8 @@ enum Likeness {
 }
 
 impl State<'_> {
-    /// Gives the home that has it. `archived` is `None` if we cannot read it, and then the query has to compare.
+    /// Gives the home that now has this state. `archived` is `None` if we cannot read it. It then goes under `fuller`,
+    /// where queries compare it with the other copies.
     pub fn put_aside(
         &self,
         cx: &Context,
@@ -45,7 +46,10 @@ impl State<'_> {
     ) -> Result<PathBuf, Error> {
         // A run may have been killed after it had done this.
         for home in [FULLER, REPLACED].into_iter().flat_map(|kind| self.homes(kind).take_while(|home| home.exists())) {
-            let has_files = self.lost_files.iter().all(|place| look(&home.join(place)) == look(&self.folder.at(place)));
+            let has_files = self
+                .lost_files
+                .iter()
+                .all(|place| size_and_time(&home.join(place)) == size_and_time(&self.folder.at(place)));
             if has_files && (!self.loses_rows || self.rows_in(&home)? == Likeness::Same) {
                 return Ok(home);
             }
@@ -57,8 +61,10 @@ impl State<'_> {
         let stored = archived.map(|archived| cx.capture(|| archived.contents(cx)).0).transpose()?.unwrap_or_default();
         let files = self.files(&stored);
         for home in self.homes(if is_fuller { FULLER } else { REPLACED }) {
-            let is_free =
-                |place: &&Path| look(&home.join(place)).is_none_or(|other| Some(other) == look(&self.folder.at(place)));
+            let is_free = |place: &&Path| {
+                size_and_time(&home.join(place))
+                    .is_none_or(|other| Some(other) == size_and_time(&self.folder.at(place)))
+            };
             if files.iter().all(is_free) && self.rows_in(&home)? != Likeness::Other {
                 return if self.folder.is_dry_run { Ok(()) } else { self.copy_to(&home, &files) }.map(|()| home);
             }
@@ -110,7 +116,7 @@ impl State<'_> {
             let Some(current) = database::open(&path)? else { continue };
             let writer = Writer::open(self.folder.draft_from(&target)?)?;
             Tables::of(&current).replace(&writer.db, &all).map_err(failure(&target))?;
-            self.folder.publish(writer.finish()?, &target, look(&path).and_then(|(_, modified)| modified))?;
+            self.folder.publish(writer.finish()?, &target, size_and_time(&path).and_then(|(_, modified)| modified))?;
         }
         self.lost_files.iter().copied().try_for_each(duplicate)
     }

@@ -1,22 +1,18 @@
 //! Bringing the archive's files up to date.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use foldhash::HashMap;
-
-use super::folder::{Draft, Folder, cannot_write, look};
+use super::folder::{Draft, Folder, cannot_write, size_and_time};
 use super::{Placed, growth};
 use crate::agents::PrivateValues;
-use crate::json::Parser;
 use crate::limits::MAX_RECORD_BYTES;
-use crate::model::fingerprint;
 use crate::source::{file, paths};
 use crate::{Cancelled, Context, Error};
 
-/// How much is copied, and compared, between two looks at the stop signal.
+/// How much is copied, and compared, between two checks for cancellation.
 const COPIED_AT_ONCE: u64 = 32 * 1024 * 1024;
 const COMPARED_AT_ONCE: u64 = 256 * 1024;
 
@@ -41,7 +37,7 @@ impl<'a> Update<'a> {
     ) -> Result<Option<Self>, Error> {
         let (Placed { source, place }, target) = (file, folder.at(&file.place));
         let Some(stat) = file::stat(cx, source) else { return Ok(None) };
-        let (bytes, modified, archived) = (stat.len(), stat.modified().ok(), look(&target));
+        let (bytes, modified, archived) = (stat.len(), stat.modified().ok(), size_and_time(&target));
         if archived == Some((bytes, modified)) {
             return Ok(None);
         }
@@ -51,7 +47,7 @@ impl<'a> Update<'a> {
         };
         if let Some(private) = private.filter(|private| (private.are_in)(source)) {
             let Some(new) = private.blanked(cx, source) else { return Ok(None) };
-            let old = whole(&target).ok();
+            let old = read_whole(&target).ok();
             if old.as_ref() == Some(&new) {
                 return touch().map(|()| None);
             }
@@ -86,13 +82,13 @@ fn copy(cx: &Context, folder: &Folder, path: &Path, mut source: impl Read) -> Re
         match io::copy(&mut source.by_ref().take(COPIED_AT_ONCE), &mut out) {
             Ok(0) => return Ok(Some(draft)),
             Ok(_) => {}
-            Err(error) => return failed(cx, path, &draft, error).map(|()| None),
+            Err(error) => return report_or_fail(cx, path, &draft, error).map(|()| None),
         }
     }
 }
 
 /// A full disk ends the run. A source that cannot be read does not.
-fn failed(cx: &Context, source: &Path, draft: &Draft, error: io::Error) -> Result<(), Error> {
+pub fn report_or_fail(cx: &Context, source: &Path, draft: &Draft, error: io::Error) -> Result<(), Error> {
     use ErrorKind::{FileTooLarge, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
     if matches!(error.kind(), StorageFull | QuotaExceeded | FileTooLarge | ReadOnlyFilesystem) {
         return Err(cannot_write(&draft.0)(error));
@@ -101,17 +97,17 @@ fn failed(cx: &Context, source: &Path, draft: &Draft, error: io::Error) -> Resul
     Ok(())
 }
 
-/// What cannot be compared counts as lost.
+/// Whether the file `new` has all that `old` has. What cannot be compared counts as lost.
 fn holds(cx: &Context, new: &Path, old: &Path) -> Result<bool, Cancelled> {
     let compare = match old.extension().and_then(|extension| extension.to_str()) {
         Some("json") => growth::bytes_hold,
         Some("yaml") => growth::settings_hold,
         _ => return begins_with(cx, new, old),
     };
-    Ok(whole(new).ok().zip(whole(old).ok()).is_some_and(|(new, old)| compare(&new, &old)))
+    Ok(read_whole(new).ok().zip(read_whole(old).ok()).is_some_and(|(new, old)| compare(&new, &old)))
 }
 
-fn whole(path: &Path) -> io::Result<Vec<u8>> {
+pub fn read_whole(path: &Path) -> io::Result<Vec<u8>> {
     file::read_decoded(path, MAX_RECORD_BYTES)?.map_err(|_| io::Error::other("too large"))
 }
 
@@ -154,53 +150,11 @@ pub fn follow_moves<'a>(
     Ok(twins)
 }
 
+/// Deletes the old file of each pair from [`follow_moves`], if the new one has all of it.
 pub fn drop_twins(cx: &Context, folder: &Folder, twins: &[[PathBuf; 2]]) -> Result<(), Error> {
     for [old, new] in twins.iter().filter(|_| !folder.is_dry_run) {
         if begins_with(cx, new, old)? {
             fs::remove_file(old).map_err(cannot_write(old))?;
-        }
-    }
-    Ok(())
-}
-
-/// Adds to the archive's copy of an index what is new in it. The agent drops the entries of deleted sessions.
-pub fn add_to_index(cx: &Context, folder: &Folder, Placed { source, place }: &Placed<PathBuf>) -> Result<(), Error> {
-    let Some(stat) = file::stat(cx, source).filter(|_| !folder.is_dry_run) else { return Ok(()) };
-    let (target, modified) = (folder.at(place), stat.modified().ok());
-    let Some(stamp) = folder.stale_stamp(source, place, (stat.len(), modified)) else { return Ok(()) };
-    let (draft, out) = folder.new_draft()?;
-    let merge = if paths::has_suffix(source, ".jsonl") { merge_lines } else { merge_documents };
-    let mut out = BufWriter::new(out);
-    let merged = merge(source, target.exists().then_some(&target), &mut out).and_then(|()| out.flush());
-    drop(out);
-    if let Err(error) = merged {
-        return failed(cx, source, &draft, error);
-    }
-    folder.publish(draft, &target, modified)?;
-    folder.record(&stamp)
-}
-
-fn merge_documents(new: &Path, old: Option<&PathBuf>, out: &mut BufWriter<File>) -> io::Result<()> {
-    let new = whole(new)?;
-    out.write_all(&match old {
-        Some(old) => growth::merged(new, &whole(old)?),
-        None => new,
-    })
-}
-
-fn merge_lines(new: &Path, old: Option<&PathBuf>, out: &mut BufWriter<File>) -> io::Result<()> {
-    let mut known = HashMap::<u128, usize>::default();
-    for (path, is_old) in old.map(|old| (&**old, true)).into_iter().chain([(new, false)]) {
-        let (mut lines, mut line) = (BufReader::new(file::open_decoded(path)?), Vec::new());
-        while lines.read_until(b'\n', &mut line)? > 0 {
-            let is_whole = line.pop_if(|last| *last == b'\n').is_some()
-                || str::from_utf8(&line).is_ok_and(|text| Parser::default().parse(text).is_ok());
-            let times = known.entry(fingerprint(&line)).or_default();
-            if is_whole && (is_old || *times == 0) {
-                out.write_all(&line).and_then(|()| out.write_all(b"\n"))?;
-            }
-            *times = if is_old { *times + 1 } else { times.saturating_sub(1) };
-            line.clear();
         }
     }
     Ok(())

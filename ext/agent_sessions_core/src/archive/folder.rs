@@ -13,7 +13,7 @@ use crate::{Error, os};
 /// The caller holds the archive's lock, and has emptied `drafts`.
 pub struct Folder {
     root: PathBuf,
-    /// Where all that is ours, and no agent's, is kept.
+    /// The folder for our own files: drafts, stamps and earlier states.
     pub(super) own: PathBuf,
     /// Nothing may be written.
     pub(super) is_dry_run: bool,
@@ -29,7 +29,8 @@ impl Drop for Draft {
     }
 }
 
-/// What a source was like when it was last archived, for those whose copy cannot tell by its own size and time.
+/// What a source was like when it was last archived. Indexes and databases need one, because their copies are merged
+/// and so cannot be compared with the source by size and time.
 pub struct Stamp {
     path: PathBuf,
     text: String,
@@ -39,8 +40,8 @@ pub fn cannot_write(path: &Path) -> impl Fn(io::Error) -> Error {
     move |error| Error::CannotWrite { path: path.to_owned(), cause: io_cause(&error) }
 }
 
-/// A file's size and time, if it is there.
-pub fn look(path: &Path) -> Option<(u64, Option<SystemTime>)> {
+/// `None` if the file is not there.
+pub fn size_and_time(path: &Path) -> Option<(u64, Option<SystemTime>)> {
     path.metadata().ok().map(|stat| (stat.len(), stat.modified().ok()))
 }
 
@@ -97,7 +98,9 @@ impl Folder {
 
     /// Files here are replaced and never changed, so a link is as good as a copy. Not every file system has links.
     pub(super) fn duplicate(&self, from: &Path, to: &Path) -> Result<(), Error> {
-        let Some((_, modified)) = look(from).filter(|own| Some(*own) != look(to)) else { return Ok(()) };
+        let Some((_, modified)) = size_and_time(from).filter(|own| Some(*own) != size_and_time(to)) else {
+            return Ok(());
+        };
         let link = self.name_draft();
         match fs::hard_link(from, &link.0) {
             Ok(()) => self.rename(&link.0, to),

@@ -21,8 +21,11 @@ pub fn cell_holds(new: &[u8], old: &[u8], overwritten: &[&str]) -> bool {
     }
 }
 
+fn parsed(bytes: &[u8]) -> Option<Document> {
+    Document::parse(String::from_utf8(bytes.to_vec()).ok()?).ok()
+}
+
 fn holds_but_for(overwritten: &[&str], new: &[u8], old: &[u8]) -> bool {
-    let parsed = |bytes: &[u8]| Document::parse(String::from_utf8(bytes.to_vec()).ok()?).ok();
     let texts = str::from_utf8(new).ok().zip(str::from_utf8(old).ok());
     let root_holds = |new: Json, old: Json| {
         if old.is_object() { members_hold(new, old, overwritten) } else { value_holds(new, old) }
@@ -72,7 +75,6 @@ fn by_key(object: Json<'_>) -> HashMap<&str, Json<'_>> {
 
 /// The new version of an index, with the entries of the old one that it no longer has. What is not JSON is replaced.
 pub fn merged(new: Vec<u8>, old: &[u8]) -> Vec<u8> {
-    let parsed = |bytes: &[u8]| Document::parse(String::from_utf8(bytes.to_vec()).ok()?).ok();
     match (parsed(&new), parsed(old)) {
         (Some(new), Some(old)) => merged_value(new.root(), old.root()).into_bytes(),
         // A damaged index must not replace a whole one.

@@ -9,6 +9,7 @@ mod earlier;
 mod files;
 mod folder;
 mod growth;
+mod indexes;
 mod routes;
 mod tables;
 
@@ -75,7 +76,7 @@ impl Job<'_> {
         let plans =
             cx.map(self.sessions, SESSIONS_PER_THREAD, |cx, one| cx.about(|| one.uid(), || self.plan(cx, one)))?;
         for index in IndexSet::<_>::from_iter(plans.iter().flat_map(|plan| &plan.shared.files)) {
-            files::add_to_index(cx, self.folder, index)?;
+            indexes::update(cx, self.folder, index)?;
         }
         let declared = self.sessions.iter().find_map(|one| one.built_in_agent()).map(|agent| agent.declaration());
         let databases = Databases::draft(cx, self.folder, &plans, declared.unwrap_or(&Declaration::USUAL))?;

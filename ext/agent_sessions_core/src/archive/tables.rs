@@ -27,6 +27,9 @@ enum Cell {
 
 type Row = Vec<Cell>;
 
+/// How often each row occurs, by its fingerprint.
+type RowCounts = HashMap<u128, usize>;
+
 /// How a session's rows differ from their copies.
 #[derive(Debug, Clone, Default)]
 pub struct Change {
@@ -56,8 +59,10 @@ struct Column {
 
 impl Change {
     pub fn add(&mut self, other: &Self) {
-        (self.rows, self.bytes) = (self.rows + other.rows, self.bytes + other.bytes);
-        (self.differs, self.loses) = (self.differs || other.differs, self.loses || other.loses);
+        self.rows += other.rows;
+        self.bytes += other.bytes;
+        self.differs |= other.differs;
+        self.loses |= other.loses;
     }
 }
 
@@ -74,8 +79,16 @@ impl<'a> Tables<'a> {
         })
     }
 
+    /// [`Self::try_each`], for a `visit` that cannot fail.
+    fn each(self, rows: &Rows, names: &[String], mut visit: impl FnMut(Row)) -> Result<()> {
+        self.try_each(rows, names, |row| {
+            visit(row);
+            Ok(())
+        })
+    }
+
     /// Visits each row with a cell for each of `names`. A column that the table lacks is null.
-    fn each(self, rows: &Rows, names: &[String], mut visit: impl FnMut(Row) -> Result<()>) -> Result<()> {
+    fn try_each(self, rows: &Rows, names: &[String], mut visit: impl FnMut(Row) -> Result<()>) -> Result<()> {
         let present = sqlite::stored_columns(self.db, rows.table)?;
         if present.is_empty() {
             return Ok(());
@@ -112,49 +125,46 @@ impl<'a> Tables<'a> {
         Ok(names.into_iter().collect())
     }
 
-    /// Only the rows that differ are ever in memory.
+    /// How `rows` here differ from their `copies`. Only the rows that differ are ever in memory.
     pub fn compare(self, copies: Option<Self>, rows: &Rows) -> Result<Change> {
         let names = self.names_with(copies, rows.table)?;
-        let each_copy =
-            |visit: &mut dyn FnMut(Row)| copies.map_or(Ok(()), |copies| copies.each(rows, &names, infallible(visit)));
-        let (mut unmatched, mut change) = (HashMap::<u128, usize>::default(), Change::default());
-        each_copy(&mut |row| *unmatched.entry(fingerprint(&row)).or_default() += 1)?;
-        self.each(
-            rows,
-            &names,
-            infallible(&mut |row| {
-                if !take_one(&mut unmatched, &row) {
-                    (change.rows, change.bytes) =
-                        (change.rows + 1, change.bytes + row.iter().map(Cell::size).sum::<u64>());
-                }
-            }),
-        )?;
-        let mut outdated = HashMap::<u128, Vec<Row>>::default();
-        if unmatched.values().any(|count| *count > 0) {
-            let keys = Vec::from_iter(self.columns(rows.table)?.iter().map(|column| column.is_key));
-            // Without a primary key, the first column is the best guess at what names a row.
-            let is_key = |index: usize| keys.get(index) == Some(&true) || (index == 0 && !keys.contains(&true));
-            let key_of =
-                |row: &Row| fingerprint(Vec::from_iter(row.iter().enumerate().filter(|(index, _)| is_key(*index))));
-            each_copy(&mut |row| {
-                if take_one(&mut unmatched, &row) {
-                    outdated.entry(key_of(&row)).or_default().push(row);
-                }
-            })?;
-            self.each(
-                rows,
-                &names,
-                infallible(&mut |new| {
-                    let holds = |((new, old), name): ((&Cell, &Cell), &String)| {
-                        self.overwritten.contains(&name.as_str()) || new.holds(old, self.overwritten)
-                    };
-                    let is_lost = |old: &Row| !new.iter().zip(old).zip(&names).all(holds);
-                    outdated.entry(key_of(&new)).and_modify(|olds| olds.retain(is_lost));
-                }),
-            )?;
+        let (mut unmatched, mut change) = (RowCounts::default(), Change::default());
+        if let Some(copies) = copies {
+            copies.each(rows, &names, |row| *unmatched.entry(fingerprint(&row)).or_default() += 1)?;
         }
-        let loses = outdated.values().any(|olds| !olds.is_empty());
-        Ok(Change { differs: change.rows > 0 || !outdated.is_empty(), loses, ..change })
+        self.each(rows, &names, |row| {
+            if !take_one(&mut unmatched, &row) {
+                change.rows += 1;
+                change.bytes += row.iter().map(Cell::size).sum::<u64>();
+            }
+        })?;
+        let Some(copies) = copies.filter(|_| unmatched.values().any(|count| *count > 0)) else {
+            return Ok(Change { differs: change.rows > 0, ..change });
+        };
+        Ok(Change { differs: true, loses: self.loses_any(copies, rows, &names, unmatched)?, ..change })
+    }
+
+    /// Whether some of the `unmatched` copies has no row here with the same key that holds all of it.
+    fn loses_any(self, copies: Self, rows: &Rows, names: &[String], mut unmatched: RowCounts) -> Result<bool> {
+        let keys = Vec::from_iter(self.columns(rows.table)?.iter().map(|column| column.is_key));
+        // Without a primary key, the first column is the best guess at what names a row.
+        let is_key = |index: usize| keys.get(index) == Some(&true) || (index == 0 && !keys.contains(&true));
+        let key_of =
+            |row: &Row| fingerprint(Vec::from_iter(row.iter().enumerate().filter(|(index, _)| is_key(*index))));
+        let holds = |((new, old), name): ((&Cell, &Cell), &String)| {
+            self.overwritten.contains(&name.as_str()) || new.holds(old, self.overwritten)
+        };
+        let mut outdated = HashMap::<u128, Vec<Row>>::default();
+        copies.each(rows, names, |row| {
+            if take_one(&mut unmatched, &row) {
+                outdated.entry(key_of(&row)).or_default().push(row);
+            }
+        })?;
+        self.each(rows, names, |new| {
+            let is_lost = |old: &Row| !new.iter().zip(old).zip(names).all(holds);
+            outdated.entry(key_of(&new)).and_modify(|olds| olds.retain(is_lost));
+        })?;
+        Ok(outdated.values().any(|olds| !olds.is_empty()))
     }
 
     /// Makes `all` in `target` what they are here.
@@ -167,7 +177,7 @@ impl<'a> Tables<'a> {
         }
         for rows in all {
             let names = sqlite::stored_columns(self.db, rows.table)?;
-            self.each(rows, &names, |row| insert(target, rows.table, &names, &row))?;
+            self.try_each(rows, &names, |row| insert(target, rows.table, &names, &row))?;
         }
         Ok(())
     }
@@ -175,8 +185,8 @@ impl<'a> Tables<'a> {
     /// The one row of an index, with what `copies` has of it that it no longer does. `None` if that is nothing new.
     pub fn merged(self, copies: Option<Self>, rows: &Rows) -> Result<Option<Merged>> {
         let (names, mut new, mut old) = (self.names_with(copies, rows.table)?, None, None);
-        self.each(rows, &names, infallible(&mut |row| new = Some(row)))?;
-        copies.map_or(Ok(()), |copies| copies.each(rows, &names, infallible(&mut |row| old = Some(row))))?;
+        self.each(rows, &names, |row| new = Some(row))?;
+        copies.map_or(Ok(()), |copies| copies.each(rows, &names, |row| old = Some(row)))?;
         let row = match (new, &old) {
             (Some(new), Some(old)) => Some(new.into_iter().zip(old).map(|(new, old)| new.merged(old)).collect()),
             (new, _) => new,
@@ -226,14 +236,7 @@ pub struct Merged {
     row: Row,
 }
 
-fn infallible(visit: &mut dyn FnMut(Row)) -> impl FnMut(Row) -> Result<()> {
-    |row| {
-        visit(row);
-        Ok(())
-    }
-}
-
-fn take_one(counts: &mut HashMap<u128, usize>, row: &Row) -> bool {
+fn take_one(counts: &mut RowCounts, row: &Row) -> bool {
     counts.get_mut(&fingerprint(row)).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
 }
 
