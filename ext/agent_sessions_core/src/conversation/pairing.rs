@@ -11,7 +11,7 @@ use crate::model::{Part, PartKind, Timestamp, fingerprint};
 /// With more than this waiting, the oldest call goes without its result, which then stands alone.
 const MOST_WAITING_BYTES: usize = 8 * 1024 * 1024;
 
-/// A fingerprint, which unlike the id itself costs nothing to keep.
+/// A fingerprint of the id, which needs no allocation.
 type CallId = u128;
 
 #[derive(Default)]

@@ -28,6 +28,7 @@ pub struct RoundTrips {
     tools_answered: usize,
     /// For each id whose run has closed, how many tools had been answered by then.
     closed: HashMap<String, usize>,
+    /// For each id, the usage that its earlier round trips have given.
     reported: HashMap<String, Usage>,
     warnings: Vec<Warning>,
 }

@@ -1,6 +1,7 @@
 //! Sessions out, as Markdown, HTML or JSON.
 
 mod blocks;
+mod heading;
 mod html;
 mod markdown;
 mod printable;
@@ -15,10 +16,11 @@ mod veil;
 
 use std::borrow::Cow;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use strum::EnumString;
 
 use self::blocks::Blocks;
+use self::heading::{Heading, inherit_branches, left_out};
 pub use self::selection::Selection;
 use self::transcript::Transcript;
 pub use self::veil::Veil;
@@ -57,50 +59,6 @@ impl Format {
     }
 }
 
-/// What is said about a session before its messages. The first is the export's own, the rest its subagents.
-#[derive(Debug, Clone, Default)]
-struct Heading {
-    agent: String,
-    label: String,
-    id: String,
-    parent_id: Option<String>,
-    title: Option<String>,
-    project: Option<String>,
-    branch: Option<String>,
-    started_at: Option<Timestamp>,
-    /// Where the session is stored. Never written, but it may name the user.
-    path: String,
-    /// The index of the first message to write.
-    first_message: usize,
-    /// More to say of it, in words of our own.
-    notes: Vec<(&'static str, String)>,
-}
-
-impl Heading {
-    fn of(cx: &Context, readable: &ReadableSession, options: &Options) -> Result<Self, Cancelled> {
-        let mut heading = Self {
-            agent: readable.agent.to_string(),
-            label: options.label.clone(),
-            id: readable.session.id_text().into_owned(),
-            parent_id: readable.parent_id(cx)?,
-            title: readable.title(cx)?,
-            project: readable.project(cx)?,
-            path: readable.session.path.to_string_lossy().into_owned(),
-            ..Self::default()
-        };
-        if matches!(options.format, Format::Json | Format::Jsonl) {
-            heading.branch = readable.branch(cx)?;
-        } else {
-            let first = cx.ignoring_damage(|| first_time(cx, readable))?;
-            heading.started_at = first.map_or_else(|| readable.started_at(cx), |at| Ok(Some(at)))?;
-        }
-        if options.format == Format::Html {
-            heading.notes = cx.ignoring_damage(|| totals::of(cx, readable, options))?;
-        }
-        Ok(heading)
-    }
-}
-
 /// Each of `chosen`, followed by those of its descendants that are not among them.
 fn with_subagents(cx: &Context, chosen: &[ReadableSession]) -> Result<Vec<ReadableSession>, Cancelled> {
     let uids = HashSet::from_iter(chosen.iter().map(ReadableSession::uid));
@@ -116,36 +74,6 @@ fn with_subagents(cx: &Context, chosen: &[ReadableSession]) -> Result<Vec<Readab
         }
     }
     Ok(all)
-}
-
-/// A subagent that names no branch is on its parent's.
-fn inherit_branches(headings: &mut [Heading]) {
-    let own = |heading: &Heading| Some(((heading.agent.clone(), heading.id.clone()), heading.branch.clone()?));
-    let mut known = HashMap::from_iter(headings.iter().filter_map(own));
-    for heading in headings.iter_mut().filter(|heading| heading.branch.is_none()) {
-        heading.branch = heading.parent_id.clone().and_then(|id| known.get(&(heading.agent.clone(), id)).cloned());
-        known.extend(own(heading));
-    }
-}
-
-fn left_out(heading: &Heading, options: &Options) -> Option<&'static str> {
-    match (heading.first_message > 0, options.selection.without_tools) {
-        (true, true) => Some("earlier turns, and tool calls"),
-        (true, false) => Some("earlier turns"),
-        (false, true) => Some("tool calls"),
-        (false, false) => None,
-    }
-}
-
-/// The first message's time. A file's birth may be only that of a copy.
-fn first_time(cx: &Context, readable: &ReadableSession) -> Result<Option<Timestamp>, Cancelled> {
-    let mut reading = readable.read(cx, &Want::messages())?;
-    while let Some(facts) = reading.next_batch(cx)? {
-        if let Some(Fact::Message(first)) = facts.into_iter().find(|fact| matches!(fact, Fact::Message(_))) {
-            return Ok(first.at);
-        }
-    }
-    Ok(None)
 }
 
 /// Writes text that has already been redacted. The redactor is for what it puts together from that.
@@ -169,7 +97,7 @@ pub struct Options {
     /// The index of the first message to write of the session itself. Its subagents are whole.
     pub first_message: usize,
     pub prices: UserPrices,
-    /// Only for its zone.
+    /// Only its time zone is used, for the estimate.
     pub period: Period,
 }
 
@@ -184,7 +112,7 @@ pub struct Export {
 }
 
 impl Export {
-    /// Several sessions can only be rows. A secret that one gives away is hidden in all.
+    /// Several sessions can be written only as JSON or JSONL. A secret that one gives away is hidden in all.
     pub fn new(cx: &Context, chosen: &[ReadableSession], options: &Options) -> Result<Self, Cancelled> {
         let all = if options.subagents { with_subagents(cx, chosen)? } else { chosen.to_vec() };
         let heading = |cx: &Context, one: &ReadableSession| cx.about(|| one.uid(), || Heading::of(cx, one, options));
@@ -242,6 +170,7 @@ impl Export {
     }
 }
 
+/// Applies `change` in place, with no copy if it changes nothing.
 fn replace(text: &mut String, change: impl for<'a> FnOnce(&'a str) -> Cow<'a, str>) {
     if let Cow::Owned(changed) = change(text) {
         *text = changed;

@@ -6,7 +6,7 @@ use super::{Heading, Renderer, utc};
 use crate::model::{Message, Origin, Part, PartKind, Role};
 use crate::redact::Redactor;
 
-/// Raised when a member is removed or changes its meaning.
+/// Increase this when a member is removed or changes its meaning.
 const VERSION: u32 = 1;
 const TIME: &str = "%Y-%m-%dT%H:%M:%S%.3fZ";
 

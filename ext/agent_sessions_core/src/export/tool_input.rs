@@ -8,7 +8,6 @@ use super::one_line;
 use super::printable::printable;
 use crate::conversation::tools::ToolCall;
 use crate::conversation::tools::diff::FileDiff;
-use crate::model::TextChange;
 use crate::redact::Redactor;
 
 const SUMMARY_CHARACTERS: usize = 140;
@@ -61,8 +60,7 @@ fn diff(call: &ToolCall) -> Option<String> {
         let [old, new] = diff.names();
         diff.shown_lines().fold(format!("--- {old}\n+++ {new}"), |all, line| all + "\n" + line)
     };
-    let known = call.edits.iter().filter(|edit| edit.change != TextChange::Unknown);
-    known.map(FileDiff::of).map(text).reduce(|all, more| all + "\n" + &more)
+    call.file_diffs().map(text).reduce(|all, more| all + "\n" + &more)
 }
 
 /// `input` with `redact` applied to each argument as a reader sees it, which is `name: value`.

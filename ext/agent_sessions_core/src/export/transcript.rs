@@ -25,6 +25,7 @@ pub struct Transcript {
     renderer: Box<dyn Renderer>,
     /// How many messages of each session were surveyed. A live log may have grown since.
     surveyed: VecDeque<usize>,
+    /// How many of the current session's surveyed messages are still to come.
     remaining: usize,
     /// How many of the current session's messages are still to be passed over.
     to_skip: usize,
@@ -62,7 +63,7 @@ impl Transcript {
     }
 
     pub fn start_writing(&mut self) -> Result<(), Error> {
-        if let Stage::Surveying(survey) = &mut self.stage {
+        if let Stage::Surveying(survey) = &self.stage {
             self.stage = Stage::Writing(survey.finish()?);
         }
         Ok(())
@@ -159,7 +160,7 @@ fn redact(message: &mut Message, redactor: &mut Redactor, is_laid_out: bool) {
 }
 
 fn redact_part(part: &mut Part, redactor: &mut Redactor, is_laid_out: bool) {
-    // Of the details, only what is redacted here may reach the page.
+    // The details hold log text too. Only the namespace is shown, so it is redacted and the rest are dropped.
     let namespace = part.details.take().and_then(|details| details.namespace).filter(|_| is_laid_out);
     if let Some(name) = namespace {
         part.details_mut().namespace = Some(redactor.text(&printable(&name)).into_owned());
@@ -169,11 +170,7 @@ fn redact_part(part: &mut Part, redactor: &mut Redactor, is_laid_out: bool) {
         if is_laid_out {
             replace(text, printable);
         }
-        replace(text, |text| match part.kind {
-            PartKind::ToolUse => redactor.tool_input(text),
-            PartKind::ToolResult => redactor.tool_output(text),
-            _ => redactor.text(text),
-        });
+        replace(text, |text| redactor.part_text(part.kind, text));
     }
     // A page lists the prompts as they were typed.
     if let Origin::Wrapped(typed) = &mut part.origin

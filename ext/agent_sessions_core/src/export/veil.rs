@@ -45,12 +45,6 @@ impl Veil {
             none => none.insert(self.survey.finish()?),
         };
         // Dropping a terminal code joins what was around it, so the rules have to come after that.
-        let text = printable(text);
-        let hidden = match kind {
-            PartKind::ToolUse => redactor.tool_input(&text),
-            PartKind::ToolResult => redactor.tool_output(&text),
-            _ => redactor.text(&text),
-        };
-        Ok(hidden.into_owned())
+        Ok(redactor.part_text(kind, &printable(text)).into_owned())
     }
 }

@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use crate::model::{Message, PartKind, Place};
 
 const PREFIX: &str = "as";
-/// Raised when a field or a hash changes. The earlier versions must still be read.
+/// Increase this when a field or a hash changes. The earlier versions must still be read.
 const VERSION: u32 = 1;
 
 /// How many messages there have been, and a hash of them all.

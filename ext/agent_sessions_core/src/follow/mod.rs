@@ -31,10 +31,18 @@ pub struct Follower {
     /// It will be asked again and again, and so keeps its pass.
     stays: bool,
     cursor: Cursor,
-    /// A pass that can go on, the messages that it will not give again, and the files that it was opened for.
-    resting: Option<(Reading, Tally, Vec<PathBuf>)>,
+    resting: Option<Resting>,
     stamp: Stamp,
     round: Option<Round>,
+}
+
+/// A pass that reached the end, and can go on when more is written.
+struct Resting {
+    reading: Reading,
+    /// The messages that it will not give again.
+    seen: Tally,
+    /// The files that it was opened for.
+    files: Vec<PathBuf>,
 }
 
 /// One reading, up to where the session ends for now.
@@ -54,7 +62,9 @@ struct Round {
 
 /// Why a round cannot go on.
 enum Halt {
+    /// The log does not begin with the messages that were given, or a shortcut into it is no longer valid.
     DoesNotFit,
+    /// The agent is in the middle of a write, so a later round has to try again.
     NotNow,
 }
 
@@ -67,7 +77,7 @@ impl Follower {
         self.cursor
     }
 
-    /// Begins a round, unless `files` show that there is nothing new. With none, there always may be.
+    /// Begins a round, unless `files` show that there is nothing new. With no `files`, it always begins one.
     pub fn look(&mut self, files: Vec<PathBuf>) -> bool {
         let is_due = files.is_empty() || (1..=seconds(SystemTime::now())).contains(&self.cursor.due);
         self.stamp = Stamp::of(files);
@@ -75,9 +85,13 @@ impl Follower {
             return false;
         }
         self.stamp.outwait_the_clock();
-        let resting = self.resting.take().filter(|(.., files)| *files == self.stamp.files);
-        let go_on =
-            |(reading, seen, _)| Round { reading: Some(reading), took_a_shortcut: true, seen, ..Round::default() };
+        let resting = self.resting.take().filter(|resting| resting.files == self.stamp.files);
+        let go_on = |Resting { reading, seen, .. }| Round {
+            reading: Some(reading),
+            took_a_shortcut: true,
+            seen,
+            ..Round::default()
+        };
         self.round = Some(resting.map(go_on).unwrap_or_default());
         true
     }
@@ -93,7 +107,8 @@ impl Follower {
                 .next_batch_with_warnings(cx),
         });
         let (facts, mut news, age) = (facts?.unwrap_or_default(), Vec::new(), self.stamp.age());
-        // What the context heard of is in a side file, which may name the session's model or its parent.
+        // Damage that was reported to the context is in a side file, which may name the session's model or its
+        // parent. The agent may still be writing that file.
         let damage = (met.count(WarningKind::Damaged) > 0).then_some(Fact::Signal(Signal::HalfWritten));
         let reported = met.iter().map(|diagnostic| Fact::Warning(diagnostic.warning.clone()));
         let mut facts = damage.into_iter().chain(facts).chain(reported);
@@ -115,13 +130,15 @@ impl Follower {
     fn finish(&mut self) {
         let Some(round) = self.round.take() else { return };
         let settles = round.waiting.patience().map_or(0, |patience| seconds(self.stamp.modified + patience) + 1);
+        // 1 is a time long past, so the next look reads again.
         self.cursor.due = if self.stamp.is_early { 1 } else { settles };
         self.cursor.stamp = self.stamp.hash;
         let reached = round.reached.filter(|_| !round.is_outdated);
         self.cursor.shortcut = reached.and_then(|(place, before)| Some((place?, before)));
-        // What a pass learns of a log when it opens may not have been written before the first message.
+        // A pass that saw no message is not kept: what it read on opening, such as a header, may have been incomplete.
         let reading = round.reading.and_then(Reading::continued).filter(|_| round.seen.count > 0);
-        self.resting = reading.zip(reached).map(|(reading, (_, before))| (reading, before, self.stamp.files.clone()));
+        self.resting =
+            reading.zip(reached).map(|(reading, (_, seen))| Resting { reading, seen, files: self.stamp.files.clone() });
     }
 }
 

@@ -15,7 +15,7 @@ const COMMIT: Duration = Duration::from_secs(1);
 pub struct Stamp {
     /// Of the files' sizes and times.
     pub hash: u64,
-    /// Those that are there and have something in them.
+    /// The files that exist and are not empty.
     pub files: Vec<PathBuf>,
     pub modified: SystemTime,
     /// What has been written may not be readable yet.
@@ -43,7 +43,7 @@ impl Stamp {
         self.modified.elapsed().unwrap_or_default()
     }
 
-    /// Afterwards, any write changes the stamp.
+    /// Sleeps until the clock has moved on from the last write, so that any later write changes the stamp.
     pub fn outwait_the_clock(&self) {
         std::thread::sleep(CLOCK_TICK.saturating_sub(self.modified.elapsed().unwrap_or(CLOCK_TICK)));
     }

@@ -152,6 +152,7 @@ fn choice<'a>(names: impl Iterator<Item = &'a String>) -> String {
         }
     }
     spellings.sort_by_key(|spelling| std::cmp::Reverse(spelling.len()));
+    // `[a&&b]` is an empty class, which matches nothing.
     if spellings.is_empty() { "[a&&b]".to_owned() } else { format!("(?:{})", spellings.join("|")) }
 }
 

@@ -24,7 +24,7 @@ use self::patterns::Layout;
 pub use self::patterns::Patterns;
 use self::placeholders::{Label, Placeholders};
 use crate::Error;
-use crate::model::Part;
+use crate::model::{Part, PartKind};
 
 /// What to hide.
 #[derive(Clone, Debug, Default)]
@@ -117,7 +117,7 @@ impl Survey {
     }
 
     /// A failure leaves the survey as it was, so that trying again cannot give a redactor that hides less.
-    pub fn finish(&mut self) -> Result<Redactor, Error> {
+    pub fn finish(&self) -> Result<Redactor, Error> {
         Ok(Redactor {
             secrets: self.rules.secrets.then(|| self.spellings.compile()).transpose()?,
             anonymizer: self.rules.anonymize.then(|| self.people.clone().compile()).transpose()?,
@@ -146,14 +146,15 @@ impl Redactor {
         self.redact(text, Layout::Text)
     }
 
-    /// Like [`Self::text`], but if `text` is JSON then so is the result.
-    pub fn tool_output<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
-        self.redact(text, Layout::Json)
-    }
-
-    /// Like [`Self::tool_output`], but a pattern that matches in an argument stops at the end of it.
-    pub fn tool_input<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
-        self.redact(text, Layout::Arguments)
+    /// For the text of a part of this `kind`. A tool's JSON stays JSON, and in its input a pattern that matches in an
+    /// argument stops at the end of that argument.
+    pub fn part_text<'a>(&mut self, kind: PartKind, text: &'a str) -> Cow<'a, str> {
+        let layout = match kind {
+            PartKind::ToolUse => Layout::Arguments,
+            PartKind::ToolResult => Layout::Json,
+            _ => Layout::Text,
+        };
+        self.redact(text, layout)
     }
 
     /// Applies the user's patterns to redacted text that has since been laid out in another way.

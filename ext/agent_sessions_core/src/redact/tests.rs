@@ -82,13 +82,13 @@ fn counts_distinct_values_by_kind() {
 fn json_stays_valid_when_a_secret_has_no_closing_quote() {
     let json = Faker::new(7).text(r#"{"command":"DB_PASSWORD='{a12}{d2}"}"#);
     let mut redactor = redactor(Rules { secrets: true, ..Rules::default() }, "", &[&json]);
-    assert_eq!(redactor.tool_input(&json), r#"{"command":"DB_PASSWORD='[REDACTED:password:1]"}"#);
+    assert_eq!(redactor.part_text(PartKind::ToolUse, &json), r#"{"command":"DB_PASSWORD='[REDACTED:password:1]"}"#);
 }
 
 #[test]
 fn a_pattern_stays_inside_its_json_string() {
     assert_eq!(
-        with_pattern("acme.*").tool_input(r#"{"a":"x acme \"y\"\nz","b":1}"#),
+        with_pattern("acme.*").part_text(PartKind::ToolUse, r#"{"a":"x acme \"y\"\nz","b":1}"#),
         r#"{"a":"x [REDACTED:custom:1]\nz","b":1}"#
     );
 }
@@ -104,15 +104,15 @@ fn a_pattern_matches_json_as_it_is_written_and_leaves_it_valid() {
         (r#"a \\"b\\"#, r#"a \"b\""#, "§"),
     ] {
         let expected = json.replace(from, &to.replace('§', "[REDACTED:custom:1]"));
-        assert_eq!(with_pattern(pattern).tool_output(json), expected, "{pattern}");
-        assert_eq!(with_pattern(pattern).tool_input(json), expected, "{pattern}");
+        assert_eq!(with_pattern(pattern).part_text(PartKind::ToolResult, json), expected, "{pattern}");
+        assert_eq!(with_pattern(pattern).part_text(PartKind::ToolUse, json), expected, "{pattern}");
     }
 }
 
 #[test]
 fn a_pattern_runs_to_the_end_of_a_line_of_tool_output() {
     assert_eq!(
-        with_pattern("acme.*").tool_output("[\"an acme\", 7,\n8]"),
+        with_pattern("acme.*").part_text(PartKind::ToolResult, "[\"an acme\", 7,\n8]"),
         "[\"an [REDACTED:custom:1]\", \"[REDACTED:custom:2]\",\n8]"
     );
 }
@@ -141,7 +141,7 @@ fn names_that_cannot_be_searched_for_are_an_error_every_time() {
 fn a_pattern_matches_a_windows_path() {
     let mut redactor = with_pattern(r"D:\\team");
     assert_eq!(redactor.text(r"in D:\team\a"), r"in [REDACTED:custom:1]\a");
-    assert_eq!(redactor.tool_input(r#"["D:\\team\\a"]"#), r#"["[REDACTED:custom:1]\\a"]"#);
+    assert_eq!(redactor.part_text(PartKind::ToolUse, r#"["D:\\team\\a"]"#), r#"["[REDACTED:custom:1]\\a"]"#);
 }
 
 #[test]

@@ -63,7 +63,7 @@ impl Env {
         self.absolute("HOME").ok_or(Error::HomeNotResolvable)
     }
 
-    /// Whether the home is an archive, or an earlier state in one. No path that it records leads to a part of it.
+    /// Whether the home is an archive, or an earlier state in one. Paths that its logs record lead outside it.
     pub fn is_archive(&self) -> bool {
         let is_marked = |home: &Path| home.join(".agent-sessions/version").is_file();
         let is_within = |home: &Path| home.ancestors().nth(2).is_some_and(|folder| folder.ends_with(".agent-sessions"));

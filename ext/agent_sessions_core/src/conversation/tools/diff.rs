@@ -6,7 +6,7 @@ use similar::TextDiff;
 
 use crate::model::{FileEdit, TextChange};
 
-/// After this long, a diff is finished coarsely. It is still a true one.
+/// After this long the search for the shortest diff stops. The result is still correct, only longer.
 const PATIENCE: Duration = Duration::from_millis(200);
 const NO_FILE: &str = "/dev/null";
 
@@ -45,7 +45,7 @@ impl<'a> FileDiff<'a> {
         format!("--- {old}\n+++ {new}\n{}", self.hunks)
     }
 
-    /// The lines of the hunks for a person, who should not take the start of a piece for the start of the file.
+    /// The lines of the hunks, for display. Line numbers are dropped where they count from a piece and not the file.
     pub fn shown_lines(&self) -> impl Iterator<Item = &str> {
         let is_placed = !matches!(self.edit.change, TextChange::Replaced(_));
         self.hunks.lines().map(move |line| if line.starts_with("@@") && !is_placed { "@@" } else { line })

@@ -10,6 +10,7 @@ pub mod text;
 use std::time::Duration;
 
 use self::action::Action;
+use self::diff::FileDiff;
 use crate::agents::Toolbox;
 use crate::model::{FileEdit, Part, TextChange, Timestamp, ToolDetails, ToolKind, ToolStatus};
 
@@ -58,10 +59,10 @@ impl ToolCall {
         });
         let [asked, ran]: [ToolDetails; 2] = [Some(&mut call), result.as_mut()]
             .map(|part| part.and_then(|part| part.details.take()).map(|details| *details).unwrap_or_default());
-        let (name, input) = (call.name.as_deref().unwrap_or_default(), call.text.unwrap_or_default());
+        let input = call.text.unwrap_or_default();
         // An MCP server's tool is not the agent's own, whatever it is called.
         let is_foreign = asked.namespace.as_ref().is_some_and(|namespace| namespace.starts_with("mcp__"));
-        let name = call.name.as_ref().map(|_| asked.qualified(name).into_owned());
+        let name = call.name.as_deref().map(|name| asked.qualified(name).into_owned());
         let mut action = Action::of(
             if is_foreign { &Toolbox::EMPTY } else { toolbox },
             call.name.as_deref().unwrap_or_default(),
@@ -93,7 +94,7 @@ impl ToolCall {
         self.result.as_ref().map(|result| result.text.as_deref().unwrap_or_default())
     }
 
-    /// Each once.
+    /// The files that it read or changed, each once.
     pub fn files(&self) -> Vec<&str> {
         let changed = self.edits.iter().flat_map(|edit| std::iter::once(&edit.path).chain(&edit.moved_to));
         let all: indexmap::IndexSet<_, foldhash::fast::RandomState> =
@@ -111,10 +112,14 @@ impl ToolCall {
             .unwrap_or_else(|| text::gist(&self.input).into_owned())
     }
 
+    /// One for each edit whose text the log has.
+    pub fn file_diffs(&self) -> impl Iterator<Item = FileDiff<'_>> {
+        self.edits.iter().filter(|edit| edit.change != TextChange::Unknown).map(FileDiff::of)
+    }
+
     /// A unified diff of all its edits, if the log has the text of any.
     pub fn diff(&self) -> Option<String> {
-        let known = self.edits.iter().filter(|edit| edit.change != TextChange::Unknown);
-        known.map(|edit| diff::FileDiff::of(edit).unified()).reduce(|all, more| all + &more)
+        self.file_diffs().map(|diff| diff.unified()).reduce(|all, more| all + &more)
     }
 }
 
@@ -123,7 +128,7 @@ fn status_of(call: Option<&Part>, result: Option<&Part>, toolbox: &Toolbox) -> T
     let text = || {
         result.text.as_deref().unwrap_or_default().trim_start_matches("<tool_use_error>").trim_start_matches("Error: ")
     };
-    // A command that ran may print anything.
+    // With an exit code the command did run, even if its output reads like a refusal.
     let is_refusal = || result.exit_code.is_none() && toolbox.refusals.iter().any(|start| text().starts_with(start));
     result.status.unwrap_or_else(|| match result.failed {
         true if is_refusal() => ToolStatus::Denied,

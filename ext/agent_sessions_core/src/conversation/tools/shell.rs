@@ -22,7 +22,7 @@ const OPTIONS_WITH_VALUES: [&str; 9] = ["-C", "-c", "-f", "-n", "-R", "--git-dir
 /// A patch that a command hands to `apply_patch`.
 pub struct AppliedPatch {
     pub patch: String,
-    /// Where it changes to first.
+    /// The folders that it enters with `cd` before that, in order.
     pub directories: Vec<String>,
     /// Whether the command does anything else.
     pub does_more: bool,
@@ -103,14 +103,14 @@ fn joined(words: &[String]) -> String {
     Vec::from_iter(words.iter().map(|word| shlex::try_quote(word).unwrap_or(Cow::Borrowed(word)))).join(" ")
 }
 
-/// The simple commands of a line, which operators, brackets and line ends part unless they are quoted.
+/// Splits a line into simple commands, at operators, brackets and line ends that are not quoted.
 fn commands(line: &str) -> impl Iterator<Item = &str> {
     let (mut quote, mut previous, mut in_comment) = (None, ' ', false);
     let is_boundary = move |character: char| {
         let before = std::mem::replace(&mut previous, character);
         match (quote, character) {
             _ if in_comment => in_comment = character != '\n',
-            // What a backslash escapes is no backslash to the next character.
+            // An escaped character is plain text, and an escaped backslash escapes nothing after it.
             _ if before == '\\' && quote != Some('\'') => {
                 previous = '_';
                 return false;

@@ -88,7 +88,7 @@ impl TextView {
         Ok(Some(self.writer.take()))
     }
 
-    /// How many have been read.
+    /// How many messages have been read.
     pub fn messages(&self) -> usize {
         self.writer.conversation.messages()
     }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use strum::EnumIter;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-/// The terminal's own numbers.
+/// Each has the number of its ANSI code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, EnumIter)]
 pub enum Style {
     Bold = 1,
@@ -79,7 +79,7 @@ pub fn snippet(text: &str, width: usize) -> String {
     line.chars().take_while(fits).chain(['…']).collect()
 }
 
-/// How many a terminal gives the text, in which wide characters count double.
+/// The width of `text` on a terminal, where wide characters count double.
 pub fn columns(text: &str) -> usize {
     text.width()
 }

@@ -3,7 +3,7 @@
 use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
 
-use super::{before, pattern};
+use super::{after, before, leading, pattern};
 use crate::runtime::Lazy;
 
 const LONGEST_LINK: usize = 1024;
@@ -101,7 +101,7 @@ pub fn could_start(text: &[u8]) -> bool {
         [b'"', b':', b'{', rest @ ..] => rest.starts_with(b"\"value\""),
         [b'"', b':', b'0'..=b'9' | b'n' | b't' | b'f', ..] => false,
         [b' ', b'a'..=b'z', b'a'..=b'z', b'a'..=b'z', ..] => {
-            let word = super::leading(super::after(text, 1), 16, |byte| byte.is_ascii_lowercase());
+            let word = leading(after(text, 1), 16, |byte| byte.is_ascii_lowercase());
             word.len() >= 12 || matches!(word, b"value" | b"for") || text.get(word.len() + 1) > Some(&b' ')
         }
         // A path, as in `password::Hash`.

@@ -14,7 +14,7 @@ const TEMPLATE_MARKS: [&str; 7] = ["${", "$(", "{{", "#{", "%(", "%{", "<%"];
 /// Whether `value` refers to a secret or marks where one would go.
 pub fn is_stand_in(value: &[u8]) -> bool {
     let is_variable = |name: &[u8]| {
-        let identifier = leading(name, usize::MAX, |byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let identifier = leading(name, usize::MAX, is_identifier);
         let whole = !after(name, identifier.len()).iter().any(|byte| b"@!#^&*".contains(byte));
         whole && !(has_digit(identifier) && shape::is_mixed_case(identifier))
     };

@@ -131,7 +131,7 @@ pub fn preview(kind: &str, secret: &[u8]) -> String {
     characters.iter().take(head).chain(&['*'; 8]).chain(characters.iter().skip(hidden)).collect()
 }
 
-/// All of `text` if it is shorter than `at`.
+/// `text[..at]`, or all of `text` if it is shorter. The rules slice with this and [`after`], so that none can panic.
 fn before(text: &[u8], at: usize) -> &[u8] {
     text.get(..at).unwrap_or(text)
 }

@@ -72,7 +72,7 @@ fn left_of<'a>(text: &'a [u8], anchor: &Range<usize>) -> &'a [u8] {
 /// In stored JSON, the member after a command is not part of it.
 fn leaves_its_string(text: &[u8]) -> bool {
     memmem::find_iter(text, b"\",\"").any(|at| {
-        let name = leading(after(text, at + 3), 40, |byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let name = leading(after(text, at + 3), 40, shape::is_identifier);
         after(text, at + 3 + name.len()).starts_with(b"\":") && !before(text, at).contains(&b'{')
     })
 }

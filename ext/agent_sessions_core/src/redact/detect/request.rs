@@ -5,6 +5,7 @@ use std::ops::Range;
 use regex::bytes::Regex;
 
 use super::name::{self, Hint};
+use super::shape::is_identifier;
 use super::value::{self, Form};
 use super::{Finding, GENERIC, after, before, contains, leading, line, pattern, trailing};
 use crate::runtime::Lazy;
@@ -31,18 +32,19 @@ static HEX: Lazy<Regex> = Lazy::new(|| pattern::compile("[0-9a-f]{32,}"));
 
 /// What kind of secret is asked for at `anchor`, if any.
 pub fn hint(text: &[u8], anchor: &Range<usize>) -> Option<Hint> {
-    let is_name = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
     let rest = after(text, anchor.end);
     match text.get(anchor.clone())? {
         [.., b' ' | b'$'] => {
-            let variable = leading(rest.strip_prefix(b"{").unwrap_or(rest), 80, |byte| is_name(byte) || byte == b'.');
+            let variable =
+                leading(rest.strip_prefix(b"{").unwrap_or(rest), 80, |byte| is_identifier(byte) || byte == b'.');
             name::hint(variable).filter(|_| variable != b"PWD")
         }
         found if found == KEY_FILE.as_bytes() => {
-            let path = trailing(before(text, anchor.start), 80, |byte| is_name(byte) || b"/\\.*-".contains(&byte));
+            let path =
+                trailing(before(text, anchor.start), 80, |byte| is_identifier(byte) || b"/\\.*-".contains(&byte));
             let stems = ["master", "production", "staging", "development", "*"];
             let is_file = || stems.iter().any(|stem| path.ends_with(stem.as_bytes())) || path.contains(&b'/');
-            let goes_on = rest.first().is_some_and(|&next| is_name(next) || b"(?".contains(&next));
+            let goes_on = rest.first().is_some_and(|&next| is_identifier(next) || b"(?".contains(&next));
             (!goes_on && (is_file() || contains(path, r"credentials\"))).then_some(Hint::Secret)
         }
         b"vault_pass" | b"/run/secrets/" => Some(Hint::Password),

@@ -89,7 +89,7 @@ fn follows(first: u8, second: u8) -> bool {
 
 /// Whether `text` is random enough to be a key on the strength of a name or a prefix.
 pub fn is_generated(text: &[u8]) -> bool {
-    let has_digit = text.iter().any(u8::is_ascii_digit);
+    let has_digit = has_digit(text);
     let longest = pieces(text).map(<[u8]>::len).max().unwrap_or(0);
     let solid = longest >= 12 || longest == text.len() || (has_digit && is_mixed_case(text));
     solid && wordiness(text) < if has_digit { 66 } else { 60 }
@@ -99,7 +99,7 @@ pub fn is_generated(text: &[u8]) -> bool {
 pub fn is_scrambled(text: &[u8]) -> bool {
     let has_rare_symbol = text.iter().skip(1).any(|byte| b"@#%^".contains(byte));
     text.len() >= 10
-        && text.iter().any(u8::is_ascii_digit)
+        && has_digit(text)
         && text.iter().any(u8::is_ascii_alphabetic)
         && (has_rare_symbol || is_mixed_case(text))
         && wordiness(text) < if has_rare_symbol { 66 } else { 50 }
