@@ -106,6 +106,8 @@ module Agent
         end
 
         def presence(value) = (value unless value.to_s.b.strip.empty?)
+
+        # Only other gems' adapters call these, as they did in version 0.4.
         def env_active?(name) = !presence(@env[name]).nil?
         def escape_glob(path) = path.gsub(/[\\{}\[\]*?]/) { |character| "\\#{character}" }
         def read_json(path) = Native.read_json(path, listing_state)

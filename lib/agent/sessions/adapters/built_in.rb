@@ -7,6 +7,7 @@ module Agent
       #
       # The built-in class itself finds and lists its store natively. A subclass declares its own
       # layers and goes through the public hooks, whose defaults here ask the extension.
+      # The private +stock?+ tells the two apart: it is true only for the built-in class itself.
       module BuiltIn
         FIRST_BATCH = 16
         LARGEST_BATCH = 4096
@@ -140,9 +141,8 @@ module Agent
         end
 
         def database?
-          self.class.store_configs.first.then do |config|
-            config[:format] == :sqlite && !config[:path].nil?
-          end
+          config = self.class.store_configs.first
+          config[:format] == :sqlite && !config[:path].nil?
         end
 
         def list = native_store.list(start_listing)

@@ -115,6 +115,7 @@ module Agent
           note_unreadable(path, e.class.name.split("::").last)
         end
 
+        # For other gems' adapters: the first record, within +limit+ lines, that has +key+ and that the block accepts.
         def scan_jsonl_for_key(path, key, limit: 25)
           Native::Cursor.records(path).each do |fact|
             listing_state.add(fact.text) if fact in Diagnostic[kind: :unreadable]

@@ -16,7 +16,7 @@ module Agent
       end
 
       def run
-        @folder.check(Sessions.agents.flat_map { |agent| [agent].product(@homes.adapters(agent)) })
+        @folder.check(@homes.named_adapters(Sessions.agents))
         sessions = @selection.with_listed_subagents.reverse
         @progress.native.start(sessions.size)
         all = @dry_run ? copy_all(sessions) : @folder.locked { copy_all(sessions) }
@@ -29,10 +29,12 @@ module Agent
 
       # A new session may have nothing of its own, and lie wholly in what it shares with others.
       def changed?(copy)
-        return true if (copy.files + copy.rows).positive? || copy.earlier
+        return true if copied_any?(copy) || copy.earlier
 
         !@archived_uids.include?(copy.session.uid) && copy.session.parent_id.nil?
       end
+
+      def copied_any?(copy) = (copy.files + copy.rows).positive?
 
       def copy_all(sessions)
         sessions.group_by(&:agent).flat_map do |agent, own|
@@ -60,7 +62,7 @@ module Agent
         end
 
         settings = { root: @folder.path, own: @folder.own_folder, dry_run: @dry_run,
-                     routes: ArchiveRoutes.new(adapter, File.join(@folder.own_folder, "nowhere")).to_a,
+                     routes: ArchiveRoutes.new(adapter, @folder.nowhere).to_a,
                      store: (adapter.native_store if adapter.is_a?(Adapters::BuiltIn)),
                      archived_paths: sessions.map { |session| before.fetch(session.id, []).flat_map(&:paths) } }
         rows, met = Native.archive(Bridge.new(:subagents).pairs_for(sessions), settings, @progress.native)
@@ -68,16 +70,16 @@ module Agent
         sessions.zip(rows).map { |session, row| ArchiveReport::Copy.new(session, *row) }
       end
 
-      def archived(agent, earlier: [])
+      def archived(agent)
         return [] unless File.directory?(@folder.path)
 
-        homes = Homes.new({ "HOME" => File.join(@folder.own_folder, "nowhere") }, @folder.path, earlier:)
+        homes = Homes.new({ "HOME" => @folder.nowhere }, @folder.path, earlier: [])
         Selection.new(agent:, orphans: true, every_copy: true, homes:).everywhere
       end
 
-      # A copy that no query would find is as good as none.
+      # Reports each new copy that a listing of the archive does not find, since no query could read it.
       def confirm(agent, copies, before)
-        fresh = copies.select { |copy| (copy.files + copy.rows).positive? && !before.key?(copy.session.id) }
+        fresh = copies.select { |copy| copied_any?(copy) && !before.key?(copy.session.id) }
         listed = fresh.empty? ? [] : archived(agent).to_set(&:id)
         lost = fresh.map(&:session).reject { |session| listed.include?(session.id) || session.parent_id }
         lost.each { |session| fail_for(session, "it was copied, but is not listed from the archive") }

@@ -7,7 +7,7 @@ module Agent
     # The folder of an archive: whether it may be one, and its lock.
     # @api private
     class ArchiveFolder
-      # Raised when an earlier release could no longer read an archive whole.
+      # Increase this when an earlier release could no longer read an archive whole.
       VERSION = 1
 
       def self.check_version(path)
@@ -27,6 +27,9 @@ module Agent
       end
 
       def own_folder = File.join(path, Home::OWN_FOLDER)
+
+      # A folder that never exists, to stand for a home with nothing in it.
+      def nowhere = File.join(own_folder, "nowhere")
 
       def synced_to = Audit.new([], env: @env).synced_to(nearest_existing)
 
@@ -70,7 +73,7 @@ module Agent
 
       def own_home? = File.identical?(path, HomeResolver.home_in(@env).to_s)
 
-      # Another run may make it an archive meanwhile.
+      # Whether agents have stores in it. Another run may just have put them there, so the mark is checked last.
       def stores?
         home = Home.new(path, true, false)
         envs = Homes::LAYOUTS.keys.map { |layout| Home::Env.new(home, path, layout) }
@@ -83,7 +86,7 @@ module Agent
         FileUtils.mkdir_p(own_folder, mode: 0o700)
       end
 
-      # What a killed run was writing is of no use.
+      # Deletes the drafts that a killed run left, and marks the folder as an archive.
       def prepare
         drafts = File.join(own_folder, "drafts")
         FileUtils.mkdir_p(drafts, mode: 0o700)

@@ -15,7 +15,7 @@ module Agent
           @open = {}
           @lock = Mutex.new
           @queue = Queue.new
-          @workers = Array.new(AT_ONCE) { Thread.new { work_off } }
+          @workers = Array.new(AT_ONCE) { Thread.new { run_queued } }
         end
 
         # +done+ is called once: with the result of +work+, or with nil if it was cancelled.
@@ -44,7 +44,7 @@ module Agent
         private
 
         # Only the work is on the thread that may be killed, so an answer is never half written.
-        def work_off
+        def run_queued
           while (call = @queue.pop)
             @lock.synchronize { call.thread = Thread.new(&call.work) unless call.cancelled }
             result = call.thread&.value

@@ -17,7 +17,7 @@ module Agent
 
         def to_s = filters[:here] ? "this repository" : "all projects"
 
-        # Whether it is not meant to be everything, and yet holds every project in the home folder.
+        # Whether it is limited to a folder that holds the whole home, so that the limit keeps nothing out.
         def too_wide? = workspace&.cover?(HomeResolver.home_set_in(filters[:env]) || "/") || false
 
         # Its folders as they are now, since worktrees come and go; nil for everywhere.
@@ -25,7 +25,7 @@ module Agent
 
         def expand(path) = File.absolute_path(path, @folder)
 
-        # The finder's own messages tell whether a file exists, and have titles that were cut before any redaction.
+        # The finder's errors are replaced: they would tell whether a file exists, and quote titles unredacted.
         def find(id, page)
           session = Sessions.find(id, on_trouble: page, **filters)
           session.project_path && workspace&.cover?(session.project_path) == false ? raise(SessionNotFound) : session

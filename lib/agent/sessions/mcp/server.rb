@@ -13,7 +13,7 @@ module Agent
 
         # Returns when the input has ended and all that it asked for is answered.
         def run
-          # A call that is cancelled must not leave a file half loaded.
+          # Loads everything now, since killing a cancelled call during an autoload would leave a file half loaded.
           Sessions.constants.each { |name| Sessions.const_get(name) }
           @calls = Calls.new
           @wire.each do |message|

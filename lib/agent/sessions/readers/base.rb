@@ -135,6 +135,7 @@ module Agent
           end
         end
 
+        # This and the three below are for other gems' readers, which had them in version 0.4.
         def parse(chunk, line_number)
           problems, records = Native.parse_line(chunk, line_number).partition { |found| found.is_a?(Diagnostic) }
           problems.each { |problem| note(problem) }

@@ -46,7 +46,7 @@ module Agent
           @by_id[id]
         end
 
-        # Walking up from an entry, meeting this same walk's mark means having gone round.
+        # Walks up from +start+, marking each entry. To meet the mark of this same walk again is to have found a cycle.
         def cut_cycle(start)
           return if start.walk
 

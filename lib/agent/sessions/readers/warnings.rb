@@ -18,6 +18,8 @@ module Agent
 
         private
 
+        # +@warned+ has the state of each warning: +:lasting+; +:unfinished+, for a last line that may still be
+        # completed; or +:in_doubt+, for such a line while a new pass has not yet complained of it.
         def start_warnings
           @warnings = []
           @warned = {}
@@ -76,7 +78,7 @@ module Agent
           @warned[text] = :unfinished if diagnostic.kind == :unfinished
         end
 
-        # A pass that reaches the end without complaining of the last line again has read it whole.
+        # Runs a pass. If that no longer finds the last line unfinished, the earlier warning about it is withdrawn.
         def withdrawing_unfinished
           @warned.transform_values! { |kind| kind == :unfinished ? :in_doubt : kind }
           yield

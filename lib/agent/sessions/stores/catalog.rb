@@ -117,7 +117,8 @@ module Agent
       def each_fullest(listings, &)
         found = listings.map { [] }
         failures = listings.zip(found).filter_map do |listing, own|
-          listing.each { |session| own << session } && nil
+          listing.each { |session| own << session }
+          nil
         rescue UnreadableStore => e
           e.message
         end
@@ -125,6 +126,7 @@ module Agent
         raise UnreadableStore, failures.join("; ") if failures.any?
       end
 
+      # +yielding+ tells a failure of the listing, which waits until the end, from one in the caller's block.
       def each_in_project(agents, dir, homes)
         failures = agents.filter_map do |agent|
           yielding = false

@@ -33,16 +33,17 @@ module Agent
            (origin(session) if is_short)]
         end
 
-        # The start that another gem's adapter gives is usually a file's birth, which a copy does not keep.
+        # What tells apart two sessions with the same short id. Another gem's adapter usually gives a file's creation
+        # time as the start, which a copy does not keep, so there the project is used.
         def origin(session) = Native::BUILT_IN.key?(session.agent) ? session.listed_start&.to_i : session.project_path
 
-        # An archive puts a state aside when its source has lost something, which need not change a row's time.
+        # Whether any of the copies will do. Rows that an archive has put aside may differ and yet have the same time.
         def alike?(copies)
           copies.one? || (copies.uniq { |copy| copy.bytes || copy.updated_at }.one? &&
             copies.none? { |copy| copy.bytes.nil? && copy.path.b.include?("/#{Home::OWN_FOLDER}/") })
         end
 
-        # Sizes do not tell: a log may be compressed, and rows have none.
+        # Sizes cannot rank copies: a log may be compressed, and rows have none.
         def message_counts(sessions)
           counts = Native.count_messages(Bridge.new(:messages, :subagents).pairs_for(sessions))
           sessions.zip(counts).each_with_object({}.compare_by_identity) do |(session, count), all|

@@ -7,7 +7,7 @@ module Agent
     # A folder that agents' stores are under: the user's own home, or one that was added to it.
     # @api private
     class Home
-      # In an archive, the folder of all that is ours and no agent's.
+      # In an archive, the folder for our own files: the lock, drafts, stamps and earlier states.
       OWN_FOLDER = ".agent-sessions"
       # The file in it that makes a folder an archive, and has the version of its layout.
       VERSION_FILE = "#{OWN_FOLDER}/version".freeze

@@ -17,7 +17,7 @@ module Agent
         @added = added == false ? [] : existing([added, named_by(env)].flatten.compact, except)
       end
 
-      # For each store of the agent, the user's own first.
+      # An adapter for each store of the agent, the user's own first.
       def adapters(agent)
         others = (@others ||= other_envs).map { |env| Sessions.adapter(agent, env:) }
         distinct = others.size > 1 ? others.uniq { |adapter| adapter.locate.layers.map(&:path) } : others
@@ -25,6 +25,9 @@ module Agent
           [adapter, *(adapter.siblings if adapter.respond_to?(:siblings))]
         end
       end
+
+      # Pairs of an agent's name and an adapter, for each store of +agents+.
+      def named_adapters(agents) = agents.flat_map { |agent| [agent].product(adapters(agent)) }
 
       private
 

@@ -18,7 +18,8 @@ module Agent
         @listed = []
       end
 
-      # With +project+, only those recorded in it. An adapter remembers one listing's problems, so that takes others.
+      # With +project+, only those recorded in it. That takes new adapters,
+      # because an adapter keeps only the problems of its last listing.
       def sessions(project = nil)
         (project ? new_adapters : adapters).group_by(&:first).flat_map do |agent, stores|
           found, orphans = stores.map { |_, adapter| list(agent, adapter, project) }.transpose
@@ -48,7 +49,7 @@ module Agent
 
       private
 
-      def new_adapters = @agents.flat_map { |agent| [agent].product(@homes.adapters(agent)) }
+      def new_adapters = @homes.named_adapters(@agents)
 
       # The sessions and the orphans, as far as they could be listed.
       def list(agent, adapter, project)

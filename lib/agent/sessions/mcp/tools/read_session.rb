@@ -10,6 +10,8 @@ module Agent
           BRIEF_BYTES = 600
           # With less room than this, a long text begins on the next page.
           LEAST_ROOM = 2000
+          # Room in a row for the keys that a piece of a long text adds.
+          KEYS_BYTES = 100
           SHORTENED = "Long tool text is shortened, and thinking and injected context are left out: see full."
 
           tool "read_session", <<~TEXT
@@ -129,7 +131,7 @@ module Agent
             return from if page.room < LEAST_ROOM
             raise Refusal, BAD_CURSOR if from > text.size
 
-            piece = Quoting.start(text[from, page.room], page.room - Quoting.line(row).bytesize - 100)
+            piece = Quoting.start(text[from, page.room], page.room - Quoting.line(row).bytesize - KEYS_BYTES)
             stop = from + piece.size
             page.add?({ **row, characters: "#{from} to #{stop} of #{text.size}", text: piece })
             stop if stop < text.size
