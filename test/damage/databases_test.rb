@@ -79,6 +79,19 @@ class DatabasesDamageTest < HomeTest
     end
   end
 
+  # SQLite fails in the same way on macOS where the volume is read-only or a network share.
+  { "rows" => [%w[first late], nil], "nothing" => [%w[first], 0] }.each do |contents, (expected, wal_size)|
+    define_method("test_a -wal with #{contents} in it is read without shared memory") do
+      crash_after(database = write_opencode, opencode_session("late"))
+      File.truncate("#{database}-wal", wal_size) if wal_size
+      FileUtils.chmod_R("a=rX", home)
+      File.chmod(0, "#{database}-shm")
+      assert_equal expected, in_child(unprivileged: true) { ids }
+    ensure
+      FileUtils.chmod_R("u+rw", home)
+    end
+  end
+
   def test_the_wal_of_an_emptied_database_is_not_deleted
     crash_after(database = write_opencode, opencode_session("late"))
     File.truncate(database, 0)

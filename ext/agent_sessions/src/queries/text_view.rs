@@ -54,9 +54,14 @@ fn escaped_line(text: Value) -> Result<String, Error> {
     Ok(text::escaped_line(&from_ruby::text(text)?))
 }
 
+fn escaped_block(text: Value) -> Result<String, Error> {
+    Ok(text::escaped_block(&from_ruby::text(text)?))
+}
+
 pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     native.define_singleton_method("columns", function!(columns, 1))?;
     native.define_singleton_method("escaped_line", function!(escaped_line, 1))?;
+    native.define_singleton_method("escaped_block", function!(escaped_block, 1))?;
     let class = native.define_class("TextView", ruby.class_object())?;
     class.define_singleton_method("new", function!(TextView::new, 2))?;
     class.define_method("step", method!(TextView::step, 0))?;

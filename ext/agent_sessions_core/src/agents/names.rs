@@ -1,4 +1,4 @@
-//! Ids, folder names and URIs, as agents spell them.
+//! Ids, names and URIs, as agents spell them.
 
 use percent_encoding::percent_decode_str;
 use url::Url;
@@ -15,6 +15,13 @@ pub fn is_uuid(text: &[u8]) -> bool {
 /// Whether an id from a log can be used as a file name without leaving its folder.
 pub fn is_plain_name(id: &str) -> bool {
     !id.is_empty() && !id.starts_with('.') && !id.contains(['/', '\\', ':', '\0'])
+}
+
+/// Whether `name` is in a list of names separated by spaces, where a trailing `*` matches any ending.
+pub fn is_among(name: &str, names: &str) -> bool {
+    names
+        .split_ascii_whitespace()
+        .any(|known| known.strip_suffix('*').map_or(known == name, |prefix| name.starts_with(prefix)))
 }
 
 /// A path with every character but ASCII letters and digits turned into a dash.

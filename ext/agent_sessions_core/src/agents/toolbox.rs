@@ -3,7 +3,7 @@
 //! Names and keys are lists separated by spaces. Of several keys, the first that an input has is used. `a.b` is
 //! the key `b` in the object under `a`.
 
-use super::dialects::markup::is_among;
+use super::names::is_among;
 use crate::json::Json;
 use crate::model::{FileEdit, ToolKind};
 

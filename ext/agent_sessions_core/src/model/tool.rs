@@ -73,6 +73,11 @@ impl FileEdit {
     pub fn new(path: String, change: TextChange) -> Self {
         Self { path, moved_to: None, change }
     }
+
+    /// A change to the file that the call's own input names.
+    pub fn at_input_path(change: TextChange) -> Self {
+        Self::new(String::new(), change)
+    }
 }
 
 impl TextChange {

@@ -11,8 +11,6 @@ module Agent
         # The buckets of a {Usage}, in the order in which they are shown.
         BUCKETS = { input: "input", output: "output", reasoning: "reasoning", cache_read: "cache read",
                     cache_creation: "cache write" }.freeze
-        # Control codes, and the marks that reorder or break a line on screen.
-        UNSAFE = /[[:cntrl:]\u2028\u2029\u202A-\u202E\u2066-\u2069]/
         # JSON allows these as they are, but a terminal obeys them. Its generator has escaped the other control codes.
         UNSAFE_IN_JSON = /[\u007F-\u009F\u061C\u200E\u200F\u2028-\u202E\u2066-\u2069]/
 
@@ -24,9 +22,7 @@ module Agent
         def line(value) = Native.escaped_line(utf8(value))
 
         # The same for text whose line breaks and tabs are wanted.
-        def block(value)
-          utf8(value).gsub("\r\n", "\n").gsub(UNSAFE) { |code| "\n\t".include?(code) ? code : line(code) }
-        end
+        def block(value) = Native.escaped_block(utf8(value))
 
         # The start of some prose, on one line.
         def snippet(value, width)

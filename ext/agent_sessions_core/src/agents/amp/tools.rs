@@ -40,6 +40,6 @@ pub fn result(builder: &mut MessageBuilder, block: Json) {
     }
     builder.describe_tool(|tool| {
         let change = TextChange::of_unified_diff(&result.get("diff").str_or_empty());
-        tool.edits.extend(change.map(|change| FileEdit::new(String::new(), change)));
+        tool.edits.extend(change.map(FileEdit::at_input_path));
     });
 }

@@ -11,7 +11,6 @@ use super::spills::Spills;
 use super::{billing, prompt, tools};
 use crate::Context;
 use crate::agents::dialects::anthropic;
-use crate::agents::dialects::markup;
 use crate::agents::names;
 use crate::json::Json;
 use crate::model::{Billing, Key, Message, Origin, Ownership, Request, Role, Usage, Want, fingerprint};
@@ -149,7 +148,7 @@ impl LineFormat for Transcript {
                 "requestId",
             ]);
         let tag = kind.str_or_empty();
-        let is_bookkeeping = !matches!(&*tag, "user" | "assistant") && markup::is_among(&tag, BOOKKEEPING);
+        let is_bookkeeping = !matches!(&*tag, "user" | "assistant") && names::is_among(&tag, BOOKKEEPING);
         if is_bookkeeping && !want.links {
             return None;
         }

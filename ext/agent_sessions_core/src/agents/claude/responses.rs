@@ -15,13 +15,13 @@ pub struct GatewayRow {
     uuid: u64,
     parent: u64,
     /// All the rows of a response have the same input, or none yet.
-    input: i64,
+    input: i128,
 }
 
 struct Response {
     first_uuid: u64,
     last_uuid: u64,
-    input: i64,
+    input: i128,
 }
 
 #[derive(Default)]
@@ -33,7 +33,8 @@ impl GatewayRow {
     pub fn new([id, uuid, parent]: [Json; 3], usage: &Usage) -> Self {
         let [id, uuid, parent] = [id, uuid, parent].map(|value| fingerprint(value.as_str()) as u64);
         let inputs = [&usage.input, &usage.cache_read, &usage.cache_creation];
-        Self { id, uuid, parent, input: inputs.into_iter().flatten().map(Count::roughly).sum::<i128>() as i64 }
+        let input = inputs.into_iter().flatten().map(Count::roughly).fold(0, i128::saturating_add);
+        Self { id, uuid, parent, input }
     }
 }
 

@@ -7,7 +7,7 @@ use super::items;
 use super::lineage::Inheritance;
 use super::runs::{OpenCalls, Run};
 use super::tokens::{CountedRequest, TokenCounter};
-use crate::agents::dialects::markup;
+use crate::agents::names;
 use crate::json::Json;
 use crate::model::{
     Billing, Compaction, Message, Ownership, PartKind, Request, Role, Tier, Timestamp, Want, fingerprint,
@@ -152,7 +152,7 @@ impl LineFormat for Rollout {
                     .compactions
                     .then(|| Line::Compaction(builder::compaction(timestamp.time(), Some(replaced), record)));
             }
-            other if markup::is_among(other, BOOKKEEPING) => None,
+            other if names::is_among(other, BOOKKEEPING) => None,
             other if !payload.exists() && items::is_known(other) => items::message(record, record, None, want),
             // The header and the state rows of the bare format.
             "" if !kind.exists()

@@ -68,7 +68,7 @@ pub fn result(builder: &mut MessageBuilder, id: Json, state: Json) -> bool {
         part.exited(code.and_then(|(code, _)| code.parse().ok()));
     } else if builder.want.tool_details && output.starts_with("Successfully ") {
         let change = output.split_once("\nDiff:\n").and_then(|(_, diff)| TextChange::of_unified_diff(diff));
-        part.details_mut().edits.extend(change.map(|change| FileEdit::new(String::new(), change)));
+        part.details_mut().edits.extend(change.map(FileEdit::at_input_path));
     }
     builder.push(Part { text: Some(if builder.want.tool_text { output } else { String::new() }), ..part });
     true

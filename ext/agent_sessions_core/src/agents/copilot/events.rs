@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::tokens::{self, TokenCounter, TokenEvent};
 use super::tools;
-use crate::agents::dialects::markup;
+use crate::agents::names;
 use crate::json::Json;
 use crate::model::{Compaction, Image, Message, Origin, Ownership, Part, PartKind, Role, Settling, Timestamp, Want};
 use crate::read::builder::{self, MessageBuilder};
@@ -195,7 +195,7 @@ fn message(record: Json, at: Option<Timestamp>, want: &Want) -> Option<Message> 
         "user.message" => {
             let origin = match data.get("source").as_str() {
                 Some(source) if source.starts_with("agent-") => Origin::Delegated,
-                Some(source) if markup::is_among(&source, "skill-* schedule-* system") => Origin::Injected,
+                Some(source) if names::is_among(&source, "skill-* schedule-* system") => Origin::Injected,
                 _ if data.get("isAutopilotContinuation").is_true() => Origin::Injected,
                 _ if subagent_of(record).is_some() => Origin::Delegated,
                 _ => Origin::Typed,
@@ -229,7 +229,7 @@ fn message(record: Json, at: Option<Timestamp>, want: &Want) -> Option<Message> 
             Role::User
         }
         "session.error" => return builder.error_event(data, kind, at, record),
-        other if markup::is_among(other, BOOKKEEPING) => return builder.event(kind, at, record),
+        other if names::is_among(other, BOOKKEEPING) => return builder.event(kind, at, record),
         _ => return Some(builder.unrecognized("record type", kind, at, record)),
     };
     Some(Message {

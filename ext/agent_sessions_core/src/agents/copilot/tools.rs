@@ -44,7 +44,7 @@ pub fn result(builder: &mut MessageBuilder, data: Json) {
         let change = TextChange::of_unified_diff(&result.get("detailedContent").str_or_empty());
         let named = data.get("fileEdits").items().filter_map(|edit| edit.get("path").as_string());
         tool.edits = match change {
-            Some(change) => vec![FileEdit::new(String::new(), change)],
+            Some(change) => vec![FileEdit::at_input_path(change)],
             None => named.map(|path| FileEdit::new(path, TextChange::Unknown)).collect(),
         };
     });

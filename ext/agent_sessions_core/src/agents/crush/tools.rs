@@ -38,7 +38,7 @@ pub fn result(builder: &mut MessageBuilder, data: Json) {
         let [start, end] = metadata.root().pick(["start_time", "end_time"]).map(|time| time.millis(Zone::Utc));
         tool.ran_between(start, end);
         let change = recorded_change(metadata.root()).filter(|_| !is_error.is_true());
-        tool.edits.extend(change.map(|change| FileEdit::new(String::new(), change)));
+        tool.edits.extend(change.map(FileEdit::at_input_path));
     });
     let Some(result) = builder.result() else { return };
     if is_error.is_true() && CANCELLED.iter().any(|words| content.equals(words)) {

@@ -1,18 +1,12 @@
 //! Telling what a person typed from the XML-like elements that agents put around it.
 
+use crate::agents::names::is_among;
 use crate::model::Origin;
 
 /// What is between the first `<name>` and the last `</name>`.
 pub fn inside<'a>(text: &'a str, name: &str) -> Option<&'a str> {
     let (_, rest) = text.split_once(&format!("<{name}>"))?;
     Some(rest.rsplit_once(&format!("</{name}>"))?.0)
-}
-
-/// Whether `name` is in a list of names separated by spaces, where a trailing `*` matches any ending.
-pub fn is_among(name: &str, names: &str) -> bool {
-    names
-        .split_ascii_whitespace()
-        .any(|known| known.strip_suffix('*').map_or(known == name, |prefix| name.starts_with(prefix)))
 }
 
 fn name_at(text: &str) -> &str {

@@ -54,6 +54,6 @@ pub fn describe_result(builder: &mut MessageBuilder, message: Json) {
     builder.describe_tool(|tool| {
         tool.duration = millis.or(message.get("durationMs")).duration_in_millis();
         let change = TextChange::of_unified_diff(&patch.str_or_empty()).filter(|_| !failed);
-        tool.edits.extend(change.map(|change| FileEdit::new(String::new(), change)));
+        tool.edits.extend(change.map(FileEdit::at_input_path));
     });
 }

@@ -32,6 +32,6 @@ pub fn describe_result(builder: &mut MessageBuilder, message: Json) {
     builder.describe_tool(|tool| {
         tool.duration = millis.duration_in_millis();
         let change = TextChange::of_unified_diff(&details.get("patch").str_or_empty());
-        tool.edits.extend(change.map(|change| FileEdit::new(String::new(), change)));
+        tool.edits.extend(change.map(FileEdit::at_input_path));
     });
 }

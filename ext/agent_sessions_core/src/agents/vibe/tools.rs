@@ -61,7 +61,7 @@ pub fn effect(builder: &mut MessageBuilder, entry: Json) -> bool {
     builder.describe_tool(|tool| {
         tool.ran_between(created.millis(Zone::Utc), updated.millis(Zone::Utc));
         let created = input.get("content").as_string().filter(|_| !failed && report.get("file_existed").is_false());
-        tool.edits.extend(created.map(|text| FileEdit::new(String::new(), TextChange::Created(text))));
+        tool.edits.extend(created.map(|text| FileEdit::at_input_path(TextChange::Created(text))));
     });
     true
 }
@@ -92,7 +92,7 @@ pub fn chat_call(builder: &mut MessageBuilder, call: Json) {
     if name.equals("search_replace") {
         builder.describe_tool(|tool| {
             let pairs = marked_pairs(&arguments.embedded().root().get("content").str_or_empty());
-            tool.edits.push(FileEdit::new(String::new(), TextChange::Replaced(pairs)));
+            tool.edits.push(FileEdit::at_input_path(TextChange::Replaced(pairs)));
         });
     }
 }

@@ -2,8 +2,8 @@
 
 use super::tools::{self, Displayed};
 use super::turns::{Outcome, Turn};
-use crate::agents::dialects::markup::is_among;
 use crate::agents::names;
+use crate::agents::names::is_among;
 use crate::json::{Json, Kind, with_member};
 use crate::model::{Message, Part, PartKind, Role, Timestamp, Want};
 use crate::read::builder::MessageBuilder;

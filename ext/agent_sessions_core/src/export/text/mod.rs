@@ -6,8 +6,8 @@ mod tool;
 
 use std::ops::Range;
 
-use self::screen::{Screen, Style, escaped_block};
-pub use self::screen::{columns, escaped_line};
+use self::screen::{Screen, Style};
+pub use self::screen::{columns, escaped_block, escaped_line};
 use crate::agents::Toolbox;
 use crate::conversation::tools::ToolCall;
 use crate::conversation::{Conversation, Entry, Item, Speaker};

@@ -130,14 +130,14 @@ fn excerpt(text: &str, found: Range<usize>) -> Excerpt {
     let start = text[..found.start].char_indices().rev().take(BEFORE).last().map_or(found.start, |(at, _)| at);
     let shown_end = found.start + cut(&text[found.clone()], MATCHED);
     let end = if shown_end < found.end { shown_end } else { found.end + cut(&text[found.end..], AFTER) };
-    let mut line = String::from(if start > 0 { "…" } else { "" });
+    let mut line = String::with_capacity(end - start + 2 * "…".len());
+    line.push_str(if start > 0 { "…" } else { "" });
     let mut append = |piece: &str| {
-        for character in piece.chars() {
-            if !character.is_whitespace() {
-                line.push(character);
-            } else if !line.is_empty() && !line.ends_with(' ') {
+        for (number, word) in piece.split(char::is_whitespace).enumerate() {
+            if number > 0 && !line.is_empty() && !line.ends_with(' ') {
                 line.push(' ');
             }
+            line.push_str(word);
         }
         line.chars().count()
     };

@@ -1,6 +1,6 @@
 //! Tool calls that the model wrote as markup in its text: `<read_file><path>a.py</path></read_file>`.
 
-use crate::agents::dialects::markup::is_among;
+use crate::agents::names::is_among;
 use crate::json::quote;
 
 const TOOLS: &str = "access_mcp_resource act_mode_respond apply_diff apply_patch ask_followup_question attempt_completion \

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::calls::{self, Piece};
 use super::results;
 use crate::agents::dialects::anthropic;
-use crate::agents::dialects::markup::is_among;
+use crate::agents::names::is_among;
 use crate::json::{Document, Json};
 use crate::model::{Message, Origin, Part, Role, Zone};
 use crate::read::builder::{self, MessageBuilder};

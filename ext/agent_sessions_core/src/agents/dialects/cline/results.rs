@@ -1,7 +1,8 @@
 //! What goes to the model in the person's name: tools' results, what was typed, and much that is injected.
 
 use super::calls::next_element;
-use crate::agents::dialects::markup::{self, is_among};
+use crate::agents::dialects::markup;
+use crate::agents::names::is_among;
 use crate::json::Document;
 use crate::model::{Part, ToolStatus};
 

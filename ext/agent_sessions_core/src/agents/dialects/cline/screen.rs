@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::Flavour;
-use crate::agents::dialects::markup::is_among;
+use crate::agents::names::is_among;
 use crate::json::Json;
 use crate::model::{Basis, Billing, Count, Key, Message, Part, Request, Role, Settling, Timestamp, Usage, Want, Zone};
 use crate::read::builder::MessageBuilder;

@@ -33,7 +33,7 @@ pub fn call_and_result(builder: &mut MessageBuilder, part: Json) {
         let [start, end, ran, completed] = times.map(|time| time.millis(Zone::Utc));
         tool.started_at = start.or(ran);
         tool.ran_between(start.or(ran), end.or(completed));
-        tool.edits.extend(recorded_change(input, metadata).map(|change| FileEdit::new(String::new(), change)));
+        tool.edits.extend(recorded_change(input, metadata).map(FileEdit::at_input_path));
     });
     let (index, failed) = (builder.parts.len(), status.equals("error"));
     if output.exists() {
