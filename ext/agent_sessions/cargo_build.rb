@@ -53,9 +53,18 @@ module CargoBuild
       File.rename("#{installed}.#{Process.pid}", installed)
     end
 
+    # @return [Array<String>] what the linker needs on +platform+, which is written as +RUBY_PLATFORM+ is
+    def link_flags(platform = RUBY_PLATFORM)
+      return [] unless platform.include?("darwin")
+
+      # Ruby's symbols come from the process that loads the library. On Windows, rb-sys links Ruby's DLL instead.
+      ["-Clink-arg=-Wl,-undefined,dynamic_lookup", "-Clink-arg=-Wl,-install_name,agent_sessions.bundle"]
+    end
+
     private
 
     def cargo = ENV.fetch("CARGO", "cargo")
+    def macos? = RUBY_PLATFORM.include?("darwin")
 
     def about_cargo
       Open3.capture2e(cargo, "--version", "--verbose").first[/^cargo .*/m].to_s
@@ -81,6 +90,8 @@ module CargoBuild
     def cargo_env
       # To count its memory, SQLite would take one lock for every allocation of every thread.
       env = { "RUBY" => RbConfig.ruby, "LIBSQLITE3_FLAGS" => "-DSQLITE_DEFAULT_MEMSTATUS=0" }
+      # Cargo.toml says why macOS is left out.
+      env["CARGO_PROFILE_RELEASE_STRIP"] = ENV.fetch("CARGO_PROFILE_RELEASE_STRIP", "symbols") unless macos?
       # A static C runtime can neither make a shared library nor let bindgen load libclang.
       env["RUSTFLAGS"] = "#{ENV.fetch("RUSTFLAGS", "")} -C target-feature=-crt-static" if RUBY_PLATFORM.include?("musl")
       env
@@ -95,13 +106,6 @@ module CargoBuild
                when /\Aarm64-darwin/ then "aarch64-apple-darwin"
                end
       triple && triple != about_cargo[/^host: (\S+)/, 1] ? ["--target", triple] : []
-    end
-
-    # Ruby's symbols come from the process that loads the library. On Windows, rb-sys links Ruby's DLL instead.
-    def link_flags
-      return [] unless RUBY_PLATFORM.include?("darwin")
-
-      ["-Clink-arg=-Wl,-undefined,dynamic_lookup", "-Clink-arg=-Wl,-install_name,#{LIBRARY}"]
     end
 
     def library_in(events)
