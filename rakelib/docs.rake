@@ -14,3 +14,11 @@ namespace :llm do
     abort "llm.txt is out of date: run `rake llm`." unless File.read("llm.txt", encoding: "UTF-8") == manual.call
   end
 end
+
+desc "Take the README's picture of an HTML export; needs Chromium on PATH"
+task picture: :compile do
+  $LOAD_PATH.unshift(File.expand_path("../lib", __dir__))
+  require "agent_sessions"
+  require_relative "../tools/export_picture"
+  ExportPicture.new.take
+end
