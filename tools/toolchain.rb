@@ -25,6 +25,9 @@ module Toolchain
 
   def fetch_libclang = fetch("libclang", "libclang=#{CLANG}", "clang-#{CLANG}")
 
+  # @return [String] the path of a C compiler that can compile for any system
+  def clang = File.join(fetch_libclang || abort("clang could not be fetched."), "bin/clang-#{CLANG}")
+
   # Points bindgen at the fetched libclang, which exists only where the machine's own would not do.
   def libclang_env
     prefix = File.join(ROOT, "libclang")
