@@ -47,7 +47,7 @@ module Agent
       "queries" => %i[Checkout Details Estimate Finder Limit Match MatchIndexes Period Prices Progress PromptQuery
                       Repositories Request RequestQuery Resumption Search Selection Tail ToolQuery ToolReport Troubles
                       UsageQuery UsageReport Workspace],
-      "sharing" => %i[Export PrivateFile Secret SecretScan Transcript],
+      "sharing" => %i[Export PrivateFile Secret SecretScan],
       "stores" => %i[AgeCheck Audit Check Copies DeepCheck EnvOverride Home HomeExpansion HomeResolver Homes Listings
                      Location LooseLog ProjectPath Store]
     }.each do |folder, names|

@@ -26,7 +26,7 @@ module Agent
 
       autoload :COMMANDS, File.join(__dir__, "cli", "commands")
       %i[Arguments Columns Command Csv Filters LongList Meter NewerSessions Notes Pager RequestRows Rows Suggestion
-         Table Terminal Text UsageTable].each do |name|
+         Table Terminal Text Transcript UsageTable].each do |name|
         autoload name, File.join(__dir__, "cli", Sessions.file_of(name))
       end
 

@@ -5,7 +5,7 @@ use magnus::{Error, Module, Object, RArray, RHash, RModule, Ruby, TryConvert, Va
 
 use super::stepwise::Stepwise;
 use super::usage::user_prices;
-use super::{period, readable};
+use super::{all_time, readable};
 use crate::convert::{Builder, from_ruby};
 use crate::errors;
 
@@ -61,7 +61,7 @@ fn options(ruby: &Ruby, settings: RHash) -> Result<Options, Error> {
         home: from_ruby::optional_text(value("home")?)?,
         first_message: usize::try_convert(value("first_message")?)?,
         prices: user_prices(value("prices")?)?,
-        period: period(ruby, ruby.ary_new().as_value())?,
+        period: all_time(ruby)?,
     })
 }
 

@@ -12,11 +12,11 @@ mod readable;
 mod requests;
 mod search;
 mod secrets;
+mod shield;
 mod stepwise;
 mod text_view;
 mod tools;
 mod usage;
-mod veil;
 
 use agent_sessions_core::query::{self, Period};
 use magnus::{Error, Module, Object, RModule, Ruby, Value, function, method};
@@ -45,6 +45,11 @@ fn period(ruby: &Ruby, bounds: Value) -> Result<Period, Error> {
     Ok(Period { since, until, zone: os::local_zone(ruby)? })
 }
 
+/// For work that needs only the zone.
+fn all_time(ruby: &Ruby) -> Result<Period, Error> {
+    Ok(Period { zone: os::local_zone(ruby)?, ..Period::default() })
+}
+
 pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     let progress = native.define_class("Progress", ruby.class_object())?;
     progress.define_singleton_method("new", function!(Progress::default, 0))?;
@@ -63,6 +68,6 @@ pub fn define(ruby: &Ruby, native: RModule) -> Result<(), Error> {
     requests::define(ruby, native)?;
     secrets::define(native)?;
     tools::define(ruby, native)?;
-    veil::define(ruby, native)?;
+    shield::define(ruby, native)?;
     usage::define(native)
 }

@@ -6,7 +6,7 @@ use rb_sys::VALUE;
 
 use super::{Progress, period, readable};
 use crate::agent::store::Store;
-use crate::convert::{Builder, from_ruby};
+use crate::convert::{Builder, NIL, from_ruby};
 use crate::gvl;
 
 /// `stores` has pairs of a registered name and a store. Gives the rows and the troubles met.
@@ -50,7 +50,7 @@ fn location(make: &Builder, location: &Location) -> VALUE {
         ("agent", make.named(&location.agent)),
         ("uid", make.optional(uid)),
         ("path", make.path(&location.path)),
-        ("line", location.line.map_or(make.optional(None::<&str>), |line| make.size(line))),
+        ("line", location.line.map_or(NIL, |line| make.size(line))),
         ("row", make.optional(location.row.as_ref())),
         ("count", make.size(location.count)),
     ])

@@ -12,7 +12,7 @@ use rb_sys::VALUE;
 
 use super::stepwise::Stepwise;
 use super::{Progress, period, readable};
-use crate::convert::{Builder, from_ruby};
+use crate::convert::{Builder, NIL, from_ruby};
 use crate::{errors, gvl, tool_call};
 
 #[magnus::wrap(class = "Agent::Sessions::Native::SessionCalls", free_immediately)]
@@ -82,7 +82,7 @@ fn tally(ruby: &Ruby, pairs: RArray, wanted: RHash, by: Value, progress: &Progre
 fn row(make: &Builder, group: Option<&String>, counts: &Counts) -> VALUE {
     let [calls, failed, denied, unanswered, timed] =
         [counts.calls, counts.failed, counts.denied, counts.unanswered, counts.timed].map(|count| make.size(count));
-    let duration = if counts.timed > 0 { make.float(counts.duration.as_secs_f64()) } else { make.optional_size(None) };
+    let duration = if counts.timed > 0 { make.float(counts.duration.as_secs_f64()) } else { NIL };
     make.tuple([make.optional(group), calls, failed, denied, unanswered, timed, duration])
 }
 

@@ -8,8 +8,8 @@ use magnus::value::ReprValue;
 use magnus::{Error, Module, Object, RArray, RModule, Ruby, TryConvert, Value, function};
 use rb_sys::VALUE;
 
-use super::{Progress, period, readable};
-use crate::convert::{Builder, from_ruby};
+use super::{Progress, all_time, period, readable};
+use crate::convert::{Builder, NIL, from_ruby};
 use crate::{errors, gvl};
 
 /// `chosen` has a boolean for each session.
@@ -69,7 +69,7 @@ fn row(make: &Builder, row: &Row) -> VALUE {
 /// The members of one session's Estimate, and the troubles met.
 fn estimate(ruby: &Ruby, pair: Value, prices: Value) -> Result<Value, Error> {
     let (session, prices) = (readable::one(ruby, pair)?, user_prices(prices)?);
-    let period = period(ruby, ruby.ary_new().as_value())?;
+    let period = all_time(ruby)?;
     let (estimate, met) = gvl::release(ruby, &SharedFiles::default(), |cx| {
         cx.about(|| session.uid(), || session_usage::estimate(cx, &session, &prices, &period))
     })?;
@@ -81,7 +81,7 @@ pub fn members_of(make: &Builder, estimate: &Estimate) -> VALUE {
         i64::try_from(count).map_or_else(|_| make.big_integer(&count.to_string()), |small| make.integer(small))
     };
     make.tuple([
-        estimate.dollars().map_or_else(|| make.optional(None::<&str>), |dollars| make.float(dollars)),
+        estimate.dollars().map_or(NIL, |dollars| make.float(dollars)),
         count(estimate.uncosted_tokens),
         count(estimate.unpriced_tokens),
         count(estimate.unpriced_searches),

@@ -8,11 +8,11 @@ mod printable;
 mod prose;
 mod rows;
 mod selection;
+mod shield;
 pub mod text;
 mod tool_input;
 mod totals;
 mod transcript;
-mod veil;
 
 use std::borrow::Cow;
 
@@ -22,8 +22,8 @@ use strum::EnumString;
 use self::blocks::Blocks;
 use self::heading::{Heading, inherit_branches, left_out};
 pub use self::selection::Selection;
+pub use self::shield::Shield;
 use self::transcript::Transcript;
-pub use self::veil::Veil;
 use crate::agents::Toolbox;
 use crate::model::{Fact, Message, Timestamp, Want};
 use crate::query::usage::prices::UserPrices;

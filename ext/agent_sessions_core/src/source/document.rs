@@ -42,7 +42,14 @@ pub fn side_file(cx: &Context, path: &Path) -> Document {
 
 /// Copies only what is within the limit.
 pub fn from_slice(bytes: &[u8]) -> Loaded {
-    if bytes.len() > MAX_RECORD_BYTES { Loaded::too_large(bytes.len() as u64) } else { from_bytes(bytes.to_vec()) }
+    let size = bytes.len() as u64;
+    if bytes.len() > MAX_RECORD_BYTES {
+        return Loaded::too_large(size);
+    }
+    match simdutf8::basic::from_utf8(bytes) {
+        Ok(text) => parse(text.to_owned(), size, None),
+        Err(_) => from_bytes(bytes.to_vec()),
+    }
 }
 
 pub fn from_bytes(bytes: Vec<u8>) -> Loaded {
@@ -50,10 +57,14 @@ pub fn from_bytes(bytes: Vec<u8>) -> Loaded {
     if bytes.len() > MAX_RECORD_BYTES {
         return Loaded::too_large(size);
     }
-    let (mut text, mut repair) = match String::from_utf8(bytes) {
-        Ok(text) => (text, None),
-        Err(error) => (String::from_utf8_lossy(error.as_bytes()).into_owned(), Some(Damage::BadUtf8)),
-    };
+    match String::from_utf8(bytes) {
+        Ok(text) => parse(text, size, None),
+        Err(error) => parse(String::from_utf8_lossy(error.as_bytes()).into_owned(), size, Some(Damage::BadUtf8)),
+    }
+}
+
+/// `repair` is what has been mended in `text` so far.
+fn parse(mut text: String, size: u64, mut repair: Option<Damage>) -> Loaded {
     if text.starts_with(['\u{feff}', '\0']) || text.ends_with('\0') {
         repair = repair.or(text.contains('\0').then_some(Damage::Nuls));
         text = text.trim_matches(['\u{feff}', '\0']).to_owned();

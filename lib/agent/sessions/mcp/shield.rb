@@ -15,14 +15,14 @@ module Agent
         end
 
         def initialize
-          @veil = Native::Veil.new
+          @native = Native::Shield.new
           @readings = {}
         end
 
         # Reads +session+ unless it has already.
         def learn(session)
           @readings[[session.uid, session.path]] ||= begin
-            messages, met = @veil.learn(Bridge.new(:messages, :title).pair_for(session))
+            messages, met = @native.learn(Bridge.new(:messages, :title).pair_for(session))
             Reading.new(messages, Troubles.new(**met))
           end
         end
@@ -30,7 +30,7 @@ module Agent
         def knows?(session) = @readings.key?([session.uid, session.path])
 
         # Placeholders lose their numbers, which would tell of secrets in text that a search looked at and did not give.
-        def hide(text, type = :text) = text && @veil.hide(text.to_s, type).gsub(NUMBER, '\1]')
+        def hide(text, type = :text) = text && @native.hide(text.to_s, type).gsub(NUMBER, '\1]')
 
         def short(text, bytes = 300) = text && Quoting.clip(hide(text), bytes)
 

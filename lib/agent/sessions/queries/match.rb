@@ -12,11 +12,12 @@ module Agent
       include JsonShape
       include Marks
 
-      def initialize(index: nil, before: nil, after: nil, **members)
+      def initialize(session:, at:, role:, place:, excerpt:, highlight:, index: nil, before: nil, after: nil)
         @index = index
-        @before = before
-        @after = after
-        super(**members)
+        # A search may make a great many, and each variable of a Data is slow to set.
+        @before = before if before
+        @after = after if after
+        super(session:, at:, role:, place:, excerpt:, highlight:)
       end
 
       # Unless the search was +indexed+, the first use reads the session again.

@@ -21,7 +21,7 @@ module Agent
 
       def self.clock = Process.clock_gettime(Process::CLOCK_MONOTONIC)
 
-      # With the settings of a {Transcript} as +view+, it gives lines of text in place of messages.
+      # With the settings of a {CLI::Transcript} as +view+, it gives lines of text in place of messages.
       def initialize(reader, cursor, stays: false, view: nil)
         raise ArgumentError, "a cursor is a String, not #{cursor.class}" unless cursor.nil? || cursor.is_a?(String)
 

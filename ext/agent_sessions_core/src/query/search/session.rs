@@ -1,7 +1,8 @@
 //! The search of one session.
 //!
 //! Skimming passes over the lines that cannot match, and so cannot count messages. Where indexes or neighbours are
-//! wanted, a second reading does that, and gives the matches. It goes only as far as the skimming has found any, so most logs never get one.
+//! wanted, a second reading does that, and gives the matches. It goes only as far as the skimming has found any,
+//! so most logs never get one.
 
 use std::cmp::Reverse;
 use std::collections::VecDeque;

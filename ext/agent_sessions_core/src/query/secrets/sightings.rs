@@ -7,7 +7,6 @@ use indexmap::IndexMap;
 use indexmap::map::Entry;
 
 use crate::agents::Author;
-
 use crate::redact::detect;
 
 /// Session ids, which a record in a shared file may name.

@@ -8,19 +8,19 @@ use crate::redact::{Redactor, Rules, Survey};
 use crate::{Cancelled, Context, Error};
 
 /// Hides what the rules recognise, and every secret that the sessions it has learned give away.
-pub struct Veil {
+pub struct Shield {
     survey: Survey,
     /// Made from the survey when it is first needed.
     redactor: Option<Redactor>,
 }
 
-impl Default for Veil {
+impl Default for Shield {
     fn default() -> Self {
         Self { survey: Survey::new(Rules { secrets: true, ..Rules::default() }), redactor: None }
     }
 }
 
-impl Veil {
+impl Shield {
     /// Gives the number of messages that it read. A live log may have more by now, which are not safe to show.
     pub fn learn(&mut self, cx: &Context, session: &ReadableSession) -> Result<usize, Cancelled> {
         self.redactor = None;
