@@ -19,7 +19,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-24.04, macos-15]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-latest]
         ruby: ["3.2", "4.0"]
     runs-on: ${{ matrix.os }}
     steps:
@@ -28,7 +28,7 @@ jobs:
         with:
           ruby-version: ${{ matrix.ruby }}
       - if: runner.os == 'Linux'
-        run: sudo apt-get update && sudo apt-get install -y fish libclang-18-dev zsh
+        run: sudo apt-get update && sudo apt-get install -y fish fzf libclang-18-dev zsh
       - if: runner.os == 'Linux'
         uses: mamba-org/setup-micromamba@v2
         with:
@@ -42,11 +42,24 @@ jobs:
           echo "MCP_CLIENTS=$clients" >> "$GITHUB_ENV"
       - run: bin/test
       - run: rake build verify:source verify:git
-      - if: runner.os == 'Linux' && matrix.ruby == '4.0'
+      - if: matrix.os == 'ubuntu-24.04' && matrix.ruby == '4.0'
         uses: actions/upload-artifact@v4
         with:
           name: gem-source
           path: pkg/*.gem
+
+  # Most of the Ruby suite forks, or uses Unix permissions or a pseudo-terminal. These tests do not.
+  test-windows:
+    runs-on: windows-2025
+    steps:
+      - run: git config --global core.autocrlf false && git config --global core.longpaths true
+      - uses: actions/checkout@v4
+      - run: rustup target add x86_64-pc-windows-gnu
+      - uses: ./.github/actions/compile
+        with: { ruby: "4.0" }
+      - run: cargo test --locked -p agent_sessions_core
+      - run: ruby -S rake test "TEST=test/{samples,api/values,api/path_rules,queries/windows_projects}_test.rb"
+      - run: ruby -S rake build verify:source
 
   # The images are old enough that the Linux libraries load on glibc 2.34 and later.
   precompiled:
@@ -80,7 +93,15 @@ jobs:
         with: { ruby: "3.4" }
       - uses: ./.github/actions/compile
         with: { ruby: "4.0" }
-      - run: ruby -S rake native:package verify:native RUBIES=4.0
+      - run: ruby -S rake native:package
+      - uses: ./.github/actions/install
+        with: { ruby: "3.2" }
+      - uses: ./.github/actions/install
+        with: { ruby: "3.3" }
+      - uses: ./.github/actions/install
+        with: { ruby: "3.4" }
+      - uses: ./.github/actions/install
+        with: { ruby: "4.0" }
       - uses: actions/upload-artifact@v4
         with:
           name: gem-${{ matrix.os }}
@@ -102,7 +123,8 @@ jobs:
               PATH=/root/.cargo/bin:\$PATH rake $2"
           }
           for ruby in 3.2 3.3 3.4; do in_alpine "$ruby" compile; done
-          in_alpine 4.0 "compile native:package verify:native RUBIES=4.0"
+          in_alpine 4.0 "compile native:package"
+          for ruby in 3.2 3.3 3.4 4.0; do in_alpine "$ruby" "verify:native RUBIES=$ruby"; done
       - uses: actions/upload-artifact@v4
         with:
           name: gem-${{ matrix.os }}-musl

@@ -10,12 +10,15 @@ module Homes
   CURRENT = SAMPLES.grep_v(/-then-/).group_by { |sample| File.dirname(sample) }.values
                    .map { |samples| samples.max_by { |sample| sample.scan(/\d+/).map(&:to_i) } }.freeze
   MACOS = RUBY_PLATFORM.include?("darwin")
-  # Where the samples have each desktop application's folder, and its name on macOS.
+  # Where the samples have each desktop application's folder, and its name on macOS and Windows.
   APPLICATIONS = { ".config/Cursor" => "Cursor", ".config/Code" => "Code", ".local/share/zed" => "Zed" }.freeze
 
   # Where this system has an application's folder, given its place on Linux.
   def self.application(folder)
-    MACOS ? "Library/Application Support/#{APPLICATIONS.fetch(folder) { File.basename(folder) }}" : folder
+    name = APPLICATIONS.fetch(folder) { File.basename(folder) }
+    return "AppData/#{name == "Zed" ? "Local" : "Roaming"}/#{name}" if Gem.win_platform?
+
+    MACOS ? "Library/Application Support/#{name}" : folder
   end
 
   CURSOR_IDE = application(".config/Cursor").freeze
@@ -39,7 +42,7 @@ module Homes
   def use_samples(*samples)
     used_samples.concat(samples.flatten)
     samples.flatten.each { |sample| FileUtils.cp_r(File.join(FIXTURES, sample, "home/."), home) }
-    APPLICATIONS.each_key { |folder| move_into(folder, Homes.application(folder)) } if MACOS
+    APPLICATIONS.each_key { |folder| move_into(folder, Homes.application(folder)) } if MACOS || Gem.win_platform?
   end
 
   def used_samples = @used_samples ||= []
