@@ -66,7 +66,7 @@ class GuestTest < HomeTest
     write_opencode(ENDLESS)
     worker = Thread.new { Sessions.usage(env:) }
     assert_nil worker.join(0.1)
-    assert_same worker, worker.kill.join(20)
+    assert_same worker, worker.kill.join(PATIENCE)
   end
 
   def test_harmless_signals_neither_spoil_nor_starve_the_work

@@ -12,6 +12,9 @@ ENV["HOME"] = Dir.mktmpdir("decoy").tap { |decoy| Minitest.after_run { FileUtils
 require_relative "../tools/agent_variables"
 AgentVariables.found_in(ENV).each { |name| ENV.delete(name) }
 
+# The seconds after which a test takes something to hang. TEST_SLOWNESS is for an emulator.
+PATIENCE = 60 * Integer(ENV.fetch("TEST_SLOWNESS", 1))
+
 Dir.glob("support/*.rb", base: __dir__).each { |file| require_relative file }
 
 # Each test has an empty home of its own.

@@ -75,7 +75,7 @@ class FollowCommandTest < HomeTest
   def printed_until(text)
     printed = +""
     until printed.include?(text)
-      flunk("#{text.inspect} did not come after #{printed.inspect}") unless @output.wait_readable(30)
+      flunk("#{text.inspect} did not come after #{printed.inspect}") unless @output.wait_readable(PATIENCE)
       printed << (@output.gets || flunk("it ended after #{printed.inspect}"))
     end
     printed

@@ -102,7 +102,7 @@ class McpProtocolTest < McpCase
     write_lines(".noisy/logs/n1.jsonl", [{ text: "x", hang: true }])
     Open3.popen3(server_env, *with_adapter, chdir: project) do |input, output, _, process|
       say = ->(message) { input.puts(JSON.generate(message)) || input.flush }
-      Timeout.timeout(60) do
+      Timeout.timeout(PATIENCE) do
         say[tool_request(1, "read_session", id: "n1")]
         sleep 0.01 until File.exist?(path("began"))
         [request(2, "ping"), tool_request(3, "usage", agent: "claude"), tool_request(1, "usage")].each do |message|

@@ -100,7 +100,7 @@ module Observations
         exit!
       end
       to.close
-      from.wait_readable(60) ? JSON.parse(from.read).first : flunk("the child hangs")
+      from.wait_readable(PATIENCE) ? JSON.parse(from.read).first : flunk("the child hangs")
     ensure
       Process.kill(:KILL, child)
       Process.wait(child)

@@ -68,3 +68,9 @@ pub fn positions(mut bits: u64) -> impl Iterator<Item = usize> {
 pub fn levels() -> Vec<fearless_simd::Level> {
     vec![fearless_simd::Level::baseline(), fearless_simd::Level::new()]
 }
+
+#[cfg(all(test, target_arch = "aarch64"))]
+#[test]
+fn neon_is_in_use_on_arm() {
+    assert!(fearless_simd::Level::new().as_neon().is_some());
+}
