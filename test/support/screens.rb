@@ -6,7 +6,8 @@ require "io/console"
 module Screens
   EXE = File.expand_path("../../exe/agent-sessions", __dir__)
   Screen = Data.define(:status, :raw) do
-    def text = raw.gsub(/\r\e\[K|\e\[[\d;]*m/, "")
+    # What is left to see. A slow machine shows the progress meter, which is then erased.
+    def text = raw.gsub(/^.*\r\e\[K|\e\[[\d;]*m/, "")
     def lines = text.lines(chomp: true)
   end
 
