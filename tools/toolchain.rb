@@ -28,7 +28,8 @@ module Toolchain
   # @return [String] the path of a C compiler that can compile for any system
   def clang = File.join(fetch_libclang || abort("clang could not be fetched."), "bin/clang-#{CLANG}")
 
-  # Points bindgen at the fetched libclang, which exists only where the machine's own would not do.
+  # Points bindgen at the fetched libclang, if there is one. It is fetched where the machine's own would not do,
+  # and for the macOS link.
   def libclang_env
     prefix = File.join(ROOT, "libclang")
     return {} unless File.exist?(File.join(prefix, ".fetched"))
