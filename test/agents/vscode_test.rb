@@ -211,6 +211,17 @@ class VscodeTest < HomeTest
                  [said("old", homes: vault), Sessions.find("old", env:, homes: vault).project_path]
   end
 
+  def test_a_listing_says_when_a_window_s_list_of_sessions_is_cut
+    value = JSON.generate([state([turn("Whole")], "whole"), state([turn("Cut")], "cut")])[0...-20]
+    sql("#{WINDOW}/state.vscdb",
+        "CREATE TABLE ItemTable (key, value); #{insert("ItemTable", key: "interactive.sessions", value:)}")
+
+    listed = cli("list")
+    assert_equal 1, listed.status
+    assert_includes listed.out, "whole"
+    assert_includes listed.err, "state.vscdb could not be read (interactive.sessions is partly not valid JSON"
+  end
+
   def test_a_key_in_pieces_is_found
     write_log([turn("Go", [{ kind: "thinking", value: fake_token.scan(/.{1,7}/) }])])
     assert_equal %i[assistant], Sessions.secrets(env:).map(&:origin)

@@ -8,6 +8,9 @@ class DatabasesDamageTest < HomeTest
 
   DATABASES = "*.{db,vscdb,sqlite}"
   CREDENTIALS = %w[account account_state control_account credential session_share].freeze
+  SESSION_TABLES = { "copilot/1.0.102" => "sessions", "crush/0.46.1" => "sessions", "goose/1.52.0" => "sessions",
+                     "hermes/0.19.0" => "sessions", "opencode/1.19.5" => "session",
+                     "zed/reconstructed" => "threads" }.freeze
   # Each commit keeps two counts equal, with many pages between them.
   COUNTED = <<~SQL
     WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 600)
@@ -23,6 +26,20 @@ class DatabasesDamageTest < HomeTest
       readers.each { |broken| assert_equal [[], true], [broken.messages, broken.warnings.any?(/could not be read/)] }
       refute_empty observe(agent).troubles
       assert_includes cli("list").out, "s1"
+    end
+  end
+
+  SESSION_TABLES.each do |sample, table|
+    each_sample([sample], "a session with no id") do |agent|
+      clean = observe(agent)
+      # A copy of a table has none of its constraints.
+      sql(files(DATABASES).first, <<~SQL)
+        CREATE TABLE copy AS SELECT * FROM #{table}; DROP TABLE #{table};
+        CREATE TABLE #{table} AS SELECT * FROM copy; INSERT INTO #{table} (id) VALUES (NULL);
+      SQL
+      capture_io { assert_equal clean.content, observe(agent).content }
+      listed = cli("list")
+      assert_equal [1, 1], [listed.status, listed.err.scan("(a session in it has no id)").size]
     end
   end
 

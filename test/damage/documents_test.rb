@@ -47,6 +47,21 @@ class DocumentsDamageTest < HomeTest
     assert_match(/nested too deeply \(over 512/, damaged.warnings.first)
   end
 
+  DOCUMENTS = {
+    gemini: [".gemini/tmp/shop/chats/session-2026-01-02T03-04-abcd1234.json", "messages"],
+    hermes: [".hermes/sessions/session_20260102_030405_abcdef.json", "messages"],
+    vibe: [".vibe/logs/session/session_20260102_030405_abcd1234.json", "messages"],
+    codex: [".codex/sessions/rollout-2025-05-02-0a1b2c3d-0000-4000-8000-000000000000.json", "items"]
+  }.freeze
+
+  DOCUMENTS.each do |agent, (name, list)|
+    define_method("test_a document of #{agent} whose list has another name") do
+      write_json(name, { history: [{ role: "user", content: "lost" }] })
+      reader = Sessions.read(sessions(agent).first)
+      assert_equal [[], ["#{path(name)} has no list of #{list}"]], [reader.messages, reader.warnings]
+    end
+  end
+
   def test_side_files_of_the_wrong_type_leave_every_session_listed
     # Only its projects.json says where Crush's databases are, so damage to that is reported instead.
     use_samples(CURRENT.grep_v(/crush/))

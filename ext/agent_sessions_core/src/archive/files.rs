@@ -1,7 +1,7 @@
 //! Bringing the archive's files up to date.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -87,10 +87,11 @@ fn copy(cx: &Context, folder: &Folder, path: &Path, mut source: impl Read) -> Re
     }
 }
 
-/// A full disk ends the run. A source that cannot be read does not.
+/// A failure to write ends the run. A source that cannot be read does not.
 pub fn report_or_fail(cx: &Context, source: &Path, draft: &Draft, error: io::Error) -> Result<(), Error> {
-    use ErrorKind::{FileTooLarge, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
-    if matches!(error.kind(), StorageFull | QuotaExceeded | FileTooLarge | ReadOnlyFilesystem) {
+    // The error of a copy does not say which side failed, so the source is read once more.
+    let source_reads = || file::open(source).and_then(|(mut file, _)| io::copy(&mut file, &mut io::sink())).is_ok();
+    if error.raw_os_error().is_some() && source_reads() {
         return Err(cannot_write(&draft.0)(error));
     }
     file::if_present::<()>(cx, source, Err(error));
@@ -158,4 +159,24 @@ pub fn drop_twins(cx: &Context, folder: &Folder, twins: &[[PathBuf; 2]]) -> Resu
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_copy_is_blamed_on_the_source_only_if_that_cannot_be_read() {
+        let (cx, folder) = (Context::default(), tempfile::tempdir().unwrap());
+        let (log, draft) = (folder.path().join("log"), Draft(folder.path().join("draft")));
+        let device_error = || io::Error::from_raw_os_error(5);
+        fs::write(&log, "{}").unwrap();
+
+        let failure = report_or_fail(&cx, &log, &draft, device_error());
+        assert!(matches!(failure, Err(Error::CannotWrite { path, .. }) if path == draft.0));
+        assert!(cx.take_diagnostics().is_empty());
+
+        assert!(report_or_fail(&cx, folder.path(), &draft, device_error()).is_ok());
+        assert_eq!(cx.take_diagnostics().count(crate::model::WarningKind::Unreadable), 1);
+    }
 }

@@ -36,6 +36,15 @@ pub fn load(
     Some(loaded.document).filter(|document| document.root().is_object() && (has_list || damage.is_none()))
 }
 
+/// [`load`] for a format that always has the list, even when it is empty.
+pub fn load_with_list(path: &Path, list: &str, out: &mut FactSink) -> Option<Document> {
+    let document = load(path, list, out, |_, _| None)?;
+    if !document.root().get(list).is_array() {
+        out.warn(WarningKind::Damaged, format!("{} has no list of {list}", path.display()));
+    }
+    Some(document)
+}
+
 /// Visits the objects of a list with their indexes, and warns of anything else in it.
 pub fn each_message<'a>(list: Json<'a>, out: &mut FactSink, mut visit: impl FnMut(usize, Json<'a>, &mut FactSink)) {
     for (index, record) in list.listed().enumerate() {

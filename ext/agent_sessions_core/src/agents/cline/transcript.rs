@@ -6,19 +6,15 @@ use crate::agents::dialects::cline::{self as tasks, Flavour, History};
 use crate::agents::dialects::{anthropic, markup};
 use crate::json::Json;
 use crate::model::{
-    Compaction, Count, Key, Message, Origin, Ownership, Part, Request, Role, Session, Timestamp, Usage, Want,
-    WarningKind, Zone,
+    Compaction, Count, Key, Message, Origin, Ownership, Part, Request, Role, Session, Timestamp, Usage, Want, Zone,
 };
 use crate::read::builder::{self, MessageBuilder};
 use crate::read::{FactSink, documents};
 use crate::source::document;
 
 pub fn read(cx: &Context, session: &Session, out: &mut FactSink) {
-    let Some(document) = documents::load(&session.path, "messages", out, |_, _| None) else { return };
+    let Some(document) = documents::load_with_list(&session.path, "messages", out) else { return };
     let [agent, messages] = document.root().pick(["agent", "messages"]);
-    if !messages.is_array() {
-        return out.warn(WarningKind::Damaged, format!("{} has no list of messages", session.path.display()));
-    }
     let is_subagent = layout::is_subagent(session) || agent.equals("subagent") || agent.equals("teammate");
     let mut past = if is_subagent { Past::default() } else { Past::of(cx, session, out) };
     let mut compaction = if out.want.compactions { latest_compaction(cx, session) } else { None };

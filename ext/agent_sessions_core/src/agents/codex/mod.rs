@@ -227,7 +227,7 @@ fn directory(record: Json) -> Option<String> {
 /// The TypeScript CLI of 2025 kept a thread as one document.
 fn read_document(path: PathBuf) -> Box<dyn Pass> {
     read::once(move |_, out| {
-        let document = documents::load(&path, "items", out, |_, _| None).unwrap_or_default();
+        let document = documents::load_with_list(&path, "items", out).unwrap_or_default();
         documents::each_message(document.root().get("items"), out, |_, item, out| {
             items::message(item, item, None, &out.want).into_iter().for_each(|message| out.message(message));
         });

@@ -46,7 +46,7 @@ pub fn sessions(cx: &Context, database: &Path) -> Result<Vec<Session>, Error> {
             session,
         )
     })?;
-    Ok(rows.into_iter().flatten().collect())
+    Ok(sqlite::sessions_with_ids(cx, database, rows))
 }
 
 pub fn branch(cx: &Context, session: &Session) -> Lookup {

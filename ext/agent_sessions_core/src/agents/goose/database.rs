@@ -35,7 +35,7 @@ pub fn sessions(cx: &Context, database: &Path) -> Result<Vec<Session>, Error> {
     };
     let names = "id working_dir name description user_set_name parent_session_id created_at updated_at";
     let rows = sqlite::query(cx, database, |db| Columns::of(db, "sessions", names, "")?.rows(db, "true", []))?;
-    Ok(rows.iter().filter_map(|row| session(row.root())).collect())
+    Ok(sqlite::sessions_with_ids(cx, database, rows.iter().map(|row| session(row.root()))))
 }
 
 /// Of a row, or of an old file's first line.

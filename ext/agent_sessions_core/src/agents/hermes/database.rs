@@ -54,7 +54,7 @@ pub fn sessions(cx: &Context, database: &Path) -> Result<Vec<Session>, Error> {
             ..Session::new(id, database, Format::Sqlite)
         })
     };
-    Ok(rows.iter().filter_map(|row| session(row.root())).collect())
+    Ok(sqlite::sessions_with_ids(cx, database, rows.iter().map(|row| session(row.root()))))
 }
 
 pub fn branch(db: &Connection, id: &str) -> rusqlite::Result<Option<String>> {

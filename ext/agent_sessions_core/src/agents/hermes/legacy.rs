@@ -42,7 +42,7 @@ pub fn read(path: PathBuf) -> Box<dyn Pass> {
         return LinePass::boxed(Transcript, [path]);
     }
     read::once(move |_, out| {
-        let snapshot = documents::load(&path, "messages", out, |_, _| None).unwrap_or_default();
+        let snapshot = documents::load_with_list(&path, "messages", out).unwrap_or_default();
         documents::each_message(snapshot.root().get("messages"), out, |_, record, out| {
             let entry = messages::entry(record, Shown::Whole, &out.want);
             out.entry(entry);

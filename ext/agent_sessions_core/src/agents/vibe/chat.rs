@@ -69,7 +69,7 @@ fn continues(cx: &Context, log: &Path, source: &Path) -> Result<bool, Cancelled>
 
 pub fn open_document(session: Session) -> Box<dyn Pass> {
     read::once(move |_, out| {
-        let Some(document) = documents::load(&session.path, "messages", out, |_, _| None) else { return Ok(()) };
+        let Some(document) = documents::load_with_list(&session.path, "messages", out) else { return Ok(()) };
         let own = Meta::read(document.root());
         if let Some(usage) = own.usage {
             out.request(meta::total(&session.id, own.ended_at.or(own.started_at), own.model, usage));

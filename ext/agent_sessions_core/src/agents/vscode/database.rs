@@ -8,6 +8,7 @@ use crate::agents::{Content, files};
 use crate::json::Document;
 use crate::model::{Detail, Format, Session, Timestamp, Warning, Zone};
 use crate::source::document::{self, Loaded};
+use crate::source::records::Damage;
 use crate::source::{glob, sqlite};
 use crate::store::Store;
 use crate::{Cancelled, Context};
@@ -38,15 +39,21 @@ fn stored_list(db: &Connection) -> rusqlite::Result<Option<Loaded>> {
 
 fn load_list(cx: &Context, database: &Path) -> Result<Document, Cancelled> {
     let loaded = sqlite::query_or_default(cx, database, stored_list)?.unwrap_or_default();
-    let place = || format!("{STORED} in {}", database.display());
-    loaded.damage.into_iter().for_each(|damage| cx.report(damage.warning(&place())));
+    match loaded.damage {
+        Some(repaired @ (Damage::Nuls | Damage::BadUtf8)) => {
+            cx.report(repaired.warning(&format!("{STORED} in {}", database.display())));
+        }
+        // Whole sessions may be missing, which a listing must report too.
+        Some(lossy) => cx.report(Warning::unreadable(database, &lossy.warning(STORED).text)),
+        None => {}
+    }
     Ok(loaded.document)
 }
 
 pub fn sessions(cx: &Context, store: &Store) -> Result<Vec<Session>, Cancelled> {
     let found = cx.map(&all(cx, store), DATABASES_PER_THREAD, |cx, database| {
         let list = load_list(cx, database)?;
-        let sessions = list.root().get("all").items().filter_map(|state| {
+        let sessions = list.root().get("all").items().map(|state| {
             let [id, created, last, requests] =
                 state.pick(["sessionId", "creationDate", "lastMessageDate", "requests"]);
             let times = requests.items().map(|request| request.get("timestamp")).chain([created, last]);
@@ -58,7 +65,7 @@ pub fn sessions(cx: &Context, store: &Store) -> Result<Vec<Session>, Cancelled> 
                 ..Session::new(id.non_blank_string()?, database, Format::Sqlite)
             })
         });
-        Ok(Vec::from_iter(sessions))
+        Ok(sqlite::sessions_with_ids(cx, database, sessions))
     })?;
     Ok(found.into_iter().flatten().collect())
 }

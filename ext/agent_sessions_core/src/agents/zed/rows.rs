@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::agents::files::BySession;
 use crate::json::Json;
-use crate::model::{Detail, Format, Session, Timestamp, Warning, WarningKind};
+use crate::model::{Detail, Format, Session, Timestamp, Warning};
 use crate::source::cell;
 use crate::source::document::Loaded;
 use crate::source::sqlite::{self, Cells};
@@ -73,10 +73,7 @@ pub fn sessions(cx: &Context, database: &Path) -> Result<Vec<Session>, Error> {
             })
         })
     })?;
-    if all.contains(&None) {
-        cx.report(Warning::new(WarningKind::Damaged, format!("{} has a thread with no id", database.display())));
-    }
-    Ok(all.into_iter().flatten().collect())
+    Ok(sqlite::sessions_with_ids(cx, database, all))
 }
 
 /// `None` once it has been reported as unreadable.

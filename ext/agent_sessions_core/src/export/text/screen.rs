@@ -85,6 +85,7 @@ pub fn columns(text: &str) -> usize {
 }
 
 fn escaped(text: &str, kept: &[char]) -> String {
+    // The direction marks (U+061C, U+200E, U+200F) stay: Arabic and Hebrew prose needs them, and they override nothing.
     let is_unsafe = |character: char| {
         !kept.contains(&character)
             && (character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))

@@ -13,7 +13,7 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Params, Row};
 
 use self::view::Connections;
-use crate::model::{Count, Timestamp, Zone};
+use crate::model::{Count, Session, Timestamp, Warning, Zone};
 use crate::{Cancelled, Context, Error};
 
 /// Runs `query` on one consistent view of a database. It runs again if a writer got in the way.
@@ -75,6 +75,19 @@ pub fn row<T>(
     read: impl FnOnce(Cells) -> T,
 ) -> rusqlite::Result<Option<T>> {
     Ok(db.prepare_cached(sql)?.query(params)?.next()?.map(|row| read(Cells(row))))
+}
+
+/// The sessions that rows gave. `None` stands for a row with no id that can be read, which is reported.
+pub fn sessions_with_ids(cx: &Context, path: &Path, rows: impl IntoIterator<Item = Option<Session>>) -> Vec<Session> {
+    let mut sessions = Vec::new();
+    for row in rows {
+        if let Some(session) = row {
+            sessions.push(session);
+        } else {
+            cx.report(Warning::unreadable(path, "a session in it has no id"));
+        }
+    }
+    sessions
 }
 
 /// The columns that a query of a table can name; none if there is no such table.

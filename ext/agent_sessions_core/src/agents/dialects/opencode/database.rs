@@ -13,6 +13,7 @@ use crate::read::FactSink;
 use crate::read::rows::RowFormat;
 use crate::source::document::Loaded;
 use crate::source::sqlite::{self, Cells};
+use crate::store::Listing;
 use crate::{Cancelled, Context, Error};
 
 /// The test of length spares SQLite from loading tools' output.
@@ -42,19 +43,19 @@ pub fn sessions(cx: &Context, database: &Path, id: Option<&str>) -> Result<Vec<S
             ..Session::new(cells.id(0)?, database, Format::Sqlite)
         })
     };
-    sqlite::query(cx, database, |db| {
-        let (mut all, mut seen) = (Vec::new(), HashSet::default());
+    let rows = sqlite::query(cx, database, |db| {
+        let mut all = Vec::new();
         for table in session_tables(db)? {
             let columns = sqlite::columns(db, table)?;
             let [title, parent] = ["title", "parent_id"].map(|name| sqlite::column_or_null(&columns, name));
             let filter = if id.is_some() { " WHERE id = ?" } else { "" };
             let sql =
                 format!("SELECT id, directory, time_created, time_updated, {title}, {parent} FROM {table}{filter}");
-            let rows = sqlite::rows(db, &sql, params_from_iter(id), session)?;
-            all.extend(rows.into_iter().flatten().filter(|session| seen.insert(session.id.clone())));
+            all.append(&mut sqlite::rows(db, &sql, params_from_iter(id), session)?);
         }
         Ok(all)
-    })
+    })?;
+    Ok(Listing::of(sqlite::sessions_with_ids(cx, database, rows)).first_of_each_id().sessions)
 }
 
 /// By session, when its last message was made. `None` if a row does not say.
