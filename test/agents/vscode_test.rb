@@ -242,6 +242,15 @@ class VscodeTest < HomeTest
     assert_equal [%w[Go], %w[Whole], false], [first.messages.map(&:text), later.messages.map(&:text), later.reset?]
   end
 
+  def test_an_error_waits_for_the_line_that_says_when_its_turn_ended
+    failed = turn("Go", modelState: nil, result: { errorDetails: { message: "Request failed" } })
+    write_log([failed])
+    first = reader(:vscode).read_from
+    write_log([failed], { kind: 1, k: ["requests", 0, "modelState"], v: { value: 3, completedAt: millis(9) } })
+    later = reader(:vscode).read_from(first.cursor).messages
+    assert_equal [%w[Go], [millis(9)]], [first.messages.map(&:text), later.map { _1.at.to_i * 1000 }]
+  end
+
   private
 
   def state(requests, id = "s1") = { version: 3, sessionId: id, creationDate: millis(0), requests: }

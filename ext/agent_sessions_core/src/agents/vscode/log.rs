@@ -55,7 +55,7 @@ impl LineFormat for Log {
     }
 
     fn preview(&self, out: &mut FactSink) {
-        let (requests, mut turns) = (self.state.list("requests"), Turns::default());
+        let (requests, mut turns) = (self.state.list("requests"), Turns::of_log());
         let count = requests.len();
         for (index, request) in requests.enumerate() {
             out.at_message(index);

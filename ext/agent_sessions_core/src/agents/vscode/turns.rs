@@ -55,11 +55,19 @@ impl Turn {
 pub struct Turns {
     /// A later turn may carry an earlier one's summary again.
     summaries: HashSet<u128>,
+    is_log: bool,
 }
 
 impl Turns {
+    pub fn of_log() -> Self {
+        Self { is_log: true, ..Self::default() }
+    }
+
     pub fn read(&mut self, request: Json, is_last: bool, out: &mut FactSink) {
         let (turn, result) = (Turn::of(request, is_last), request.get("result"));
+        // A log gets a turn's result a line before its state, which says how and when the turn ended.
+        let awaits_state = self.is_log && is_last && request.get("modelState").is_nil();
+        let settling = if awaits_state { Settling::Unfinished } else { turn.settling() };
         let spent = tokens::requests(request, turn.at);
         if out.want.messages {
             prompt(request, turn, &out.want).into_iter().for_each(|prompt| out.message(prompt));
@@ -68,7 +76,7 @@ impl Turns {
             for reply in replies.iter_mut().rev().filter(|message| message.role == Role::Assistant) {
                 (reply.model, reply.usage) = (model.clone(), usage.take());
             }
-            replies.into_iter().for_each(|reply| out.message(Message { settling: turn.settling(), ..reply }));
+            replies.into_iter().for_each(|reply| out.message(Message { settling, ..reply }));
         }
         spent.into_iter().for_each(|request| out.request(request));
 
@@ -79,7 +87,7 @@ impl Turns {
                 out.compaction(builder::compaction(turn.at, None, summary));
                 let mut builder = MessageBuilder::new(&out.want);
                 builder.opaque("summary", text.as_string());
-                out.message(Message { settling: turn.settling(), ..builder.finish(Role::System, turn.at, summary) });
+                out.message(Message { settling, ..builder.finish(Role::System, turn.at, summary) });
             }
         }
     }
