@@ -95,11 +95,9 @@ pub fn sessions(
             "SELECT key, value, rowid FROM cursorDiskKV WHERE {}",
             if id.is_some() { "key = ?" } else { RANGE }
         );
-        let mut all: Vec<_> =
-            sqlite::rows(db, &sql, params_from_iter(id.map(|id| format!("composerData:{id}"))), read)?
-                .into_iter()
-                .flatten()
-                .collect();
+        let scan = || sqlite::rows(db, &sql, params_from_iter(id.map(|id| format!("composerData:{id}"))), read);
+        let rows = if id.is_some() { scan() } else { sqlite::with_small_cache(db, scan) }?;
+        let mut all = Vec::from_iter(rows.into_iter().flatten());
         all.sort_by_key(|listed| listed.rowid);
         let parents: HashMap<String, String> = all
             .iter()

@@ -16,6 +16,8 @@ use self::view::Connections;
 use crate::model::{Count, Session, Timestamp, Warning, Zone};
 use crate::{Cancelled, Context, Error};
 
+const SCAN_CACHE_PAGES: i64 = 32;
+
 /// Runs `query` on one consistent view of a database. It runs again if a writer got in the way.
 pub fn query<T>(cx: &Context, path: &Path, query: impl FnMut(&Connection) -> rusqlite::Result<T>) -> Result<T, Error> {
     cx.with_resource(|connections: &mut Connections| connections.read(cx, path, query))
@@ -65,6 +67,15 @@ pub fn rows<T>(
     mut read: impl FnMut(Cells) -> T,
 ) -> rusqlite::Result<Vec<T>> {
     db.prepare_cached(sql)?.query_map(params, |row| Ok(read(Cells(row))))?.collect()
+}
+
+/// Runs a `scan` that needs each page only once. With the usual cache, each would go to memory that is not yet mapped.
+pub fn with_small_cache<T>(db: &Connection, scan: impl FnOnce() -> rusqlite::Result<T>) -> rusqlite::Result<T> {
+    let usual: i64 = db.pragma_query_value(None, "cache_size", |row| row.get(0))?;
+    db.pragma_update(None, "cache_size", SCAN_CACHE_PAGES)?;
+    let result = scan()?;
+    db.pragma_update(None, "cache_size", usual)?;
+    Ok(result)
 }
 
 /// The first row of a query.
