@@ -72,6 +72,33 @@ class RooTest < HomeTest
     assert_equal :roo, Sessions.find(write_json("sent.json", [asked("Hi")]), env:).agent
   end
 
+  def test_the_setting_is_found_after_a_trailing_comma
+    write_task([asked("Hi")], id: "a")
+    write_task([asked("Hi")], id: "b", root: "chosen")
+    write("#{File.dirname(task_root, 2)}/settings.json", <<~JSONC)
+      { "[python]": { "editor.rulers": [80, /* wide */ 120,], "note": "a,} // b", },
+        "roo-cline.customStoragePath": #{JSON.generate(path("chosen"))} }
+    JSONC
+    assert_equal %w[a b], ids(:roo)
+  end
+
+  def test_an_approval_with_feedback_is_not_the_calls_result
+    heading = "[execute_command for 'make'] Result:"
+    approval = "The user approved this operation and provided the following context:\n<feedback>\nQuietly\n</feedback>"
+    write_task([asked("Build"), turn("assistant", "<execute_command><command>make</command></execute_command>"),
+                turn("user", heading, approval, heading, "Command executed in terminal. Exit code: 2\nOutput:\nno")])
+    log = healthy(:roo)
+
+    assert_equal [%w[Build Quietly], [[:failed, 2]]], [prompts(log), log.tool_calls.map { [_1.status, _1.exit_code] }]
+  end
+
+  def test_a_call_that_a_summary_repeats_is_one_call
+    call = use("c1", "read_file", path: "a.rb")
+    write_task([asked("Read"), turn("assistant", call), turn("assistant", "So far", call, isSummary: true),
+                turn("user", outcome("c1", "text"))])
+    assert_equal %i[ok], healthy(:roo).tool_calls.map(&:status)
+  end
+
   private
 
   def task_root = editor_root("rooveterinaryinc.roo-cline")

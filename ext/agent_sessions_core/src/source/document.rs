@@ -33,6 +33,15 @@ pub fn settings(cx: &Context, path: &Path) -> Document {
     file::if_present(cx, path, load(path)).unwrap_or_default().document
 }
 
+/// [`settings`] of VS Code and its kin, which allow a comma after the last item of any list or object.
+pub fn editor_settings(cx: &Context, path: &Path) -> Document {
+    let read = file::read_decoded(path, MAX_RECORD_BYTES).map(Result::unwrap_or_default);
+    let mut bytes = file::if_present(cx, path, read).unwrap_or_default();
+    // What cannot be stripped is damage, before which the parser keeps all it can.
+    json_strip_comments::strip_slice(&mut bytes).ok();
+    from_bytes(bytes).document
+}
+
 /// A file beside a log that holds part of the session. It need not exist, but damage to it is reported.
 pub fn side_file(cx: &Context, path: &Path) -> Document {
     let loaded = file::if_present(cx, path, load(path)).unwrap_or_default();

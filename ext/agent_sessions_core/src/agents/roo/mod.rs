@@ -47,7 +47,7 @@ impl Locate for Roo {
         cline::discover_editors(cx, &mut store, &editors);
         cline::discover_editors(cx, &mut store, CLI_ROOT.resolve(env)?.as_slice());
         for user in editors.iter().filter_map(|root| root.ancestors().nth(2)) {
-            let settings = document::settings(cx, &user.join("settings.json"));
+            let settings = document::editor_settings(cx, &user.join("settings.json"));
             let chosen = settings.root().get("roo-cline.customStoragePath").non_blank_string();
             if let Some(root) = chosen.filter(|root| Path::new(root).is_absolute()) {
                 store.discover(cx, LayerSpec { kind: "configured", ..TASKS }, Path::new(&root).join(TASKS.relative));

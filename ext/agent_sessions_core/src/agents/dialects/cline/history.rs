@@ -47,13 +47,20 @@ impl History {
         match role {
             Role::Assistant => self.reply(content, &mut builder),
             Role::User => self.request(content, &mut builder),
-            _ => content.listed().for_each(|block| other_block(block, &mut builder)),
+            _ => {
+                content.listed().filter(|block| !self.awaits(*block)).for_each(|block| other_block(block, &mut builder))
+            }
         }
         let message = builder.finish(role, at, record);
         if std::mem::take(&mut self.has_compacted) || is_summary.is_true() {
             out.compaction(builder::compaction(at, None, record));
         }
         Some(message)
+    }
+
+    /// Whether a block is a call that has been given and has no result yet. A summary repeats those.
+    fn awaits(&self, block: Json) -> bool {
+        block.get("type").equals("tool_use") && self.by_id.contains_key(&*block.get("id").str_or_empty())
     }
 
     fn reply(&mut self, content: Json, builder: &mut MessageBuilder) {
@@ -115,7 +122,14 @@ impl History {
                 output.is_empty() && text_of(*next).is_some_and(|text| !text.starts_with("<environment_details>"))
             };
             let apart = rest.next_if(is_output).and_then(text_of);
-            self.result(call, apart.as_deref().unwrap_or(output), false, builder);
+            let output = apart.as_deref().unwrap_or(output);
+            if results::is_approval(output) {
+                add_text(output.into(), builder);
+                self.by_id.extend(call.id.clone().map(|id| (id, call.clone())));
+                self.waiting.push_front(call);
+            } else {
+                self.result(call, output, false, builder);
+            }
         }
         let mut typed = builder.parts.iter_mut().filter(|part| part.asked().is_some()).skip(1);
         // A prompt that got no answer is sent again with the next.

@@ -36,6 +36,11 @@ pub fn is_skipped_call(text: &str) -> bool {
     text.starts_with("Skipping tool ") || (text.starts_with("Tool [") && text.contains("was not executed"))
 }
 
+/// Roo gives this under a call's heading, and the result under the same heading after it.
+pub fn is_approval(output: &str) -> bool {
+    output.starts_with("The user approved this operation")
+}
+
 /// What the person typed, in a text that is no tool's output.
 pub fn typed(text: &str) -> Option<&str> {
     let text = markup::without(text, INJECTED_ELEMENTS);
