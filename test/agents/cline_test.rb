@@ -150,6 +150,17 @@ class ClineTest < HomeTest
     end
   end
 
+  def test_a_session_counts_the_fullest_copy_of_the_task_that_it_continues
+    requests = [100, 5000].map { |count| shown("api_req_started", { tokensIn: count }, at: 1) }
+    write_session([spend(20, 9)], legacyTask: true)
+    [%w[Code Cursor], %w[Cursor Code]].each do |editors|
+      editors.zip([1, 2]) do |editor, count|
+        write_task(nil, requests.first(count), id: ID, root: editor_root("saoudrizwan.claude-dev", editor))
+      end
+      assert_equal 5120, total_input
+    end
+  end
+
   private
 
   def task_root = ".cline/data"

@@ -1,5 +1,8 @@
 //! `<id>.messages.json`: every message of a session, also those that a compaction has replaced or a fork has copied.
 
+use std::cmp::Reverse;
+use std::path::PathBuf;
+
 use super::{layout, results};
 use crate::Context;
 use crate::agents::dialects::cline::{self as tasks, Flavour, History};
@@ -10,7 +13,7 @@ use crate::model::{
 };
 use crate::read::builder::{self, MessageBuilder};
 use crate::read::{FactSink, documents};
-use crate::source::document;
+use crate::source::{document, folder};
 
 pub fn read(cx: &Context, session: &Session, out: &mut FactSink) {
     let Some(document) = documents::load_with_list(&session.path, "messages", out) else { return };
@@ -69,7 +72,10 @@ impl Past {
     fn of(cx: &Context, session: &Session, out: &mut FactSink) -> Self {
         let manifest = layout::manifest(session).map(|path| document::side_file(cx, &path)).unwrap_or_default();
         let [fork, import, legacy] = manifest.root().get("metadata").pick(["fork", "importedFrom", "legacyTask"]);
-        let task = session.companions.iter().find(|path| tasks::is_task_file(path));
+        // Several editors may each have a copy of the task.
+        let size = |task: &&PathBuf| tasks::watched(task).iter().map(|list| folder::size(cx, list)).sum::<u64>();
+        let task =
+            session.companions.iter().filter(|path| tasks::is_task_file(path)).min_by_key(|task| Reverse(size(task)));
         let spending =
             task.filter(|_| out.want.requests).map(|task| tasks::read_spending(cx, task, Flavour::Cline, out));
         let was_a_task = task.is_some() || !(legacy.is_nil() || legacy.is_false());
