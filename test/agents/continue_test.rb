@@ -121,6 +121,17 @@ class ContinueTest < HomeTest
     assert_match(/partly not valid.*oracle/m, log.warnings.join)
   end
 
+  def test_a_copied_reply_does_not_fit_in_totals_that_lack_its_cached_tokens
+    replies = [90_000, 1000].map do |cache_read_tokens|
+      item("assistant", "Done",
+           usage: { prompt_tokens: 5, completion_tokens: 100, prompt_tokens_details: { cache_read_tokens: } })
+    end
+    totals = { promptTokens: 55, completionTokens: 600, promptTokensDetails: { cachedTokens: 3000 } }
+    write_session(replies, usage: totals)
+
+    assert_equal Sessions::Usage.new(input: 55, output: 600, cache_read: 3000), healthy(:continue).usage
+  end
+
   private
 
   def item(role, content, **more) = { message: { role:, content:, **more }, contextItems: [] }

@@ -46,6 +46,7 @@ pub fn read(session: Json, out: &mut FactSink) -> usize {
     // `totalCost` is left out: it is made up for a model that Continue has no price for.
     let totals = Usage::from_json([input, output, reads, writes, Json::default()]);
     let has_totals = totals.input.is_some() && !totals.is_flawed();
+    let counts_cache = reads.is_nonzero() || writes.is_nonzero();
     if totals.is_flawed() {
         out.request(Request::new(Key::None, None, None, Usage { lost_a_figure: true, ..Usage::default() }));
     }
@@ -55,7 +56,9 @@ pub fn read(session: Json, out: &mut FactSink) -> usize {
     for (.., reply) in replies.iter().rev() {
         let mut sum = explained.clone();
         sum.add(&reply.in_totals);
-        if has_totals && !totals.holds(&Usage { cache_read: None, cache_creation: None, ..sum.clone() }) {
+        let compared =
+            if counts_cache { sum.clone() } else { Usage { cache_read: None, cache_creation: None, ..sum.clone() } };
+        if has_totals && !totals.holds(&compared) {
             break;
         }
         explained = sum;
