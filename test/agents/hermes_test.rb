@@ -164,6 +164,13 @@ class HermesTest < HomeTest
     refute_includes bytes_in(vault), token
   end
 
+  def test_a_session_in_two_profiles_is_read_from_the_one_that_went_on
+    start = SCHEMA + session + user("Both")
+    sql(".hermes/state.db", start)
+    sql(".hermes/profiles/work/state.db", start + user("Later"))
+    assert_equal [%w[s1], %w[Both Later]], [ids(:hermes), prompts(healthy(:hermes))]
+  end
+
   private
 
   def build(*script) = sql(".hermes/state.db", SCHEMA + script.join)

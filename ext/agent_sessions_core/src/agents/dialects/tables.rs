@@ -5,6 +5,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use indexmap::IndexMap;
 use rusqlite::{Connection, Params};
 
 use crate::agents::files::BySession;
@@ -109,7 +110,8 @@ pub fn known_cost(value: Json) -> Option<Cost> {
     value.cost().filter(|cost| cost.amount() != 0.0)
 }
 
-/// A listing of `files`, in which each database stands for its `rows`. Of several with one id, the first is kept.
+/// A listing of `files`, in which each database stands for its `rows`. Of several with one id, the first is kept,
+/// unless it is in a database that was copied and it went on in the copy.
 pub fn list(
     files: impl Iterator<Item = Session>,
     rows: impl Fn(&Path) -> Result<Vec<Session>, Error>,
@@ -121,7 +123,15 @@ pub fn list(
             _ => listing.sessions.push(session),
         }
     }
-    Ok(listing.first_of_each_id())
+    let mut by_id = IndexMap::<_, Session, foldhash::fast::RandomState>::default();
+    let last_change = |session: &Session| session.updated_at.map(Timestamp::millis);
+    for session in listing.sessions {
+        let went_on = |known| session.format == Format::Sqlite && last_change(&session) > last_change(known);
+        if by_id.get(&session.id).is_none_or(went_on) {
+            by_id.insert(session.id.clone(), session);
+        }
+    }
+    Ok(Listing { sessions: by_id.into_values().collect(), ..listing })
 }
 
 /// A pass that gives the requests which `find` has for the session's id.

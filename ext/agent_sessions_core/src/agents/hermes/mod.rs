@@ -26,7 +26,7 @@ pub struct Hermes;
 
 const PROFILES: &str = "profiles";
 const DATABASE: LayerSpec = LayerSpec::database("database", "state.db");
-/// Most machines have none of these. Of several sessions with one id, the first is listed.
+/// Most machines have none of these. Their order decides which of several files with one id is listed.
 const OTHER_LAYERS: [LayerSpec; 5] = [
     LayerSpec::sessions("profiles", PROFILES, "*/state.db", Format::Sqlite).optional(),
     LayerSpec::sessions("transcripts", "sessions", "*.jsonl", Format::Jsonl).optional(),
