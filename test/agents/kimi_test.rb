@@ -190,6 +190,19 @@ class KimiTest < HomeTest
     end
   end
 
+  def test_inputs_that_wait_together_are_each_given_once
+    steers = %w[A B].map { |text| line("turn.steer", input: blocks(text), origin: { kind: "user" }) }
+    appends = %w[A B].map { |text| appended(text) }
+    records = [*prompt("Go"), *steers, *appends, *prompt("On"), *appends, *steers]
+    polled = nil
+    given = (1..records.size).flat_map do |count|
+      write_code(records.first(count))
+      (polled = reader(:kimi).read_from(polled&.cursor)).messages
+    end
+
+    assert_equal [%w[Go A B On A B]] * 2, [prompts(healthy(:kimi)), given.map(&:text)]
+  end
+
   private
 
   def blocks(text) = [{ type: "text", text: }]

@@ -1,5 +1,6 @@
 //! The log of Kimi Code. It has each prompt and each request's usage three times, and each reply twice.
 
+use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -33,9 +34,28 @@ pub struct Wire {
     /// Requests with their lines. They are held back, since a later `forked` record would make them copies.
     requests: Vec<(u64, Request)>,
     /// An input is logged when it is submitted and when it is appended to the context, in either order. These are the
-    /// latest of each kind whose other record has not come.
-    submitted: Option<Input>,
-    appended: Option<Input>,
+    /// turn's records of each kind whose other record has not come.
+    submitted: Unmatched,
+    appended: Unmatched,
+}
+
+#[derive(Default)]
+struct Unmatched(VecDeque<Input>);
+
+impl Unmatched {
+    /// Injected text is only ever appended, and would pile up.
+    const MOST: usize = 16;
+
+    fn add(&mut self, input: Input) {
+        if self.0.len() == Self::MOST {
+            self.0.pop_front();
+        }
+        self.0.push_back(input);
+    }
+
+    fn take_twin_of(&mut self, input: &Input) -> bool {
+        self.0.iter().position(|twin| twin.is(input)).and_then(|at| self.0.remove(at)).is_some()
+    }
 }
 
 pub struct Step {
@@ -97,15 +117,18 @@ impl Wire {
 
     /// Notes what a record says, and returns its message. An input is logged twice, and only the first gives one.
     fn apply(&mut self, record: Record, out: &mut FactSink) -> Option<Message> {
+        if matches!(record, Record::Prompt(..)) {
+            (self.submitted, self.appended) = Default::default();
+        }
         match record {
-            Record::Steer(input, _) if self.appended.take_if(|twin| twin.is(&input)).is_some() => {}
-            Record::Appended(input, _) if self.submitted.take_if(|twin| twin.is(&input)).is_some() => {}
+            Record::Steer(input, _) if self.appended.take_twin_of(&input) => {}
+            Record::Appended(input, _) if self.submitted.take_twin_of(&input) => {}
             Record::Prompt(input, message) | Record::Steer(input, message) => {
-                self.submitted = Some(input);
+                self.submitted.add(input);
                 return Some(message).filter(|message| !message.parts.is_empty());
             }
             Record::Appended(input, message) => {
-                self.appended = Some(input);
+                self.appended.add(input);
                 return Some(message);
             }
             Record::Reply(message) => {
@@ -137,7 +160,9 @@ impl LineFormat for Wire {
     }
 
     fn recall(&self) -> Option<Recall> {
-        Some(Recall { latest: &["\"llm.request\"", "\"usage.record\"", "\"turn.prompt\""], same: None })
+        let latest =
+            &["\"llm.request\"", "\"usage.record\"", "\"turn.prompt\"", "\"turn.steer\"", "\"context.append_message\""];
+        Some(Recall { latest, same: None })
     }
 
     fn decode(record: Json, want: &Want) -> Option<Step> {
