@@ -164,6 +164,15 @@ class OmpTest < HomeTest
     assert_equal [0, 1, false], [Sessions.secrets(env:).count, archive.copies.size, bytes_in(vault).include?(token)]
   end
 
+  def test_a_copied_subagent_is_left_out_when_only_its_original_is_packed_away
+    write_log([spend("1", 1)], folder: PACKED)
+    write_log([spend("1", 1)], id: "fork", minute: 1, parentSession: "s1")
+    [name_of("s1"), name_of("fork", 1)].each { |under| write_child("A", [spend("2", 20)], under:) }
+    File.rename(path("#{FOLDER}/#{name_of("s1")}"), path("#{PACKED}/#{name_of("s1")}"))
+
+    assert_equal [%w[id-A], [], 21], [*%w[s1 fork].map { subagent_ids(healthy(:omp, _1)) }, total_input]
+  end
+
   private
 
   def name_of(id, minute = 0) = "2026-03-02T09-0#{minute}-00-000Z_#{id}"

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+use super::{ARCHIVED, SESSIONS};
 use crate::agents::dialects::pi;
 use crate::agents::names;
 use crate::json::Json;
@@ -86,7 +87,14 @@ fn original(log: &Path, top: &Path, parent: &str) -> Option<PathBuf> {
     let route = Vec::from_iter(parent.strip_suffix(".jsonl")?.split(['/', '\\']));
     let session = route.iter().rposition(|name| pi::parse_name(name.as_bytes()).is_some())?;
     let route = route.get(session.checked_sub(1)?..).filter(|route| route.iter().all(|it| names::is_plain_name(it)))?;
-    Some(top.ancestors().nth(2)?.join(PathBuf::from_iter(route)).join(log.file_name()?))
+    let (layer, place) = (top.ancestors().nth(2)?, PathBuf::from_iter(route).join(log.file_name()?));
+    // `omp gc` may have moved either one alone.
+    let other_layer = if layer.ends_with(ARCHIVED.relative) {
+        layer.ancestors().nth(2)?.join(SESSIONS.relative)
+    } else {
+        layer.parent()?.join(ARCHIVED.relative)
+    };
+    [layer, &other_layer].map(|layer| layer.join(&place)).into_iter().find(|path| path.exists())
 }
 
 /// Whether the original has all that this log and those under it have.
