@@ -176,6 +176,22 @@ class OpenclawTest < HomeTest
     assert_predicate reader(:openclaw).read_from(cursor), :reset?
   end
 
+  def test_a_subagent_is_not_given_to_a_file_that_began_after_it
+    %w[new child].each { |id| write_lines("#{LOGS}/#{id}.jsonl", [header(id)]) }
+    write_json("#{LOGS}/sessions.json",
+               { "main" => { sessionId: "new", sessionStartedAt: millis(60) },
+                 "sub" => { sessionId: "child", sessionStartedAt: millis(30), spawnedBy: "main" } })
+
+    assert_equal [[], "main"], [subagent_ids(healthy(:openclaw, "new")), reader(:openclaw, "child").session.parent_id]
+  end
+
+  def test_a_checkpoint_is_part_of_its_session
+    write_lines("#{LOGS}/s1.checkpoint.0a1b2c3d.jsonl", [header("s1"), spend("1", 1), spend("2", 2)])
+    write_lines("#{LOGS}/s1.jsonl", [header("s1"), spend("2", 2), spend("4", 4)])
+
+    assert_equal [{ "s1" => [1, 2, 4] }, 7], [inputs, total_input]
+  end
+
   private
 
   def inputs = ids(:openclaw).to_h { |id| [id, healthy(:openclaw, id).messages.map { _1.usage.input }] }

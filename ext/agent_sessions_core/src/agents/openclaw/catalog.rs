@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::{logs, tables};
 use crate::agents::files::BySession;
-use crate::model::{Detail, Session, Timestamp};
+use crate::model::{Detail, Format, Session, Timestamp};
 use crate::source::{file, folder, paths, sqlite};
 use crate::{Cancelled, Context, Error};
 
@@ -128,7 +128,10 @@ fn link_to_parents(all: &mut [CatalogEntry]) {
         let id_for = |key: &String| {
             let sessions = by_key.get(key)?;
             let earlier = sessions.partition_point(|(began, _)| known.began.is_none() || *began <= known.began);
-            Some(sessions.get(earlier.saturating_sub(1))?.1.clone())
+            // An index of files forgets a key's earlier sessions. A database may only have dated an import later.
+            let is_file = known.session.format == Format::Jsonl;
+            let at = if is_file { earlier.checked_sub(1)? } else { earlier.saturating_sub(1) };
+            Some(sessions.get(at)?.1.clone())
         };
         known.session.parent_id = Detail::Known(parent.map(|key| id_for(key).unwrap_or_else(|| key.clone())));
     }

@@ -17,7 +17,7 @@ pub const INDEX: &str = "sessions.json";
 
 pub struct Name<'a> {
     pub id: &'a [u8],
-    /// Begins with the time at which the file was put out of use.
+    /// Begins with the time at which the file was put out of use. Empty for a checkpoint.
     pub retired: Option<&'a [u8]>,
 }
 
@@ -25,6 +25,10 @@ pub struct Name<'a> {
 pub fn parse_name(path: &Path) -> Option<Name<'_>> {
     let name = paths::name(path);
     let (id, ending) = name.split_at(memmem::find(name, b".jsonl")?);
+    // A copy of the log as it was before a compaction.
+    if let Some(at) = memmem::find(id, b".checkpoint.").filter(|_| ending == b".jsonl") {
+        return Some(Name { id: &id[..at], retired: Some(b"") });
+    }
     let retired = ending.strip_prefix(b".jsonl.reset.").or(ending.strip_prefix(b".jsonl.deleted."));
     let is_log = retired.is_some() || matches!(ending, b".jsonl" | b".jsonl.zst");
     (is_log && !id.ends_with(b".trajectory")).then_some(Name { id, retired })
