@@ -39,10 +39,14 @@ pub fn load(
 /// [`load`] for a format that always has the list, even when it is empty.
 pub fn load_with_list(path: &Path, list: &str, out: &mut FactSink) -> Option<Document> {
     let document = load(path, list, out, |_, _| None)?;
+    warn_if_no_list(&document, path, list, out);
+    Some(document)
+}
+
+pub fn warn_if_no_list(document: &Document, path: &Path, list: &str, out: &mut FactSink) {
     if !document.root().get(list).is_array() {
         out.warn(WarningKind::Damaged, format!("{} has no list of {list}", path.display()));
     }
-    Some(document)
 }
 
 /// Visits the objects of a list with their indexes, and warns of anything else in it.

@@ -40,7 +40,11 @@ pub fn id(record: Json) -> Option<u128> {
 /// Reads a document, without the messages that an earlier file of the session has `given`.
 pub fn read_document(path: PathBuf, given: HashSet<u128>) -> Box<dyn Pass> {
     read::once(move |_, out| {
-        let document = documents::load_with_list(&path, "messages", out).unwrap_or_default();
+        let document = documents::load(&path, "messages", out, |_, _| None).unwrap_or_default();
+        // A bare header hides no message, and version 0.4 read it without a warning.
+        if document.root().members().any(|(_, value)| value.is_array() || value.is_object()) {
+            documents::warn_if_no_list(&document, &path, "messages", out);
+        }
         document.root().get("summary").non_blank_string().into_iter().for_each(|summary| out.title(0, summary));
         documents::each_message(document.root().get("messages"), out, |_, record, out| {
             if id(record).is_some_and(|id| given.contains(&id)) {
