@@ -156,7 +156,9 @@ impl Listing {
     /// The distinct projects, sorted.
     fn projects(ruby: &Ruby, this: &Self, state: State) -> Result<Vec<String>, Error> {
         let all = ListingState::run(ruby, state, |cx| {
-            cx.map(&this.listing.sessions, SESSIONS_PER_THREAD, |cx, session| this.agent.project_of(cx, session))
+            cx.map(&this.listing.sessions, SESSIONS_PER_THREAD, |cx, session| {
+                session.project.or_find(|| this.agent.project_alone(cx, session))
+            })
         })?;
         let mut distinct = BTreeSet::new();
         distinct.extend(all.into_iter().flatten());

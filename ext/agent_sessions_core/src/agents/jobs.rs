@@ -149,6 +149,11 @@ pub trait Read {
 pub trait Describe: Read {
     fn project(&self, cx: &Context, session: &Session) -> Lookup;
 
+    /// For a caller that asks nothing else of the session, where [`Self::project`] reads more to share it.
+    fn project_alone(&self, cx: &Context, session: &Session) -> Lookup {
+        self.project(cx, session)
+    }
+
     /// The name that the agent or the person gave the session.
     fn title(&self, cx: &Context, session: &Session) -> Lookup {
         super::title::recorded(cx, self, session)

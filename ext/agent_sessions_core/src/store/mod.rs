@@ -85,8 +85,9 @@ impl Listing {
     }
 
     pub fn first_of_each_id(mut self) -> Self {
-        let mut seen = foldhash::HashSet::default();
-        self.sessions.retain(|session| seen.insert(session.id.clone()));
+        let mut seen = foldhash::HashSet::with_capacity_and_hasher(self.sessions.len(), <_>::default());
+        let mut is_first = Vec::from_iter(self.sessions.iter().map(|session| seen.insert(&session.id))).into_iter();
+        self.sessions.retain(|_| is_first.next() == Some(true));
         self
     }
 }

@@ -79,7 +79,8 @@ module Agent
 
         def listing_state = @listing_state || start_listing
         def enumerated_layers = [primary_layer]
-        def start_listing = @listing_state = Native::ListingState.new(@warns_aloud).tap { _1.home = Home.of(@env) }
+        def start_listing = @listing_state = Native::ListingState.new(@warns_aloud).tap { _1.home = listed_home }
+        def listed_home = @listed_home ||= Home.of(@env)
 
         # +Dir.glob+ takes a folder that it cannot open for an empty one.
         def note_closed_folders(layer)

@@ -121,12 +121,18 @@ impl Read for Codex {
 
 impl Describe for Codex {
     fn project(&self, cx: &Context, session: &Session) -> Lookup {
+        if !paths::has_suffix(&session.path, ".json") {
+            let header = Header::of(cx, &session.path)?;
+            if header.id.is_some() && header.directory.is_some() {
+                return Ok(header.directory.clone());
+            }
+        }
+        self.project_alone(cx, session)
+    }
+
+    fn project_alone(&self, cx: &Context, session: &Session) -> Lookup {
         if paths::has_suffix(&session.path, ".json") {
             return Ok(document::settings(cx, &session.path).root().dig(&["session", "cwd"]).as_string());
-        }
-        let header = Header::of(cx, &session.path)?;
-        if header.id.is_some() && header.directory.is_some() {
-            return Ok(header.directory.clone());
         }
         let mut first_named = None;
         let in_header = scan::first(cx, &session.path, RECORDS_BEFORE_CWD, |record| {

@@ -90,7 +90,8 @@ pub fn row<T>(
 
 /// The sessions that rows gave. `None` stands for a row with no id that can be read, which is reported.
 pub fn sessions_with_ids(cx: &Context, path: &Path, rows: impl IntoIterator<Item = Option<Session>>) -> Vec<Session> {
-    let mut sessions = Vec::new();
+    let rows = rows.into_iter();
+    let mut sessions = Vec::with_capacity(rows.size_hint().0);
     for row in rows {
         if let Some(session) = row {
             sessions.push(session);
